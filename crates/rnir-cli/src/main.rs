@@ -1,0 +1,3 @@
+//! The `rnir` command.
+
+fn main() {}

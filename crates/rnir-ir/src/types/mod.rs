@@ -1,0 +1,5 @@
+//! Types.
+
+mod id;
+
+pub use id::{BaseType, Type};
