@@ -1,0 +1,42 @@
+#!/bin/sh
+# Installs the programs that the tests need from conda-forge, once per user, and prints their folder.
+# Set RNIR_TOOLS to a folder that already has them to install nothing.
+set -eu
+
+if [ -n "${RNIR_TOOLS:-}" ]; then
+    echo "$RNIR_TOOLS"
+    exit
+fi
+
+set -- 'spirv-tools>=2026.4' 'glslang>=16.6' cmake ninja
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/rnir-tools
+# Named after the package list, so that a change to the list installs afresh.
+link=$cache/$(echo "$@" | cksum | cut -d' ' -f1)
+
+download_micromamba() {
+    case $(uname -sm) in
+        'Linux x86_64') platform=linux-64 ;;
+        'Linux aarch64') platform=linux-aarch64 ;;
+        'Darwin x86_64') platform=osx-64 ;;
+        'Darwin arm64') platform=osx-arm64 ;;
+        *) echo "no micromamba is known for $(uname -sm): install it, or set RNIR_TOOLS" >&2; exit 1 ;;
+    esac
+    curl -fsSL -o "$1" "https://github.com/mamba-org/micromamba-releases/releases/latest/download/micromamba-$platform"
+    chmod +x "$1"
+}
+
+if [ ! -d "$link/bin" ]; then
+    echo "installing $* into $cache" >&2
+    mkdir -p "$cache"
+    # The link appears only once the installation is whole, so runs may overlap or be interrupted.
+    work=$(mktemp -d "$cache/install.XXXXXX")
+    trap 'rm -rf "$work"' EXIT
+    if ! installer=$(command -v micromamba || command -v mamba || command -v conda); then
+        installer=$work/micromamba
+        download_micromamba "$installer"
+    fi
+    "$installer" create --quiet --yes --prefix "$work/env" --override-channels --channel conda-forge "$@" >&2
+    ln -sfn "$work/env" "$link"
+    trap - EXIT
+fi
+echo "$link/bin"
