@@ -1,10 +1,39 @@
 //! The shader IR of rnir: types, instructions, builder and validator.
+//!
+//! A [`Module`] holds functions, each with a [`Body`] of instructions. Every instruction, constant
+//! and variable address is a [`Value`], and [`Op`] says what it is. Read code through a [`Code`],
+//! and change it through a [`Builder`].
 
 mod alu;
+mod body;
+mod builder;
+mod ids;
+mod limits;
+mod module;
+mod op;
 pub mod spv;
+mod storage;
 mod types;
 
 pub use alu::{
     AluClass, AluOp, AluSpirv, Evaluated, Lanes, ShapeError, float_from_bits, float_to_bits,
 };
-pub use types::{BaseType, Type};
+pub use body::{Body, Code, Copier, Cursor, Hint, LabelKind, Step, Uses, Walk};
+pub use builder::Builder;
+pub use ids::{
+    CustomId, FunctionId, GenericId, IndicesId, Label, LocationId, Name, Region, TexId, Value, Var,
+};
+pub use limits::Limits;
+pub use module::{
+    Annotation, Attributes, CompilerOptions, Constant, EntryMode, EntryPoint, Function, Inlining,
+    Location, Module, Param, Qualifiers, ShaderInfo, Stage, Target, Variable,
+};
+pub use op::{
+    Access, AtomicOp, CustomIntrinsic, Effects, Flags, Generic, Index, Intrinsic, Op, Operand,
+    Slot, Src, Swizzle, Swizzles, Tex, TexOp, TexSrc,
+};
+pub use storage::ValueMap;
+pub use types::{
+    ArrayType, BaseType, Block, ImageType, Length, Member, Modes, PointerType, StructType, Type,
+    TypeKind,
+};

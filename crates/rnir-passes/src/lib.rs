@@ -1,1 +1,5 @@
 //! The optimizer and the lowering passes of rnir.
+
+mod error;
+
+pub use error::PassError;

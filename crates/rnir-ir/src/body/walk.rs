@@ -1,0 +1,132 @@
+//! A walk through the tree of regions, without recursion.
+
+use smallvec::SmallVec;
+
+use super::Body;
+use crate::{Region, Value};
+
+/// What a [`Walk`] meets.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Step {
+    /// The start of a region.
+    Enter(Region),
+    /// An instruction. The regions of a construct come next.
+    Instruction(Value),
+    /// The end of a region.
+    Leave(Region),
+    /// The exit of a construct, after all its regions.
+    Exit(Value),
+}
+
+/// A walk in tree order that borrows the body only for each step, so the body can be edited.
+///
+/// The instruction just given may be replaced or removed, and others inserted before or after it:
+/// those are not visited. The one that followed it must stay where it is.
+#[derive(Clone, Debug)]
+pub struct Walk {
+    state: State,
+    /// For each construct that the walk is in: itself, its next region, and what follows it.
+    open: SmallVec<[(Value, u32, Option<Value>); 8]>,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum State {
+    Start(Region),
+    In(Region, Option<Value>),
+    BetweenRegions,
+}
+
+impl Walk {
+    /// A walk through a region and all that is nested in it.
+    #[inline]
+    pub fn new(region: Region) -> Self {
+        Self { state: State::Start(region), open: SmallVec::new() }
+    }
+
+    /// The next step.
+    #[inline]
+    pub fn step(&mut self, body: &Body) -> Option<Step> {
+        match self.state {
+            State::In(region, Some(inst)) => {
+                let next = body.next(inst);
+                self.state = if body.op(inst).exit().is_some() {
+                    self.open.push((inst, 0, next));
+                    State::BetweenRegions
+                } else {
+                    State::In(region, next)
+                };
+                Some(Step::Instruction(inst))
+            }
+            State::In(region, None) => {
+                self.state = State::BetweenRegions;
+                Some(Step::Leave(region))
+            }
+            State::Start(region) => Some(self.enter(body, region)),
+            State::BetweenRegions => {
+                let (construct, position, next) = self.open.last_mut()?;
+                let (construct, next, home) = (*construct, *next, body.region_of(*construct));
+                if let Some(&region) = body.regions(construct).get(*position as usize)
+                    && home.is_some()
+                {
+                    *position += 1;
+                    return Some(self.enter(body, region));
+                }
+                self.open.pop();
+                let region = home.or_else(|| body.region_of(next?)).unwrap_or(body.root());
+                self.state = State::In(region, next);
+                Some(Step::Exit(construct))
+            }
+        }
+    }
+
+    /// The next instruction, skipping the other steps.
+    #[inline]
+    pub fn next_instruction(&mut self, body: &Body) -> Option<Value> {
+        loop {
+            if let Step::Instruction(inst) = self.step(body)? {
+                return Some(inst);
+            }
+        }
+    }
+
+    /// The constructs that the walk is in.
+    #[inline]
+    pub fn depth(&self) -> usize {
+        self.open.len()
+    }
+
+    #[inline]
+    fn enter(&mut self, body: &Body, region: Region) -> Step {
+        self.state = State::In(region, body.first(region));
+        Step::Enter(region)
+    }
+}
+
+impl Body {
+    /// The steps of a [`Walk`] through a region.
+    #[inline]
+    pub fn steps(&self, region: Region) -> impl Iterator<Item = Step> {
+        let mut walk = Walk::new(region);
+        std::iter::from_fn(move || walk.step(self))
+    }
+
+    /// The instructions in a region and nested in it, in tree order.
+    #[inline]
+    pub fn walk(&self, region: Region) -> impl Iterator<Item = Value> {
+        let mut walk = Walk::new(region);
+        std::iter::from_fn(move || walk.next_instruction(self))
+    }
+
+    /// Every instruction and phi of the body, in tree order.
+    pub fn definitions(&self) -> impl Iterator<Item = Value> {
+        self.steps(self.root()).flat_map(|step| {
+            let (inst, phis) = match step {
+                Step::Instruction(inst) => (Some(inst), &[][..]),
+                Step::Enter(region) => (None, self.phis(region.label())),
+                Step::Exit(construct) => (None, self.phis(self.exit(construct))),
+                Step::Leave(_) => (None, &[][..]),
+            };
+            inst.into_iter().chain(phis.iter().copied())
+        })
+    }
+}

@@ -1,0 +1,163 @@
+//! The builder: a cursor in one function, and the methods that make instructions there.
+
+mod alu;
+mod composite;
+mod memory;
+
+use std::ops::{Deref, DerefMut};
+
+use crate::body::typed_accessors;
+use crate::{Body, Code, Cursor, Flags, FunctionId, Location, LocationId, Module, Op, Type, Value};
+
+/// Makes instructions at a cursor in one function. It derefs to that function's [`Body`].
+///
+/// It holds the body until it is dropped, so meanwhile the module shows the function without one.
+/// A method that is given values of the wrong shape panics, and says what it expected.
+#[derive(Debug)]
+pub struct Builder<'m> {
+    module: &'m mut Module,
+    function: FunctionId,
+    body: Body,
+    /// Where the next instruction goes.
+    pub cursor: Cursor,
+    /// The float restrictions and other marks of each ALU instruction that it makes.
+    pub alu_flags: Flags,
+    /// The source location of each instruction that it makes. Unknown fields are taken from the
+    /// instruction that the cursor is beside.
+    pub location: Location,
+}
+
+impl Module {
+    /// A builder at the end of a function. One without a body gets a body that only returns.
+    pub fn build(&mut self, id: FunctionId) -> Builder<'_> {
+        let body = self.function_mut(id).body.take().unwrap_or_else(|| {
+            let function = self.function(id);
+            let (mut body, result) =
+                (Body::new(function.params.iter().map(|param| param.ty)), function.result);
+            let value = (!result.is_void()).then(|| self.undef(result));
+            body.append(body.root(), Op::Return, Type::VOID, Flags::empty(), value.as_slice());
+            body
+        });
+        let cursor = Cursor::End(body.root());
+        Builder {
+            module: self,
+            function: id,
+            body,
+            cursor,
+            alu_flags: Flags::empty(),
+            location: Location::default(),
+        }
+    }
+
+    /// Calls `pass` with a builder for each function that has a body, and tells whether any call
+    /// made progress.
+    pub fn for_each_body(&mut self, mut pass: impl FnMut(&mut Builder) -> bool) -> bool {
+        let mut progress = false;
+        for id in (0..self.function_bound() as u32).map(FunctionId) {
+            if self.has_function(id) && self.function(id).body.is_some() {
+                progress |= pass(&mut self.build(id));
+            }
+        }
+        progress
+    }
+}
+
+impl Builder<'_> {
+    /// The module.
+    #[inline]
+    pub fn module(&self) -> &Module {
+        self.module
+    }
+
+    /// The module, to add types, constants and variables to.
+    #[inline]
+    pub fn module_mut(&mut self) -> &mut Module {
+        self.module
+    }
+
+    /// The module and the body at once.
+    #[inline]
+    pub fn parts(&mut self) -> (&mut Module, &mut Body) {
+        (self.module, &mut self.body)
+    }
+
+    /// The function that it builds.
+    #[inline]
+    pub fn function(&self) -> FunctionId {
+        self.function
+    }
+
+    /// A view of the code.
+    #[inline]
+    pub fn code(&self) -> Code<'_> {
+        Code::new(self.module, &self.body)
+    }
+
+    typed_accessors!();
+
+    /// Makes any instruction at the cursor, without checking it.
+    #[inline]
+    pub fn emit(&mut self, op: Op, ty: Type, flags: Flags, args: &[Value]) -> Value {
+        let inst = self.body.create(op, ty, flags, args);
+        self.place(inst);
+        inst
+    }
+
+    /// Puts a new instruction at the cursor, gives it a location, and moves the cursor past it.
+    #[inline]
+    pub fn place(&mut self, inst: Value) {
+        self.body.insert(inst, self.cursor);
+        let beside = match self.cursor {
+            Cursor::Before(beside) | Cursor::After(beside) => Some(beside),
+            Cursor::Start(_) | Cursor::End(_) => None,
+        };
+        let mut location = beside.map_or(LocationId::NONE, |beside| self.body.location_id(beside));
+        if self.location != Location::default() {
+            location =
+                self.module.intern_location(self.location.or(self.module.location(location)));
+        }
+        self.body.set_location_id(inst, location);
+        self.cursor = Cursor::After(inst);
+    }
+
+    /// Calls `build` with the cursor just after an instruction or phi, and makes what it returns
+    /// stand for that value in every use but those that `build` makes. Returns the value's new id,
+    /// which is also what `build` is given.
+    pub fn wrap(&mut self, value: Value, build: impl FnOnce(&mut Self, Value) -> Value) -> Value {
+        let inner = self.body.reissue(value);
+        self.cursor = Cursor::After(inner);
+        let outer = build(self, inner);
+        self.body.replace(value, outer);
+        inner
+    }
+
+    /// An undefined value.
+    pub fn undef(&mut self, ty: Type) -> Value {
+        self.module.undef(ty)
+    }
+}
+
+impl Deref for Builder<'_> {
+    type Target = Body;
+
+    #[inline]
+    fn deref(&self) -> &Body {
+        &self.body
+    }
+}
+
+impl DerefMut for Builder<'_> {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut Body {
+        &mut self.body
+    }
+}
+
+impl Drop for Builder<'_> {
+    fn drop(&mut self) {
+        if self.module.has_function(self.function) {
+            self.module.function_mut(self.function).body =
+                Some(std::mem::replace(&mut self.body, Body::hollow()));
+        }
+    }
+}

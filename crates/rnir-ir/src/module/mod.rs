@@ -1,0 +1,68 @@
+//! A module: entry points, functions, variables, and the tables that they share.
+
+mod attributes;
+mod constant;
+mod entry_point;
+mod function;
+mod info;
+mod payloads;
+mod variable;
+
+pub use attributes::{Annotation, Attributes, Qualifiers};
+pub use constant::Constant;
+pub use entry_point::{EntryMode, EntryPoint, Stage};
+pub use function::{Function, Inlining, Param};
+pub use info::{CompilerOptions, Location, ShaderInfo, Target};
+pub use variable::Variable;
+
+use crate::storage::Strings;
+use crate::types::TypeTable;
+use crate::{Limits, Name, Value, Var};
+
+/// A shader: any number of entry points, and all that they use.
+///
+/// Types, constants, names and instruction payloads are interned, and may outlive their last use.
+/// Only what the entry points, functions and globals refer to is part of the shader.
+#[derive(Clone, Debug, Default)]
+pub struct Module {
+    /// Names and sizes of the shader as a whole.
+    pub info: ShaderInfo,
+    /// The SPIR-V environment that it was written for.
+    pub target: Target,
+    /// The entry points.
+    pub entry_points: Vec<EntryPoint>,
+    /// A constant of three integers that overrides the workgroup size of every entry point:
+    /// SPIR-V's WorkgroupSize built-in.
+    pub workgroup_size: Option<Value>,
+    /// Specialization constants that are declared even if nothing uses them.
+    pub spec_constants: Vec<Value>,
+    /// What a back end asks of the builder and the passes. It is not stored in files.
+    pub options: CompilerOptions,
+    /// How far passes may grow the module. It is not stored in files.
+    pub limits: Limits,
+    pub(crate) types: TypeTable,
+    names: Strings,
+    constants: constant::ConstantTable,
+    pub(crate) payloads: payloads::Payloads,
+    variables: Vec<variable::Slot>,
+    globals: Vec<Var>,
+    functions: Vec<Option<Function>>,
+}
+
+impl Module {
+    /// A module with nothing in it.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// The id of a string.
+    pub fn name(&mut self, text: &str) -> Name {
+        Name(self.names.intern(text))
+    }
+
+    /// The string behind an id.
+    #[inline]
+    pub fn text(&self, name: Name) -> &str {
+        self.names.get(name.0)
+    }
+}

@@ -1,0 +1,135 @@
+//! Instructions that no pass looks into: SPIR-V's long tail, and users' own intrinsics.
+
+use crate::spv::Opcode;
+use crate::{Effects, FunctionId, Module, Name, Type, Value, Var};
+
+/// An operand of a generic instruction, type, decoration or execution mode.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Operand {
+    /// One word: a number, an enumerant or a mask.
+    Literal(u32),
+    /// The instruction's next argument, which SPIR-V wants with this type.
+    Arg(Type),
+    /// A string written in place.
+    Text(Name),
+    /// The id of an OpString.
+    String(Name),
+    /// The id of a type.
+    Type(Type),
+    /// The id of a constant with this type, outside an instruction.
+    Constant(Value, Type),
+    /// The id of a global, outside an instruction.
+    Variable(Var),
+    /// The id of a function.
+    Function(FunctionId),
+}
+
+/// A SPIR-V instruction as it is written, less its result type and id.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct Generic {
+    /// The opcode.
+    pub opcode: Opcode,
+    /// The name of an OpExtInst's instruction set. The first operand is then the instruction's number.
+    pub set: Option<Name>,
+    /// The operands.
+    pub operands: Vec<Operand>,
+}
+
+impl Generic {
+    /// An instruction of the core set.
+    pub fn new(opcode: Opcode, operands: impl IntoIterator<Item = Operand>) -> Self {
+        Self { opcode, set: None, operands: operands.into_iter().collect() }
+    }
+
+    /// The types that SPIR-V wants the instruction's arguments in.
+    pub fn arg_types(&self) -> impl Iterator<Item = Type> {
+        self.operands
+            .iter()
+            .filter_map(|operand| if let Operand::Arg(ty) = *operand { Some(ty) } else { None })
+    }
+}
+
+/// An intrinsic that a user declares for one module.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct CustomIntrinsic {
+    /// The name. Stripping keeps it.
+    pub name: Name,
+    /// The shape of each source.
+    pub sources: Vec<Type>,
+    /// The shape of the result, or [`Type::VOID`].
+    pub result: Type,
+    /// The names of up to 8 constant indices.
+    pub indices: Vec<Name>,
+    /// What it does besides giving a result.
+    pub effects: Effects,
+}
+
+impl CustomIntrinsic {
+    /// An intrinsic without constant indices that may have any effect.
+    pub fn new(name: Name, sources: impl IntoIterator<Item = Type>, result: Type) -> Self {
+        Self {
+            name,
+            sources: sources.into_iter().collect(),
+            result,
+            indices: Vec::new(),
+            effects: Effects::all(),
+        }
+    }
+}
+
+/// The effects of a generic instruction: all of them, unless this table knows better.
+pub(crate) fn generic_effects(module: &Module, generic: &Generic) -> Effects {
+    let own_state = Effects::READS | Effects::KEEP | Effects::GUARDED;
+    let takes_pointer = generic.arg_types().any(|ty| module.as_pointer(ty).is_some());
+    if let Some(set) = generic.set {
+        return match module.text(set) {
+            "GLSL.std.450" if takes_pointer => Effects::all(),
+            "GLSL.std.450" | "SPV_AMD_shader_trinary_minmax" => Effects::empty(),
+            set if set.starts_with("NonSemantic.") => own_state,
+            _ => Effects::all(),
+        };
+    }
+    let Some(name) = generic.opcode.name() else { return Effects::all() };
+    let name = name.trim_start_matches("Op");
+    let starts = |prefixes: &[&str]| prefixes.iter().any(|prefix| name.starts_with(prefix));
+    let cooperative = |ty| matches!(module.kind(ty), crate::TypeKind::Generic(_));
+    match generic.opcode.0 {
+        // Composite, conversion, arithmetic, relational and bit instructions.
+        77..=84 | 109..=205 if generic.arg_types().any(cooperative) => {
+            Effects::CONVERGENT | Effects::GUARDED
+        }
+        77..=84 | 109..=205 => Effects::GUARDED,
+        _ if starts(&[
+            "FmaKHR",
+            "SDot",
+            "UDot",
+            "SUDot",
+            "PtrEqual",
+            "PtrNotEqual",
+            "CooperativeMatrixLength",
+        ]) =>
+        {
+            Effects::empty()
+        }
+        _ if starts(&["PtrDiff", "ConvertUTo", "Untyped"])
+            && !name.contains("Async")
+            && !name.contains("Prefetch") =>
+        {
+            Effects::GUARDED
+        }
+        _ if starts(&["BufferPointer", "CompositeConstructReplicate"]) => Effects::GUARDED,
+        _ if starts(&["RayQueryGet"]) => Effects::READS | Effects::GUARDED,
+        _ if starts(&["RayQuery"]) => own_state,
+        _ if starts(&["GroupNonUniform", "Subgroup"])
+            && !takes_pointer
+            && !name.contains("Write")
+            && !name.contains("Read") =>
+        {
+            Effects::CONVERGENT | Effects::GUARDED
+        }
+        _ => Effects::all(),
+    }
+}

@@ -1,0 +1,293 @@
+//! The table of intrinsics.
+
+use super::index::named;
+use crate::spv::Opcode;
+use crate::{Effects, Index};
+
+/// What a source or the result of an intrinsic must be.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Slot {
+    /// No result.
+    Void,
+    /// An address.
+    Pointer,
+    /// A value of the type that the first source points to. Any, if that pointer is untyped.
+    Pointee,
+    /// An image, sampler or sampled image.
+    Handle,
+    /// A scalar or vector.
+    Numeric,
+    /// A scalar or vector of floats.
+    Float,
+    /// A scalar integer of any size.
+    Int,
+    /// A scalar bool.
+    Bool,
+    /// A vector of this many 32-bit components.
+    Words(u8),
+    /// A value of the first source's shape.
+    First,
+    /// A value of any type.
+    Any,
+    /// A `decl_reg`.
+    Register,
+}
+
+macro_rules! intrinsics {
+    ($(
+        $(#[$doc:meta])*
+        $number:literal $variant:ident $name:literal ($($source:ident: $slot:expr),*) -> $result:expr,
+        [$($index:ident),*] [$($effect:ident),*] $($opcode:literal)?;
+    )*) => {
+        named! {
+            /// An operation on memory, on other invocations or on the pipeline.
+            ///
+            /// Subgroup operations have subgroup scope. From `load_system_value` on, the intrinsics
+            /// are what lowering leaves: offsets count bytes, but slots for inputs and outputs.
+            Intrinsic { $($(#[$doc])* $variant = $number $name,)* }
+        }
+
+        impl Intrinsic {
+            /// What each source must be.
+            pub const fn sources(self) -> &'static [Slot] {
+                use Slot::*;
+                match self {
+                    $(Self::$variant => &[$($slot),*],)*
+                }
+            }
+
+            /// The names of the sources.
+            pub const fn source_names(self) -> &'static [&'static str] {
+                match self {
+                    $(Self::$variant => &[$(stringify!($source)),*],)*
+                }
+            }
+
+            /// What the result must be.
+            pub const fn result(self) -> Slot {
+                use Slot::*;
+                match self {
+                    $(Self::$variant => $result,)*
+                }
+            }
+
+            /// The constant indices that it has, in order.
+            pub const fn indices(self) -> &'static [Index] {
+                match self {
+                    $(Self::$variant => &[$(Index::$index),*],)*
+                }
+            }
+
+            /// What it does besides giving a result, whatever its sources and indices.
+            #[inline]
+            pub const fn effects(self) -> Effects {
+                Effects::from_bits_retain(match self {
+                    $(Self::$variant => 0 $(| Effects::$effect.bits())*,)*
+                })
+            }
+
+            /// The SPIR-V instruction that it always is, if there is one.
+            pub const fn opcode(self) -> Option<Opcode> {
+                match self {
+                    $($(Self::$variant => Some(Opcode($opcode)),)?)*
+                    _ => None,
+                }
+            }
+
+            /// The intrinsic whose [`opcode`](Self::opcode) this is.
+            pub const fn from_opcode(opcode: Opcode) -> Option<Self> {
+                match opcode.0 {
+                    $($($opcode => Some(Self::$variant),)?)*
+                    _ => None,
+                }
+            }
+        }
+    };
+}
+
+impl Intrinsic {
+    /// Where an index stands among the intrinsic's [`indices`](Self::indices).
+    #[inline]
+    pub fn index_position(self, index: Index) -> Option<usize> {
+        self.indices().iter().position(|&declared| declared == index)
+    }
+}
+
+intrinsics! {
+    /// Reads memory.
+    0 LoadDeref "load_deref" (address: Pointer) -> Pointee, [Access, Align, Scope] [READS, GUARDED] 61;
+    /// Writes memory.
+    1 StoreDeref "store_deref" (address: Pointer, value: Pointee) -> Void, [Access, Align, Scope, WriteMask] [WRITES, KEEP] 62;
+    /// Copies memory. The two types may differ in layout, and wildcards pair up in order.
+    2 CopyDeref "copy_deref" (to: Pointer, from: Pointer) -> Void, [Access, Align, Scope, SrcAccess, SrcAlign, SrcScope] [READS, WRITES, KEEP] 63;
+    /// Combines memory with the data, and gives the old value.
+    3 DerefAtomic "deref_atomic" (address: Pointer, data: Pointee) -> Pointee, [AtomicOp, Scope, Semantics] [READS, WRITES, KEEP];
+    /// Writes the data if memory equals the comparator, and gives the old value.
+    4 DerefAtomicSwap "deref_atomic_swap" (address: Pointer, comparator: Pointee, data: Pointee) -> Pointee, [Scope, Semantics, UnequalSemantics] [READS, WRITES, KEEP] 230;
+    /// Reads memory atomically.
+    5 DerefAtomicLoad "deref_atomic_load" (address: Pointer) -> Pointee, [Scope, Semantics] [READS, WRITES, KEEP] 227;
+    /// Writes memory atomically.
+    6 DerefAtomicStore "deref_atomic_store" (address: Pointer, value: Pointee) -> Void, [Scope, Semantics] [WRITES, KEEP] 228;
+    /// The length of the runtime array at an address, which is a block's last member.
+    7 ArrayLength "array_length" (array: Pointer) -> Words(1), [] [GUARDED] 68;
+    /// An input at the centroid.
+    8 InterpDerefAtCentroid "interp_deref_at_centroid" (input: Pointer) -> Pointee, [] [CONVERGENT, GUARDED];
+    /// An input at a sample.
+    9 InterpDerefAtSample "interp_deref_at_sample" (input: Pointer, sample: Words(1)) -> Pointee, [] [CONVERGENT, GUARDED];
+    /// An input at an offset from the pixel's centre.
+    10 InterpDerefAtOffset "interp_deref_at_offset" (input: Pointer, offset: Float) -> Pointee, [] [CONVERGENT, GUARDED];
+    /// An image together with a sampler.
+    11 SampledImage "sampled_image" (image: Handle, sampler: Handle) -> Handle, [] [GUARDED] 86;
+    /// The image of a sampled image.
+    12 ImageOf "image_of" (sampled_image: Handle) -> Handle, [] [GUARDED] 100;
+    /// Whether a sparse operation found all its texels.
+    13 SparseTexelsResident "sparse_texels_resident" (code: Words(1)) -> Bool, [] [] 316;
+    /// Waits for other invocations, and orders memory.
+    14 ControlBarrier "control_barrier" () -> Void, [ExecutionScope, Scope, Semantics] [READS, WRITES, KEEP, CONVERGENT] 224;
+    /// Orders memory.
+    15 MemoryBarrier "memory_barrier" () -> Void, [Scope, Semantics] [READS, WRITES, KEEP] 225;
+    /// Makes the invocation a helper, whose writes do nothing.
+    16 Demote "demote" () -> Void, [] [READS, WRITES, KEEP] 5380;
+    /// Whether the invocation is a helper now.
+    17 IsHelperInvocation "is_helper_invocation" () -> Bool, [] [READS] 5381;
+    /// Emits the outputs as a vertex, and leaves them undefined.
+    18 EmitVertex "emit_vertex" () -> Void, [] [READS, WRITES, KEEP] 218;
+    /// Ends the strip of emitted vertices.
+    19 EndPrimitive "end_primitive" () -> Void, [] [KEEP] 219;
+
+    /// The horizontal derivative.
+    20 Ddx "ddx" (value: Float) -> First, [] [CONVERGENT] 207;
+    /// The vertical derivative.
+    21 Ddy "ddy" (value: Float) -> First, [] [CONVERGENT] 208;
+    /// The sum of the magnitudes of both derivatives.
+    22 Fwidth "fwidth" (value: Float) -> First, [] [CONVERGENT] 209;
+    /// The horizontal derivative in this row of the quad.
+    23 DdxFine "ddx_fine" (value: Float) -> First, [] [CONVERGENT] 210;
+    /// The vertical derivative in this column of the quad.
+    24 DdyFine "ddy_fine" (value: Float) -> First, [] [CONVERGENT] 211;
+    /// The sum of the magnitudes of both fine derivatives.
+    25 FwidthFine "fwidth_fine" (value: Float) -> First, [] [CONVERGENT] 212;
+    /// One horizontal derivative for the quad.
+    26 DdxCoarse "ddx_coarse" (value: Float) -> First, [] [CONVERGENT] 213;
+    /// One vertical derivative for the quad.
+    27 DdyCoarse "ddy_coarse" (value: Float) -> First, [] [CONVERGENT] 214;
+    /// The sum of the magnitudes of both coarse derivatives.
+    28 FwidthCoarse "fwidth_coarse" (value: Float) -> First, [] [CONVERGENT] 215;
+
+    /// Whether this is the first active invocation.
+    29 Elect "elect" () -> Bool, [] [CONVERGENT] 333;
+    /// Whether the condition holds in every active invocation.
+    30 VoteAll "vote_all" (condition: Bool) -> Bool, [] [CONVERGENT] 334;
+    /// Whether the condition holds in some active invocation.
+    31 VoteAny "vote_any" (condition: Bool) -> Bool, [] [CONVERGENT] 335;
+    /// Whether all active invocations have the same integers or bools.
+    32 VoteIeq "vote_ieq" (value: Numeric) -> Bool, [] [CONVERGENT];
+    /// Whether all active invocations have equal floats.
+    33 VoteFeq "vote_feq" (value: Float) -> Bool, [] [CONVERGENT];
+    /// The value in one invocation, which is the same for all.
+    34 ReadInvocation "read_invocation" (value: Numeric, invocation: Int) -> First, [] [CONVERGENT] 337;
+    /// The value in the first active invocation.
+    35 ReadFirstInvocation "read_first_invocation" (value: Numeric) -> First, [] [CONVERGENT] 338;
+    /// A bit for each active invocation in which the condition holds.
+    36 Ballot "ballot" (condition: Bool) -> Words(4), [] [CONVERGENT] 339;
+    /// This invocation's bit of a ballot.
+    37 InverseBallot "inverse_ballot" (ballot: Words(4)) -> Bool, [] [CONVERGENT] 340;
+    /// One bit of a ballot.
+    38 BallotBitExtract "ballot_bit_extract" (ballot: Words(4), invocation: Int) -> Bool, [] [CONVERGENT] 341;
+    /// The set bits of a ballot: all, or those up to this invocation's.
+    39 BallotBitCount "ballot_bit_count" (ballot: Words(4)) -> Int, [GroupOperation] [CONVERGENT] 342;
+    /// The lowest set bit of a ballot.
+    40 BallotFindLsb "ballot_find_lsb" (ballot: Words(4)) -> Int, [] [CONVERGENT] 343;
+    /// The highest set bit of a ballot.
+    41 BallotFindMsb "ballot_find_msb" (ballot: Words(4)) -> Int, [] [CONVERGENT] 344;
+    /// The value in any invocation.
+    42 Shuffle "shuffle" (value: Numeric, invocation: Int) -> First, [] [CONVERGENT] 345;
+    /// The value in the invocation whose number differs by the mask.
+    43 ShuffleXor "shuffle_xor" (value: Numeric, mask: Int) -> First, [] [CONVERGENT] 346;
+    /// The value in a lower invocation.
+    44 ShuffleUp "shuffle_up" (value: Numeric, delta: Int) -> First, [] [CONVERGENT] 347;
+    /// The value in a higher invocation.
+    45 ShuffleDown "shuffle_down" (value: Numeric, delta: Int) -> First, [] [CONVERGENT] 348;
+    /// The values of all active invocations, or of those in a cluster, combined.
+    46 Reduce "reduce" (value: Numeric) -> First, [ReductionOp, ClusterSize] [CONVERGENT];
+    /// The values of the active invocations up to this one, combined.
+    47 InclusiveScan "inclusive_scan" (value: Numeric) -> First, [ReductionOp] [CONVERGENT];
+    /// The values of the active invocations below this one, combined.
+    48 ExclusiveScan "exclusive_scan" (value: Numeric) -> First, [ReductionOp] [CONVERGENT];
+    /// The value in one invocation of the quad.
+    49 QuadBroadcast "quad_broadcast" (value: Numeric, invocation: Int) -> First, [] [CONVERGENT] 365;
+    /// The value in a neighbour in the quad.
+    50 QuadSwap "quad_swap" (value: Numeric) -> First, [Direction] [CONVERGENT] 366;
+
+    /// A built-in input. `base` picks an element of an array or a column of a matrix.
+    64 LoadSystemValue "load_system_value" () -> Numeric, [BuiltIn, Base] [];
+    /// Reads scratch memory.
+    65 LoadScratch "load_scratch" (offset: Words(1)) -> Numeric, [Align] [READS, GUARDED];
+    /// Writes scratch memory.
+    66 StoreScratch "store_scratch" (value: Numeric, offset: Words(1)) -> Void, [Align, WriteMask] [KEEP];
+    /// Reads the module's constant data.
+    67 LoadConstant "load_constant" (offset: Words(1)) -> Numeric, [Base, Range, Align] [GUARDED];
+    /// The index of a buffer: an element of a binding.
+    68 ResourceIndex "resource_index" (element: Words(1)) -> Words(1), [Set, Binding] [];
+    /// Reads a uniform buffer.
+    69 LoadUbo "load_ubo" (buffer: Words(1), offset: Words(1)) -> Numeric, [Access, Align] [GUARDED];
+    /// Reads a storage buffer.
+    70 LoadSsbo "load_ssbo" (buffer: Words(1), offset: Words(1)) -> Numeric, [Access, Align, Scope] [READS, GUARDED];
+    /// Writes a storage buffer.
+    71 StoreSsbo "store_ssbo" (value: Numeric, buffer: Words(1), offset: Words(1)) -> Void, [Access, Align, Scope, WriteMask] [WRITES, KEEP];
+    /// As `deref_atomic`, in a storage buffer.
+    72 SsboAtomic "ssbo_atomic" (buffer: Words(1), offset: Words(1), data: Numeric) -> Numeric, [AtomicOp, Scope, Semantics, Access] [READS, WRITES, KEEP];
+    /// As `deref_atomic_swap`, in a storage buffer.
+    73 SsboAtomicSwap "ssbo_atomic_swap" (buffer: Words(1), offset: Words(1), comparator: Numeric, data: Numeric) -> Numeric, [Scope, Semantics, UnequalSemantics, Access] [READS, WRITES, KEEP];
+    /// The bytes of a storage buffer.
+    74 GetSsboSize "get_ssbo_size" (buffer: Words(1)) -> Words(1), [] [GUARDED];
+    /// Reads push constants.
+    75 LoadPushConstant "load_push_constant" (offset: Words(1)) -> Numeric, [Base, Range, Align] [GUARDED];
+    /// Reads shared memory.
+    76 LoadShared "load_shared" (offset: Words(1)) -> Numeric, [Access, Align, Scope] [READS, GUARDED];
+    /// Writes shared memory.
+    77 StoreShared "store_shared" (value: Numeric, offset: Words(1)) -> Void, [Access, Align, Scope, WriteMask] [WRITES, KEEP];
+    /// As `deref_atomic`, in shared memory.
+    78 SharedAtomic "shared_atomic" (offset: Words(1), data: Numeric) -> Numeric, [AtomicOp, Scope, Semantics, Access] [READS, WRITES, KEEP];
+    /// As `deref_atomic_swap`, in shared memory.
+    79 SharedAtomicSwap "shared_atomic_swap" (offset: Words(1), comparator: Numeric, data: Numeric) -> Numeric, [Scope, Semantics, UnequalSemantics, Access] [READS, WRITES, KEEP];
+    /// Reads at a 64-bit address.
+    80 LoadGlobal "load_global" (address: Int) -> Numeric, [Access, Align, Scope] [READS, GUARDED];
+    /// Writes at a 64-bit address.
+    81 StoreGlobal "store_global" (value: Numeric, address: Int) -> Void, [Access, Align, Scope, WriteMask] [WRITES, KEEP];
+    /// As `deref_atomic`, at a 64-bit address.
+    82 GlobalAtomic "global_atomic" (address: Int, data: Numeric) -> Numeric, [AtomicOp, Scope, Semantics, Access] [READS, WRITES, KEEP];
+    /// As `deref_atomic_swap`, at a 64-bit address.
+    83 GlobalAtomicSwap "global_atomic_swap" (address: Int, comparator: Numeric, data: Numeric) -> Numeric, [Scope, Semantics, UnequalSemantics, Access] [READS, WRITES, KEEP];
+    /// Reads an input that is not interpolated.
+    84 LoadInput "load_input" (offset: Words(1)) -> Numeric, [Base, Component, Range] [GUARDED];
+    /// Reads an input of one vertex.
+    85 LoadPerVertexInput "load_per_vertex_input" (vertex: Words(1), offset: Words(1)) -> Numeric, [Base, Component, Range] [GUARDED];
+    /// Reads an input at a point of the primitive.
+    86 LoadInterpolatedInput "load_interpolated_input" (barycentric: Words(2), offset: Words(1)) -> Numeric, [Base, Component, Range] [GUARDED];
+    /// The point that inputs with these qualifiers are interpolated at.
+    87 LoadBarycentric "load_barycentric" () -> Words(2), [Interpolation] [];
+    /// The point of a sample.
+    88 LoadBarycentricAtSample "load_barycentric_at_sample" (sample: Words(1)) -> Words(2), [Interpolation] [CONVERGENT];
+    /// The point at an offset from the pixel's centre.
+    89 LoadBarycentricAtOffset "load_barycentric_at_offset" (offset: Float) -> Words(2), [Interpolation] [CONVERGENT];
+    /// Reads an output back.
+    90 LoadOutput "load_output" (offset: Words(1)) -> Numeric, [Base, Component, Range] [READS, GUARDED];
+    /// Reads an output of one vertex or primitive back.
+    91 LoadPerVertexOutput "load_per_vertex_output" (vertex: Words(1), offset: Words(1)) -> Numeric, [Base, Component, Range] [READS, GUARDED];
+    /// Writes an output.
+    92 StoreOutput "store_output" (value: Numeric, offset: Words(1)) -> Void, [Base, Component, Range, WriteMask] [WRITES, KEEP];
+    /// Writes an output of one vertex or primitive.
+    93 StorePerVertexOutput "store_per_vertex_output" (value: Numeric, vertex: Words(1), offset: Words(1)) -> Void, [Base, Component, Range, WriteMask] [WRITES, KEEP];
+    /// Declares a register of its own type. Only `load_reg` and `store_reg` may use it.
+    94 DeclReg "decl_reg" () -> Any, [] [READS];
+    /// Reads a register.
+    95 LoadReg "load_reg" (register: Register) -> First, [] [READS];
+    /// Writes a register.
+    96 StoreReg "store_reg" (value: Any, register: Register) -> Void, [] [KEEP];
+    /// Reads what the preamble stored.
+    97 LoadPreamble "load_preamble" () -> Numeric, [Base] [];
+    /// Keeps a value for all invocations, in a preamble.
+    98 StorePreamble "store_preamble" (value: Numeric) -> Void, [Base] [KEEP];
+}

@@ -1,0 +1,91 @@
+//! Tables that give equal items one number.
+
+use std::hash::{BuildHasher, Hash};
+
+use hashbrown::HashTable;
+use rustc_hash::FxBuildHasher;
+
+#[inline]
+pub(crate) fn hash(item: &(impl Hash + ?Sized)) -> u64 {
+    FxBuildHasher.hash_one(item)
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Interner<T> {
+    items: Vec<T>,
+    numbers: HashTable<u32>,
+}
+
+impl<T> Default for Interner<T> {
+    fn default() -> Self {
+        Self { items: Vec::new(), numbers: HashTable::new() }
+    }
+}
+
+impl<T: Hash + Eq> Interner<T> {
+    #[inline]
+    pub fn intern(&mut self, item: T) -> u32 {
+        let Self { items, numbers } = self;
+        let key = hash(&item);
+        if let Some(&number) = numbers.find(key, |&n| items[n as usize] == item) {
+            return number;
+        }
+        let number = items.len() as u32;
+        if number == 0 {
+            items.reserve(14);
+            numbers.reserve(14, |_| 0);
+        }
+        items.push(item);
+        numbers.insert_unique(key, number, |&n| hash(&items[n as usize]));
+        number
+    }
+
+    #[inline]
+    pub fn get(&self, number: u32) -> &T {
+        &self.items[number as usize]
+    }
+
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.items.len()
+    }
+}
+
+/// Interned strings, end to end in one buffer.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Strings {
+    text: String,
+    spans: Vec<(u32, u32)>,
+    numbers: HashTable<u32>,
+}
+
+impl Strings {
+    pub fn intern(&mut self, string: &str) -> u32 {
+        let Self { text, spans, numbers } = self;
+        let key = hash(string);
+        if let Some(&number) = numbers.find(key, |&n| slice(text, spans, n) == string) {
+            return number;
+        }
+        let number = spans.len() as u32;
+        if number == 0 {
+            text.reserve(512);
+            spans.reserve(56);
+            numbers.reserve(56, |_| 0);
+        }
+        spans.push((text.len() as u32, (text.len() + string.len()) as u32));
+        text.push_str(string);
+        numbers.insert_unique(key, number, |&n| hash(slice(text, spans, n)));
+        number
+    }
+
+    #[inline]
+    pub fn get(&self, number: u32) -> &str {
+        slice(&self.text, &self.spans, number)
+    }
+}
+
+#[inline]
+fn slice<'a>(text: &'a str, spans: &[(u32, u32)], number: u32) -> &'a str {
+    let (start, end) = spans[number as usize];
+    &text[start as usize..end as usize]
+}

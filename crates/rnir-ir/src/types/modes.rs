@@ -1,0 +1,97 @@
+//! The kinds of memory that a variable lives in or a pointer may point to.
+
+use crate::spv::StorageClass;
+
+macro_rules! modes {
+    ($($(#[doc = $doc:literal])* $mode:ident = $bit:literal, $class:literal;)*) => {
+        bitflags::bitflags! {
+            /// A set of kinds of memory. A variable has one; a generic pointer has several.
+            #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+            pub struct Modes: u32 {
+                $($(#[doc = $doc])* const $mode = 1 << $bit;)*
+            }
+        }
+
+        /// Where modes share a storage class, the one that the class is read as comes first.
+        const CLASSES: &[(Modes, u32)] = &[$((Modes::$mode, $class),)*];
+    };
+}
+
+modes! {
+    /// A stage's inputs, SPIR-V's built-in ones included.
+    INPUT = 0, 1;
+    /// A stage's outputs.
+    OUTPUT = 1, 3;
+    /// Locals of one call.
+    FUNCTION = 2, 7;
+    /// Handles and loose uniforms: SPIR-V's UniformConstant.
+    UNIFORM = 3, 0;
+    /// Uniform buffers.
+    UBO = 4, 2;
+    /// Storage buffers, also those that SPIR-V writes as a Uniform [`Block::Buffer`](crate::Block).
+    SSBO = 5, 12;
+    /// Push constants.
+    PUSH_CONSTANT = 6, 9;
+    /// Globals of one invocation.
+    PRIVATE = 7, 6;
+    /// Memory of one workgroup.
+    SHARED = 8, 4;
+    /// Memory behind buffer device addresses.
+    GLOBAL = 9, 5349;
+    /// Globals that keep the value of their initializer.
+    CONSTANT = 10, 6;
+    /// Values that the hardware provides.
+    SYSTEM_VALUE = 11, 1;
+    /// Texels, for atomics.
+    IMAGE = 12, 11;
+    /// What a shader passes to the rays that it traces.
+    RAY_PAYLOAD = 13, 5338;
+    /// What the tracing shader passed.
+    INCOMING_RAY_PAYLOAD = 14, 5342;
+    /// The attributes of an intersection.
+    HIT_ATTRIBUTE = 15, 5339;
+    /// What a shader passes to a callable shader.
+    CALLABLE_DATA = 16, 5328;
+    /// What the calling shader passed.
+    INCOMING_CALLABLE_DATA = 17, 5329;
+    /// The shader binding table's record.
+    SHADER_RECORD = 18, 5343;
+    /// What a task shader passes to its mesh shaders.
+    TASK_PAYLOAD = 19, 5402;
+    /// The attributes of a hit object.
+    HIT_OBJECT_ATTRIBUTE = 20, 5411;
+    /// The attributes of a hit object, in NVIDIA's extension.
+    HIT_OBJECT_ATTRIBUTE_NV = 21, 5385;
+    /// Colour attachments in tile memory.
+    TILE_IMAGE = 22, 4172;
+    /// Attachments of tile shading.
+    TILE_ATTACHMENT = 23, 4491;
+    /// Payloads of execution graph nodes.
+    NODE_PAYLOAD = 24, 5068;
+    /// OpenGL's atomic counters.
+    ATOMIC_COUNTER = 25, 10;
+}
+
+impl Modes {
+    /// The modes that nothing writes while a shader runs.
+    pub const READ_ONLY: Self = Self::INPUT
+        .union(Self::UNIFORM)
+        .union(Self::UBO)
+        .union(Self::PUSH_CONSTANT)
+        .union(Self::CONSTANT)
+        .union(Self::SYSTEM_VALUE)
+        .union(Self::SHADER_RECORD);
+
+    /// The modes that only the invocation itself can see.
+    pub const LOCAL: Self = Self::FUNCTION.union(Self::PRIVATE);
+
+    /// The mode that a storage class is read as, unless Vulkan has no such class.
+    pub fn from_storage_class(class: StorageClass) -> Option<Self> {
+        CLASSES.iter().find(|&&(_, number)| number == class.0).map(|&(mode, _)| mode)
+    }
+
+    /// The storage class of a single mode.
+    pub fn storage_class(self) -> Option<StorageClass> {
+        CLASSES.iter().find(|&&(mode, _)| mode == self).map(|&(_, number)| StorageClass(number))
+    }
+}
