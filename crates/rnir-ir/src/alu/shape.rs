@@ -116,9 +116,8 @@ impl Operands<'_> {
                 self.alike(count - 2)
             }
             Rule::Select => {
-                let result = sources[1];
-                self.require(1, !result.is_void(), "a value")?;
-                self.shaped(0, bools(if result.is_numeric() { result.components() } else { 1 }))?;
+                let result = self.numeric(1)?;
+                self.shaped(0, bools(result.components()))?;
                 self.shaped(2, result)?;
                 Ok(result)
             }

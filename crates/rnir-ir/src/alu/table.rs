@@ -21,8 +21,8 @@ macro_rules! for_each_alu_op {
         0 Mov mov(a: Any) -> Any, Same, [], Nothing, each(a.u);
         /// A vector of the scalar operands.
         1 Vec vec() -> Any, Gather, [], Core(80), whole(moves::gather);
-        /// `a` where `condition` holds, else `b`. A scalar condition also picks a whole matrix, struct or array.
-        2 Bcsel bcsel(condition: Bool, a: Any, b: Any) -> Any, Select, [], Core(169), whole(moves::select);
+        /// `a` where `condition` holds, else `b`.
+        2 Bcsel bcsel(condition: Bool, a: Any, b: Any) -> Any, Select, [], Core(169), each(if condition.u != 0 { a.u } else { b.u });
         /// The component at a dynamic index, which must be in range.
         3 VectorExtract vector_extract(vector: Any, index: Int) -> Any, Extract, [Partial], Core(77), whole(moves::extract);
         /// The vector with a new component at a dynamic index, which must be in range.

@@ -7,14 +7,6 @@ pub(super) fn gather(result: Type, sources: &[Lanes]) -> Evaluated {
     Evaluated::from_fn(result, &|lane| sources[lane].get(0).outcome())
 }
 
-pub(super) fn select(result: Type, sources: &[Lanes]) -> Evaluated {
-    let [condition, a, b] = operands(sources);
-    Evaluated::from_fn(result, &|lane| {
-        let holds = condition.get(lane.min(condition.count() - 1)) != 0;
-        (if holds { a } else { b }).get(lane).outcome()
-    })
-}
-
 pub(super) fn extract(result: Type, sources: &[Lanes]) -> Evaluated {
     let [vector, index] = operands(sources);
     Evaluated::from_fn(result, &|_| position(vector, index).map(|at| vector.get(at)).outcome())
