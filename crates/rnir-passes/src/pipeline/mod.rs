@@ -1,0 +1,187 @@
+//! Passes in sequence: the registry of named passes, the syntax that lists them, and the runner.
+
+mod awaiting;
+mod observer;
+mod option;
+mod pass;
+mod registry;
+mod syntax;
+
+use std::borrow::Cow;
+use std::fmt;
+use std::str::FromStr;
+use std::sync::Arc;
+
+use rnir_ir::Module;
+
+pub use awaiting::{OptimizeOptions, Optimizer};
+pub use observer::Observer;
+pub use option::PassOption;
+pub use pass::{PassInfo, PassResult};
+pub use registry::passes;
+pub use syntax::PipelineError;
+
+use crate::PassError;
+use option::Settings;
+use pass::{Call, PassFn};
+
+type UserFn = dyn Fn(&mut Module) -> Result<bool, PassError> + Send + Sync;
+
+#[derive(Clone)]
+enum Action {
+    Named(PassFn, Settings),
+    User(Arc<UserFn>),
+}
+
+#[derive(Clone)]
+struct Stage {
+    name: Cow<'static, str>,
+    action: Action,
+}
+
+/// A sequence of passes, ours and yours, with the scratch memory that they reuse between shaders.
+///
+/// Give each thread its own clone: a clone has the same passes and fresh scratch memory.
+///
+/// ```
+/// # use rnir_ir::Module;
+/// # use rnir_passes::Pipeline;
+/// let mut pipeline = Pipeline::new()
+///     .then("mark-internal", |module| !std::mem::replace(&mut module.info.internal, true))
+///     .then_named("optimize")?;
+/// let mut module = Module::new();
+/// assert!(pipeline.run(&mut module)?);
+/// assert!(!pipeline.run(&mut module)?);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub struct Pipeline {
+    stages: Vec<Stage>,
+    options: OptimizeOptions,
+    validates: bool,
+    optimizer: Optimizer,
+}
+
+impl Pipeline {
+    /// A pipeline without passes.
+    pub fn new() -> Self {
+        Self {
+            stages: Vec::new(),
+            options: OptimizeOptions::default(),
+            validates: cfg!(debug_assertions),
+            optimizer: Optimizer::new(),
+        }
+    }
+
+    /// The default pipeline, whose name is `optimize`.
+    pub fn optimize() -> Self {
+        "optimize".parse().expect("a registered pass")
+    }
+
+    /// Appends a pass of your own, which returns whether it changed the module, or a `Result` of that.
+    pub fn then<R: PassResult>(
+        mut self,
+        name: impl Into<Cow<'static, str>>,
+        pass: impl Fn(&mut Module) -> R + Send + Sync + 'static,
+    ) -> Self {
+        let action = Action::User(Arc::new(move |module| pass(module).into_result()));
+        self.stages.push(Stage { name: name.into(), action });
+        self
+    }
+
+    /// Appends [registered passes](passes), written `name:key=value:flag,name`, with `+` in lists.
+    pub fn then_named(mut self, list: &str) -> Result<Self, PipelineError> {
+        syntax::parse(list, passes(), &mut self.stages)?;
+        Ok(self)
+    }
+
+    /// Sets what the optimizing passes must keep and may assume.
+    pub fn with_options(self, options: OptimizeOptions) -> Self {
+        Self { options, ..self }
+    }
+
+    /// Sets whether the module is validated after each pass. By default only debug builds do so.
+    pub fn with_validation(self, validates: bool) -> Self {
+        Self { validates, ..self }
+    }
+
+    /// The names of the passes, in order. A named pipeline such as `classic` appears as its passes.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.stages.iter().map(|stage| &*stage.name)
+    }
+
+    /// Runs each pass once, and returns whether any changed the module.
+    pub fn run(&mut self, module: &mut Module) -> Result<bool, PassError> {
+        self.run_observed(module, &mut [])
+    }
+
+    /// Like [`run`](Self::run), with observers around each pass. They nest: the first is the first
+    /// to see the module before a pass, and the last to see it afterwards.
+    pub fn run_observed(
+        &mut self,
+        module: &mut Module,
+        observers: &mut [&mut dyn Observer],
+    ) -> Result<bool, PassError> {
+        let mut progress = false;
+        for Stage { name, action } in &self.stages {
+            for observer in observers.iter_mut() {
+                observer.before(name, module)?;
+            }
+            let changed = match action {
+                Action::User(pass) => pass(module)?,
+                Action::Named(pass, settings) => {
+                    let (optimizer, options) = (&mut self.optimizer, &self.options);
+                    pass(module, Call { optimizer, options, settings })?
+                }
+            };
+            for observer in observers.iter_mut().rev() {
+                observer.after(name, module, changed)?;
+            }
+            progress |= changed;
+        }
+        Ok(progress)
+    }
+}
+
+impl Default for Pipeline {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl Clone for Pipeline {
+    fn clone(&self) -> Self {
+        Self {
+            stages: self.stages.clone(),
+            options: self.options.clone(),
+            validates: self.validates,
+            optimizer: Optimizer::new(),
+        }
+    }
+}
+
+impl FromStr for Pipeline {
+    type Err = PipelineError;
+
+    fn from_str(list: &str) -> Result<Self, PipelineError> {
+        Self::new().then_named(list)
+    }
+}
+
+/// The passes in the syntax of [`then_named`](Pipeline::then_named), with every value spelt out.
+impl fmt::Display for Pipeline {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for (index, Stage { name, action }) in self.stages.iter().enumerate() {
+            write!(f, "{}{name}", if index == 0 { "" } else { "," })?;
+            if let Action::Named(_, settings) = action {
+                settings.fmt(f)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl fmt::Debug for Pipeline {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Pipeline({self}; {:?})", self.options)
+    }
+}

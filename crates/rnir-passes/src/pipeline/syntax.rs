@@ -1,0 +1,119 @@
+//! Reads lists of passes: `name:key=value:flag,name`.
+
+use super::option::Settings;
+use super::pass::Definition;
+use super::{Action, PassInfo, Stage};
+
+/// A list of passes names a pass, option or value that does not exist.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct PipelineError(String);
+
+pub(super) fn parse(
+    list: &str,
+    registry: &[PassInfo],
+    stages: &mut Vec<Stage>,
+) -> Result<(), PipelineError> {
+    for written in list.split(',').filter(|written| !written.trim().is_empty()) {
+        let mut items = written.split(':').map(str::trim);
+        let name = items.next().unwrap_or_default();
+        let Some(pass) = registry.iter().find(|pass| pass.name() == name) else {
+            return Err(PipelineError(unknown("pass", name, registry.iter().map(PassInfo::name))));
+        };
+        let settings = Settings::parse(pass.options(), items)
+            .map_err(|reason| PipelineError(format!("{name}: {reason}")))?;
+        match pass.definition {
+            Definition::Function(run) => stages
+                .push(Stage { name: pass.name().into(), action: Action::Named(run, settings) }),
+            Definition::Sequence(list) => parse(list, registry, stages)?,
+        }
+    }
+    Ok(())
+}
+
+/// Says that `word` is no known `what`, with the nearest that is, or else with all of them.
+pub(super) fn unknown(
+    what: &str,
+    word: &str,
+    known: impl IntoIterator<Item: AsRef<str>>,
+) -> String {
+    /// The similarity below which a suggestion misleads more than it helps.
+    const NEAR: f64 = 0.7;
+    let known: Vec<String> = known.into_iter().map(|name| name.as_ref().into()).collect();
+    let scored = known.iter().map(|name| (strsim::jaro(word, name), name));
+    match scored.max_by(|a, b| a.0.total_cmp(&b.0)) {
+        None => format!("unknown {what} `{word}`; there are none"),
+        Some((NEAR.., nearest)) => format!("unknown {what} `{word}`; did you mean `{nearest}`?"),
+        Some(_) => format!("unknown {what} `{word}`; expected one of: {}", known.join(", ")),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rnir_ir::{Modes, Module};
+
+    use super::*;
+    use crate::{PassOption, Pipeline, passes};
+
+    const REGISTRY: &[PassInfo] = &[
+        PassInfo::new("plain", "", |_, _| Ok(false)),
+        PassInfo::sequence("both", "", "plain,tuned:fast"),
+        PassInfo::new("tuned", "", |_, call| {
+            let settings = call.settings;
+            Ok(settings.flag("fast")
+                && settings.number("limit") == Some(7)
+                && settings.choice("space") == Some("bt709")
+                && settings.modes("modes") == Modes::UBO | Modes::PUSH_CONSTANT)
+        })
+        .with_options(&[
+            PassOption::flag("fast", ""),
+            PassOption::number("limit", "").or("64"),
+            PassOption::choice("space", &["bt601", "bt709"], ""),
+            PassOption::modes("modes", "").or("function+private"),
+        ]),
+    ];
+
+    fn pipeline(list: &str) -> Result<Pipeline, String> {
+        let mut pipeline = Pipeline::new();
+        parse(list, REGISTRY, &mut pipeline.stages).map_err(|error| error.to_string())?;
+        Ok(pipeline)
+    }
+
+    #[test]
+    fn values_reach_the_pass() {
+        let run = |list| pipeline(list).unwrap().run(&mut Module::new()).unwrap();
+        assert!(run("tuned:limit=1:fast:modes=ubo+push-constant:space=bt709:limit=7"));
+        assert!(!run("tuned:fast:modes=ubo+push-constant:space=bt709"));
+    }
+
+    #[test]
+    fn sequences_and_defaults_are_spelt_out() {
+        let spelt = pipeline(" both, plain ,").unwrap().to_string();
+        assert_eq!(spelt, "plain,tuned:fast:limit=64:modes=function+private,plain");
+    }
+
+    #[test]
+    fn mistakes_are_explained() {
+        for (list, message) in [
+            ("tuend", "unknown pass `tuend`; did you mean `tuned`?"),
+            ("xyz", "unknown pass `xyz`; expected one of: plain, both, tuned"),
+            ("plain:fast", "plain: unknown option `fast`; there are none"),
+            ("tuned:limt=3", "tuned: unknown option `limt`; did you mean `limit`?"),
+            ("tuned:limit", "tuned: `limit` needs a value, as in `limit=N`"),
+            ("tuned:limit=-1", "tuned: `limit` is a whole number below 2^32, not `-1`"),
+            ("tuned:fast=1", "tuned: `fast` takes no value"),
+            ("tuned:space=bt708", "tuned: unknown space `bt708`; did you mean `bt709`?"),
+            ("tuned:modes=ubo+privat", "tuned: unknown mode `privat`; did you mean `private`?"),
+        ] {
+            assert_eq!(pipeline(list).unwrap_err(), message);
+        }
+    }
+
+    #[test]
+    fn every_registered_pass_parses_with_its_defaults() {
+        for pass in passes() {
+            let spelt = pass.name().parse::<Pipeline>().unwrap().to_string();
+            assert_eq!(spelt.parse::<Pipeline>().unwrap().to_string(), spelt);
+        }
+    }
+}
