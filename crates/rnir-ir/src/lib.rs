@@ -7,6 +7,7 @@
 mod alu;
 mod body;
 mod builder;
+mod copies;
 mod ids;
 mod limits;
 mod module;
@@ -20,6 +21,7 @@ pub use alu::{
 };
 pub use body::{Body, Code, Copier, Cursor, Hint, LabelKind, Step, Uses, Walk};
 pub use builder::Builder;
+pub use copies::Importer;
 pub use ids::{
     CustomId, FunctionId, GenericId, IndicesId, Label, LocationId, Name, Region, TexId, Value, Var,
 };

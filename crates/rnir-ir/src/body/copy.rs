@@ -166,6 +166,11 @@ impl Body {
     /// Frees the room of removed instructions, and renumbers the rest in tree order. Every id of an
     /// instruction, region or label from before is void.
     pub fn compact(&mut self) {
+        *self = self.compacted();
+    }
+
+    /// A copy in which every id below the bound is in use.
+    pub(crate) fn compacted(&self) -> Self {
         let params = self.params().map(|param| self.result_type(param));
         let mut compact =
             Self::with_capacity(params, self.definitions().count() + self.params().len());
@@ -177,7 +182,7 @@ impl Body {
         }
         let root = self.root();
         copier.copy_region(self, root, &mut compact, Cursor::Start(root), |_, _| {});
-        compact.locals = std::mem::take(&mut self.locals);
-        *self = compact;
+        compact.locals = self.locals.clone();
+        compact
     }
 }

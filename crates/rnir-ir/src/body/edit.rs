@@ -73,6 +73,12 @@ impl Body {
         }
     }
 
+    /// Changes only the operation, to one that names the same labels.
+    #[inline]
+    pub(crate) fn set_op(&mut self, inst: Value, op: Op) {
+        self.record_mut(inst).op = op;
+    }
+
     /// Changes the type of an instruction, phi or parameter.
     #[inline]
     pub fn set_result_type(&mut self, inst: Value, ty: Type) {

@@ -301,6 +301,10 @@ impl Module {
         };
     }
 
+    pub(crate) fn strip_constants(&mut self) {
+        self.constants.names.clear();
+    }
+
     #[inline]
     fn record(&self, value: Value) -> &Record {
         &self.constants.all.records[value.constant_index().expect("expected a constant")]

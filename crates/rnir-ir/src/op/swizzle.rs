@@ -151,6 +151,12 @@ pub struct Swizzles([u8; 6]);
 const WIDE: u64 = 1 << 47;
 
 impl Swizzles {
+    /// Whether it is a number in its module's table, and so means nothing in another.
+    #[inline]
+    pub(crate) fn is_wide(self) -> bool {
+        self.bits() & WIDE != 0
+    }
+
     #[inline]
     fn from_bits(bits: u64) -> Self {
         let [a, b, c, d, e, f, ..] = bits.to_le_bytes();

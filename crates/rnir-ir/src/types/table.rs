@@ -44,6 +44,13 @@ impl TypeTable {
         Some(self.entries.get(ty.index()? as u32))
     }
 
+    pub(crate) fn strip(&mut self) {
+        for definition in &mut self.structs {
+            definition.name = None;
+            definition.members.iter_mut().for_each(|member| member.name = None);
+        }
+    }
+
     fn extent(&self, ty: Type) -> Extent {
         let spelled = Extent { depth: 0, scalars: ty.components() * ty.columns().max(1) };
         ty.index().map_or(spelled, |index| self.extents[index])
