@@ -2,7 +2,11 @@
 
 mod error;
 mod pipeline;
+mod specialize;
 
 pub use error::PassError;
 pub use pipeline::{Observer, PassInfo, PassOption, PassResult, Pipeline, PipelineError, passes};
 pub use pipeline::{OptimizeOptions, Optimizer};
+pub use specialize::{
+    SpecKey, SpecValue, Specialization, set_spec_defaults, specialize, specialized,
+};

@@ -1,0 +1,129 @@
+//! Fixes specialization constants, and computes the constants that follow from them.
+//!
+//! With `count` set to 4:
+//!
+//! ```text
+//! count = spec u32 id 0 default 1
+//! twice = OpIMul count, 2             ->     shared tile: f32[8]
+//! shared tile: f32[twice]                    %1 = ult %0, 4
+//! %1 = ult %0, count
+//! ```
+//!
+//! Array lengths, workgroup sizes, decorations and execution modes follow. Instructions stay as
+//! they are, so run the optimizer afterwards. Types change, and so the module is rebuilt: every id
+//! from before is void.
+
+mod fold;
+mod values;
+
+use rnir_ir::{Constant, Importer, Length, Module, Op, Walk};
+pub use values::{SpecKey, SpecValue, Specialization};
+
+use crate::PassError;
+
+/// Fixes the constants that `values` names, leaves the others open, and computes every operation
+/// on constants that no longer depends on an open one. Tells whether there was any to fix or compute.
+///
+/// ```
+/// use rnir_ir::{Module, Type};
+/// use rnir_passes::{Specialization, specialize};
+///
+/// let mut module = Module::new();
+/// let width = module.add_spec_constant(Type::U32, Some(0), 1);
+/// module.workgroup_size = Some(module.const_composite(Type::U32.with_components(3), &[width; 3]));
+///
+/// specialize(&mut module, &Specialization::new().set(0, 4))?;
+/// assert_eq!(module.as_bits(module.workgroup_size.unwrap()), Some(&[4, 4, 4][..]));
+/// # Ok::<(), rnir_passes::PassError>(())
+/// ```
+///
+/// # Errors
+/// If a value does not suit its constant's type, or gives an array a length that it cannot have.
+pub fn specialize(module: &mut Module, values: &Specialization) -> Result<bool, PassError> {
+    if !module.constants().any(|constant| module.is_open(constant)) {
+        return Ok(false);
+    }
+    let (copy, progress) = copy_with(module, values)?;
+    if progress {
+        *module = copy;
+    }
+    Ok(progress)
+}
+
+/// As [`specialize`], but into a new module. It costs no more.
+pub fn specialized(module: &Module, values: &Specialization) -> Result<Module, PassError> {
+    Ok(copy_with(module, values)?.0)
+}
+
+/// Gives the constants that `values` names other defaults, and leaves them open. Tells whether
+/// any default changed.
+///
+/// # Errors
+/// If a value does not suit its constant's type.
+pub fn set_spec_defaults(module: &mut Module, values: &Specialization) -> Result<bool, PassError> {
+    let mut changes = Vec::new();
+    for spec in module.constants() {
+        if let Constant::Spec { default, .. } = module.constant(spec) {
+            let bits = values.bits_for(module, spec)?;
+            changes.extend(bits.filter(|&bits| bits != default).map(|bits| (spec, bits)));
+        }
+    }
+    changes.iter().for_each(|&(spec, bits)| module.set_spec_default(spec, bits));
+    Ok(!changes.is_empty())
+}
+
+fn copy_with(source: &Module, values: &Specialization) -> Result<(Module, bool), PassError> {
+    let (mut target, mut progress) = (Module::new(), false);
+    let mut importer = Importer::new(source, &mut target);
+    for constant in source.constants().filter(|&constant| source.is_open(constant)) {
+        let fixed = match values.bits_for(source, constant)? {
+            Some(bits) => Some(importer.target().const_splat(source.constant_type(constant), bits)),
+            None if matches!(source.constant(constant), Constant::Operation(..)) => {
+                let copy = importer.constant(constant);
+                fold::fold(importer.target(), copy)
+            }
+            None => None,
+        };
+        if let Some(fixed) = fixed {
+            importer.bind_constant(constant, fixed);
+            progress = true;
+        }
+    }
+    importer.module();
+    let has_open_length =
+        |ty| source.as_array(ty).is_some_and(|array| matches!(array.length, Length::Spec(_)));
+    if progress && source.types().any(has_open_length) {
+        mend_arrays(&mut target)?;
+    }
+    Ok((target, progress))
+}
+
+/// Deals with arrays whose lengths have just become known.
+fn mend_arrays(module: &mut Module) -> Result<(), PassError> {
+    for array in module.types().filter_map(|ty| module.as_array(ty)) {
+        let is_possible = match array.length {
+            Length::Spec(length) => module.is_open(length),
+            Length::Known(length) => i32::try_from(length).is_ok(),
+            Length::Runtime => true,
+        };
+        if !is_possible {
+            return Err(error("an array's length would be zero, negative or above 2^31"));
+        }
+    }
+    // Two array types that differed only in how their lengths were given are now one.
+    module.for_each_body(|b| {
+        let mut walk = Walk::new(b.root());
+        while let Some(inst) = walk.next_instruction(b) {
+            if b.op(inst) == Op::CopyLogical && b.ty(inst) == b.ty(b.arg(inst, 0)) {
+                let same = b.arg(inst, 0);
+                b.replace_and_remove(inst, same);
+            }
+        }
+        false
+    });
+    Ok(())
+}
+
+fn error(reason: impl Into<String>) -> PassError {
+    PassError::new("specialize", reason)
+}
