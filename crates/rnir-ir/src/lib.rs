@@ -36,6 +36,6 @@ pub use op::{
 };
 pub use storage::ValueMap;
 pub use types::{
-    ArrayType, BaseType, Block, ImageType, Length, Member, Modes, PointerType, StructType, Type,
-    TypeKind,
+    ArrayType, BaseType, Block, ImageType, Layout, LayoutError, Length, Member, Modes, Packing,
+    PointerType, Slots, StructType, Type, TypeKind,
 };

@@ -44,7 +44,16 @@ macro_rules! intrinsics {
             /// An operation on memory, on other invocations or on the pipeline.
             ///
             /// Subgroup operations have subgroup scope. From `load_system_value` on, the intrinsics
-            /// are what lowering leaves: offsets count bytes, but slots for inputs and outputs.
+            /// are what lowering leaves:
+            ///
+            /// - **Memory** is little-endian bytes, and an access lies at `base` plus its offset.
+            ///   The components of a vector are neighbours, each aligned to its own size. No value
+            ///   is a bool. A store skips the components that a `write_mask` other than 0 lacks.
+            ///   An atomic's result is shaped like its data.
+            /// - **Inputs and outputs** keep their variables, whose `driver_location` is their
+            ///   first slot, with the scalars placed as [`Slots`](crate::Slots) says. An access
+            ///   lies in slot `base` plus its offset, starts at `component`, and never leaves that
+            ///   slot. The offset is below `range`. Inputs and outputs are numbered apart.
             Intrinsic { $($(#[$doc])* $variant = $number $name,)* }
         }
 
@@ -220,15 +229,15 @@ intrinsics! {
     /// The value in a neighbour in the quad.
     50 QuadSwap "quad_swap" (value: Numeric) -> First, [Direction] [CONVERGENT] 366;
 
-    /// A built-in input. `base` picks an element of an array or a column of a matrix.
+    /// A built-in input, or an element or column of one, which `base` picks. It needs no variable.
     64 LoadSystemValue "load_system_value" () -> Numeric, [BuiltIn, Base] [];
-    /// Reads scratch memory.
+    /// Reads scratch memory: the invocation's own `scratch_size` bytes, undefined at first.
     65 LoadScratch "load_scratch" (offset: Words(1)) -> Numeric, [Align] [READS, GUARDED];
     /// Writes scratch memory.
     66 StoreScratch "store_scratch" (value: Numeric, offset: Words(1)) -> Void, [Align, WriteMask] [KEEP];
     /// Reads the module's constant data.
     67 LoadConstant "load_constant" (offset: Words(1)) -> Numeric, [Base, Range, Align] [GUARDED];
-    /// The index of a buffer: an element of a binding.
+    /// An opaque number for an element of a binding, counted across all levels of arrays.
     68 ResourceIndex "resource_index" (element: Words(1)) -> Words(1), [Set, Binding] [];
     /// Reads a uniform buffer.
     69 LoadUbo "load_ubo" (buffer: Words(1), offset: Words(1)) -> Numeric, [Access, Align] [GUARDED];
@@ -244,7 +253,7 @@ intrinsics! {
     74 GetSsboSize "get_ssbo_size" (buffer: Words(1)) -> Words(1), [] [GUARDED];
     /// Reads push constants.
     75 LoadPushConstant "load_push_constant" (offset: Words(1)) -> Numeric, [Base, Range, Align] [GUARDED];
-    /// Reads shared memory.
+    /// Reads shared memory: the workgroup's `shared_size` bytes, undefined at first.
     76 LoadShared "load_shared" (offset: Words(1)) -> Numeric, [Access, Align, Scope] [READS, GUARDED];
     /// Writes shared memory.
     77 StoreShared "store_shared" (value: Numeric, offset: Words(1)) -> Void, [Access, Align, Scope, WriteMask] [WRITES, KEEP];
@@ -266,7 +275,7 @@ intrinsics! {
     85 LoadPerVertexInput "load_per_vertex_input" (vertex: Words(1), offset: Words(1)) -> Numeric, [Base, Component, Range] [GUARDED];
     /// Reads an input at a point of the primitive.
     86 LoadInterpolatedInput "load_interpolated_input" (barycentric: Words(2), offset: Words(1)) -> Numeric, [Base, Component, Range] [GUARDED];
-    /// The point that inputs with these qualifiers are interpolated at.
+    /// The point that inputs with these qualifiers are interpolated at. Its bits are opaque.
     87 LoadBarycentric "load_barycentric" () -> Words(2), [Interpolation] [];
     /// The point of a sample.
     88 LoadBarycentricAtSample "load_barycentric_at_sample" (sample: Words(1)) -> Words(2), [Interpolation] [CONVERGENT];
@@ -280,13 +289,13 @@ intrinsics! {
     92 StoreOutput "store_output" (value: Numeric, offset: Words(1)) -> Void, [Base, Component, Range, WriteMask] [WRITES, KEEP];
     /// Writes an output of one vertex or primitive.
     93 StorePerVertexOutput "store_per_vertex_output" (value: Numeric, vertex: Words(1), offset: Words(1)) -> Void, [Base, Component, Range, WriteMask] [WRITES, KEEP];
-    /// Declares a register of its own type. Only `load_reg` and `store_reg` may use it.
+    /// Declares a register of its own type, undefined at first. Only `load_reg` and `store_reg` may use it.
     94 DeclReg "decl_reg" () -> Any, [] [READS];
     /// Reads a register.
     95 LoadReg "load_reg" (register: Register) -> First, [] [READS];
     /// Writes a register.
     96 StoreReg "store_reg" (value: Any, register: Register) -> Void, [] [KEEP];
-    /// Reads what the preamble stored.
+    /// Reads what the preamble stored with the same `base`.
     97 LoadPreamble "load_preamble" () -> Numeric, [Base] [];
     /// Keeps a value for all invocations, in a preamble.
     98 StorePreamble "store_preamble" (value: Numeric) -> Void, [Base] [KEEP];
