@@ -158,6 +158,17 @@ impl Body {
         std::iter::successors(Some(region), |&region| self.parent(region))
     }
 
+    /// Where a region leads if it runs to its end: from a loop's body to its continue region and
+    /// back, and else to its construct's exit. The root leads nowhere.
+    pub fn natural_successor(&self, region: Region) -> Option<Label> {
+        let construct = self.owner(region.label())?;
+        Some(match self.label_kind(region.label()) {
+            LabelKind::Body => self.region_pair(construct)[1].label(),
+            LabelKind::Continue => self.region_pair(construct)[0].label(),
+            _ => self.exit(construct),
+        })
+    }
+
     /// What a label is for.
     #[inline]
     pub fn label_kind(&self, label: Label) -> LabelKind {

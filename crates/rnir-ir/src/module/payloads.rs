@@ -137,6 +137,21 @@ impl Module {
             .map_or_else(Location::default, |number| *self.payloads.locations.get(number))
     }
 
+    /// Whether the payloads that an operation names are in this module.
+    #[inline]
+    pub(crate) fn has_payload(&self, op: Op) -> bool {
+        let payloads = &self.payloads;
+        match op {
+            Op::Intrinsic(_, indices) => indices.index() <= payloads.indices.len(),
+            Op::Custom(id, indices) => {
+                id.index() < payloads.customs.len() && indices.index() <= payloads.indices.len()
+            }
+            Op::Tex(id) => id.index() < payloads.textures.len(),
+            Op::Generic(id) | Op::GenericTerminator(id) => id.index() < payloads.generics.len(),
+            _ => true,
+        }
+    }
+
     /// What an operation does besides giving a result. Control flow and calls may do anything.
     #[inline]
     pub fn effects(&self, op: Op) -> Effects {

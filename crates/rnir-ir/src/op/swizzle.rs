@@ -187,6 +187,18 @@ impl Module {
         Op::Alu(op, Swizzles::from_bits(packed))
     }
 
+    /// The swizzle of a source that the operation may not have.
+    #[inline]
+    pub(crate) fn try_swizzle(&self, swizzles: Swizzles, source: usize) -> Option<Swizzle> {
+        let (bits, wide) = (swizzles.bits(), &self.payloads.wide_swizzles);
+        let count = match bits as u32 {
+            _ if bits & WIDE == 0 => 4,
+            number if (number as usize) < wide.len() => wide.get(number).len(),
+            _ => 0,
+        };
+        (source < count).then(|| self.swizzle(swizzles, source))
+    }
+
     /// The swizzle of one source.
     #[inline]
     pub fn swizzle(&self, swizzles: Swizzles, source: usize) -> Swizzle {

@@ -181,6 +181,17 @@ impl Tex {
         self.dimensions() + u32::from(self.is_array && self.op != TexOp::Lod && !layer_in_face)
     }
 
+    /// Whether a source holds floats. The `Texel` has the image's [`texel`](Self::texel) type.
+    pub fn takes_float(&self, source: TexSrc) -> bool {
+        use TexOp::*;
+        match source {
+            TexSrc::Coord | TexSrc::Lod => matches!(self.op, Tex | Txb | Txl | Txd | Tg4 | Lod),
+            TexSrc::Projector | TexSrc::Comparator | TexSrc::Bias | TexSrc::MinLod => true,
+            TexSrc::Ddx | TexSrc::Ddy => true,
+            _ => false,
+        }
+    }
+
     /// What the instruction does besides giving a result.
     pub fn effects(&self) -> Effects {
         let mut effects = match self.op {

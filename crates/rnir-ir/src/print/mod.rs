@@ -1,0 +1,196 @@
+//! The IR as text. `docs/text-format.md` specifies it.
+//!
+//! The text depends only on the order of lists and on first use, never on ids. Invalid IR prints
+//! too, since the validator shows it: what cannot be written stands in angle brackets.
+
+/// Appends to the printer's current line.
+macro_rules! put {
+    ($printer:expr, $($format:tt)*) => {{
+        use std::fmt::Write;
+        _ = write!($printer.out, $($format)*);
+    }};
+}
+
+mod attributes;
+mod code;
+mod constants;
+mod declarations;
+mod instruction;
+mod symbols;
+mod types;
+
+use std::collections::VecDeque;
+use std::fmt;
+
+use crate::{Code, FunctionId, Module, Type, Value, Var};
+use symbols::Namespace;
+
+/// Writes the module as `.nir` text, which parses back to the same shader.
+impl fmt::Display for Module {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut sections = Printer::new(self).sections();
+        sections.retain(|section| !section.is_empty());
+        for (position, section) in sections.iter().enumerate() {
+            f.write_str(if position == 0 { "" } else { "\n" })?;
+            f.write_str(section)?;
+        }
+        Ok(())
+    }
+}
+
+/// Writes the locals and instructions, without the declarations that they refer to.
+impl fmt::Display for Code<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut printer = Printer::new(self.module());
+        printer.body(*self, 0);
+        f.write_str(&printer.out)
+    }
+}
+
+/// Something that a message quotes.
+#[derive(Clone, Copy)]
+#[expect(dead_code)]
+pub(crate) enum Item<'a> {
+    Type(Type),
+    Variable(Var),
+    Function(FunctionId),
+    EntryPoint(usize),
+    Instruction(Code<'a>, Value),
+}
+
+#[expect(dead_code)]
+impl Module {
+    /// One item as a line of text.
+    #[cold]
+    pub(crate) fn quote(&self, item: Item) -> String {
+        let mut printer = Printer::new(self);
+        match item {
+            Item::Type(ty) => printer.ty(ty),
+            Item::Variable(var) => printer.variable(var),
+            Item::Function(id) => printer.function_name(id),
+            Item::EntryPoint(position) => printer.entry_point(&self.entry_points[position]),
+            Item::Instruction(code, inst) => {
+                // The whole body gives the instruction the numbers that it has in the module's text.
+                printer.body(code, 0);
+                printer.out.clear();
+                printer.file = None;
+                printer.instruction(code, inst);
+            }
+        }
+        printer.out
+    }
+}
+
+struct Printer<'m> {
+    module: &'m Module,
+    /// The text in hand.
+    out: String,
+    /// The types, constants and intrinsics that have been declared, each at its first use.
+    declarations: String,
+    /// Structs that a pointer has named. They wait, since a struct may point to itself.
+    pointed_to: VecDeque<Type>,
+    /// How many types and constants are being written, one inside the other.
+    depth: u32,
+    /// The file of the last source location, which the next one need not repeat.
+    file: Option<crate::Name>,
+    /// The result type of the current function.
+    result: Option<Type>,
+    types: Namespace<Type>,
+    declared_types: rustc_hash::FxHashSet<Type>,
+    /// Variables and declared constants.
+    globals: Namespace<Value>,
+    functions: Namespace<FunctionId>,
+    intrinsics: Namespace<crate::CustomId>,
+    /// The values of the current body.
+    values: Namespace<Value>,
+}
+
+impl<'m> Printer<'m> {
+    fn new(module: &'m Module) -> Self {
+        let mut printer = Self {
+            module,
+            out: String::new(),
+            declarations: String::new(),
+            pointed_to: VecDeque::new(),
+            depth: 0,
+            file: None,
+            result: None,
+            types: Namespace::new('$'),
+            declared_types: Default::default(),
+            globals: Namespace::new('@'),
+            functions: Namespace::new('@'),
+            intrinsics: Namespace::new('@'),
+            values: Namespace::new('%'),
+        };
+        for &var in module.globals() {
+            printer.globals.symbol(module, var.into(), module.variable(var).name);
+        }
+        for id in module.functions() {
+            printer.functions.symbol(module, id, module.function(id).name);
+        }
+        printer
+    }
+
+    /// The parts of the text that blank lines divide.
+    fn sections(mut self) -> Vec<String> {
+        let module = self.module;
+        let mut sections = vec![self.aside(Self::header), String::new()];
+        sections.push(self.aside(Self::global_variables));
+        sections.push(self.aside(Self::interface));
+        for id in module.functions() {
+            sections.push(self.aside(|printer| printer.function(id)));
+        }
+        while let Some(ty) = self.pointed_to.pop_front() {
+            self.declare_type(ty);
+        }
+        sections[1] = self.declarations;
+        sections
+    }
+
+    /// What `write` writes, kept apart from the text in hand.
+    fn aside(&mut self, write: impl FnOnce(&mut Self)) -> String {
+        let outer = std::mem::take(&mut self.out);
+        write(self);
+        std::mem::replace(&mut self.out, outer)
+    }
+
+    /// Adds a line to the declarations, after those that it needs itself.
+    fn declare(&mut self, write: impl FnOnce(&mut Self)) {
+        let line = self.aside(write);
+        self.declarations.push_str(&line);
+        self.declarations.push('\n');
+    }
+
+    /// Writes a type or constant inside another, unless that is deeper than valid IR can be.
+    fn nested(&mut self, write: impl FnOnce(&mut Self)) {
+        if self.depth / 2 > self.module.limits.type_depth {
+            return self.text("<too deep>");
+        }
+        self.depth += 1;
+        write(self);
+        self.depth -= 1;
+    }
+
+    fn text(&mut self, text: &str) {
+        self.out.push_str(text);
+    }
+
+    /// Writes items with commas between them.
+    fn list<T>(&mut self, items: impl IntoIterator<Item = T>, mut write: impl FnMut(&mut Self, T)) {
+        for (position, item) in items.into_iter().enumerate() {
+            self.text(if position == 0 { "" } else { ", " });
+            write(self, item);
+        }
+    }
+
+    /// As [`list`](Self::list), after a space if there are any.
+    fn spaced_list<T>(
+        &mut self,
+        items: impl IntoIterator<Item = T>,
+        write: impl FnMut(&mut Self, T),
+    ) {
+        let mut items = items.into_iter().peekable();
+        self.text(if items.peek().is_some() { " " } else { "" });
+        self.list(items, write);
+    }
+}
