@@ -2,6 +2,7 @@
 
 mod error;
 mod pipeline;
+mod rules;
 mod specialize;
 
 pub use error::PassError;

@@ -1,0 +1,142 @@
+//! The rules as the build script compiles them.
+
+use rnir_ir::{AluOp, Body, Flags, Value, float_to_bits};
+
+/// `pattern => replacement if condition [needs]`, each expression by its position in [`NODES`].
+pub struct Rule {
+    pub pattern: u16,
+    pub replacement: u16,
+    pub condition: Option<u16>,
+    pub needs: Needs,
+}
+
+/// A part of an expression. Names are numbered within their rule, below [`MAX_NAMES`].
+#[derive(Clone, Copy, Debug)]
+pub enum Node {
+    /// The same number in every component.
+    Literal(Literal),
+    Undef,
+    /// Any source, and the same one wherever the name recurs.
+    Variable(u8),
+    /// As `Variable`, for a constant whose bits are known.
+    Constant(u8),
+    /// Names whatever the node at this position matches.
+    Named(u8, u16),
+    /// The bit size of a named source, as an integer literal.
+    Bits(u8),
+    /// An opcode, the position of its first operand, and the number of operands.
+    Alu(AluOp, u16, u8),
+}
+
+pub const MAX_NAMES: usize = 6;
+
+impl Node {
+    #[inline]
+    pub fn at(position: u16) -> Self {
+        NODES[usize::from(position)]
+    }
+
+    #[inline]
+    pub fn operands(self) -> &'static [Self] {
+        match self {
+            Self::Alu(_, first, count) => &NODES[usize::from(first)..][..usize::from(count)],
+            _ => &[],
+        }
+    }
+}
+
+/// A number that takes its bit size from where it stands.
+#[derive(Clone, Copy, Debug)]
+pub enum Literal {
+    Bool(bool),
+    /// An integer. 0 and -1 also serve as false and true.
+    Int(i32),
+    IntMin,
+    IntMax,
+    Float(f32),
+}
+
+impl Literal {
+    /// Its bits at a size, if it exists there.
+    #[inline]
+    pub fn bits(self, size: u32) -> Option<u64> {
+        let mask = u64::MAX.unbounded_shr(64 - size);
+        match self {
+            Self::Bool(truth) => (size == 1).then_some(truth.into()),
+            Self::Int(number) => Some(number as u64 & mask),
+            Self::IntMin => Some(mask ^ mask >> 1),
+            Self::IntMax => Some(mask >> 1),
+            Self::Float(number) => (size >= 16).then(|| float_to_bits(number.into(), size)),
+        }
+    }
+}
+
+bitflags::bitflags! {
+    /// What a rule needs beyond its pattern. One that needs no permission keeps every bit.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub struct Needs: u16 {
+        /// It may change the sign of a zero.
+        const ZERO = Flags::KEEP_SIGNED_ZERO.bits();
+        /// It may be wrong where there is an infinity.
+        const INF = Flags::KEEP_INF.bits();
+        /// It may be wrong where there is a NaN.
+        const NAN = Flags::KEEP_NAN.bits();
+        /// Both of those.
+        const FINITE = Self::INF.bits() | Self::NAN.bits();
+        /// It regroups, and so rounds differently.
+        const REASSOC = Flags::NO_REASSOC.bits() | Self::INEXACT.bits();
+        /// It trades a quotient for a product.
+        const RECIP = Flags::NO_RECIP.bits() | Self::REASSOC.bits();
+        /// It uses some other law of real numbers.
+        const TRANSFORM = Flags::NO_TRANSFORM.bits() | Self::REASSOC.bits();
+        /// What follows from any change in rounding.
+        const INEXACT = Flags::NO_CONTRACT.bits() | Self::ZERO.bits() | Self::FINITE.bits();
+        /// Real shaders can tell the difference, so the user must ask for it.
+        const FAST = 1 << 14;
+        /// It pays only if every matched instruction goes.
+        const ONCE = 1 << 15;
+    }
+}
+
+impl Needs {
+    /// Whether instructions with these marks may be rewritten.
+    #[inline]
+    pub fn allowed_by(self, flags: Flags) -> bool {
+        !flags.intersects(Flags::from_bits_truncate(self.bits()) | Flags::EXACT)
+    }
+}
+
+/// As much of an operand as decides which rules are worth trying.
+#[derive(Clone, Copy)]
+enum Kind {
+    Alu(AluOp),
+    Constant,
+    Other,
+}
+
+/// The rules that may match an instruction, in order.
+#[inline]
+pub fn candidates(
+    body: &Body,
+    inst: Value,
+    op: AluOp,
+) -> impl Iterator<Item = &'static Rule> + use<> {
+    let args = body.stored_args(inst);
+    let [a, b, c] = [0, 1, 2].map(|position| match args.get(position) {
+        Some(arg) if arg.is_constant() => Kind::Constant,
+        Some(&arg) => body.op(arg).alu().map_or(Kind::Other, Kind::Alu),
+        None => Kind::Other,
+    });
+    let equal = |first, second| args.get(first) == args.get::<usize>(second);
+    let (start, mut set) = dispatch(op, [a, b, c], [equal(0, 1), equal(1, 2)]);
+    if op.is_commutative() {
+        set |= dispatch(op, [b, a, c], [equal(0, 1), equal(0, 2)]).1;
+    }
+    std::iter::from_fn(move || {
+        let lowest = (set != 0).then(|| set.trailing_zeros() as usize)?;
+        set &= set - 1;
+        Some(&RULES[start + lowest])
+    })
+}
+
+include!(concat!(env!("OUT_DIR"), "/rules.rs"));
