@@ -1,3 +1,23 @@
-//! The `rnir` command.
+//! The `rnir` command: arguments, files, threads and progress around the `rnir` library.
 
-fn main() {}
+mod commands;
+mod files;
+mod observers;
+mod report;
+mod signals;
+mod threads;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+fn main() -> ExitCode {
+    signals::survive_file_size_limit();
+    match commands::Cli::parse().run() {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            report::error(&error);
+            ExitCode::FAILURE
+        }
+    }
+}

@@ -1,1 +1,57 @@
 //! A fast shader optimizer and IR in the manner of Mesa's NIR, with SPIR-V in and out.
+//!
+//! ```
+//! use rnir::Form;
+//!
+//! let spirv = std::fs::read("../../examples/shaders/lighting.frag.spv")?;
+//! let mut module = rnir::read(&spirv)?;
+//! rnir::optimize(&mut module)?;
+//! println!("{module}");
+//! let optimized = rnir::write(&module, Form::Spv)?;
+//! # assert!(optimized.len() < spirv.len());
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! | To | Start at |
+//! |---|---|
+//! | optimize many shaders, bytes to bytes | [`Optimizer`] |
+//! | read and write SPIR-V, `.nir` and `.nirb` | [`read`], [`write()`], [`Form`] |
+//! | compile GLSL, HLSL or WGSL | [`compile`] |
+//! | look at a shader, or build one | [`Module`], [`Code`], [`Builder`] |
+//! | choose passes, or add your own | [`Pipeline`], [`passes`] |
+
+mod codec;
+mod error;
+mod form;
+mod optimizer;
+mod source;
+
+pub use codec::{read, read_with_limits, write};
+pub use error::Error;
+pub use form::Form;
+pub use optimizer::{Optimizer, optimize};
+pub use source::{Compiled, Language, SourceOptions, TargetEnv, compile};
+
+// The IR.
+pub use rnir_ir::{
+    Access, AluClass, AluOp, AluSpirv, Annotation, ArrayType, AtomicOp, Attributes, BaseType,
+    Block, Body, Builder, Code, CompilerOptions, Constant, Copier, Cursor, CustomId,
+    CustomIntrinsic, Effects, EntryMode, EntryPoint, Evaluated, Flags, Function, FunctionId,
+    Generic, GenericId, Hint, ImageType, Importer, Index, IndicesId, Inlining, Intrinsic, Label,
+    LabelKind, Lanes, Layout, LayoutError, Length, Limits, Location, LocationId, Member, Modes,
+    Module, Name, Op, Operand, Packing, Param, PointerType, Qualifiers, Region, ShaderInfo,
+    ShapeError, Slot, Slots, Src, Stage, Step, StructType, Swizzle, Swizzles, Target, Tex, TexId,
+    TexOp, TexSrc, Type, TypeKind, Uses, Value, ValueMap, Var, Variable, Walk, float_from_bits,
+    float_to_bits, spv,
+};
+
+// Pipelines.
+pub use rnir_passes::{
+    Observer, OptimizeOptions, PassError, PassInfo, PassOption, PassResult, Pipeline,
+    PipelineError, passes,
+};
+
+// Specialization.
+pub use rnir_passes::{
+    SpecKey, SpecValue, Specialization, set_spec_defaults, specialize, specialized,
+};

@@ -1,0 +1,169 @@
+//! `rnir convert`, and the way from input files to output files that `rnir opt` shares.
+
+use std::borrow::Cow;
+use std::cmp::Reverse;
+use std::collections::HashSet;
+use std::io::{self, IsTerminal};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use rnir::{Form, Optimizer, Pipeline};
+
+use crate::files::{self, Input, OutputFolder, SourceArgs};
+use crate::report::{self, Reported};
+use crate::signals::Interrupts;
+use crate::threads::Threads;
+
+/// Write a shader, or a folder of them, in another form, without optimizing
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  rnir convert shader.spv -o shader.nir
+  rnir convert shader.spv --emit nir | less
+  rnir convert shaders/ -o stored/ --emit nirb --strip")]
+pub struct Convert {
+    /// A shader, a source file, - for standard input, or a folder of .spv, .nir and .nirb files
+    input: PathBuf,
+    /// A file or a folder. With - or none, standard output
+    #[arg(short, long, required_unless_present = "emit")]
+    output: Option<PathBuf>,
+    /// The form to write: spv, nir or nirb [default: by the output's extension, else spv]
+    #[arg(long, value_name = "FORM")]
+    emit: Option<Form>,
+    /// Drop names and source locations
+    #[arg(long)]
+    strip: bool,
+    #[command(flatten)]
+    threads: Threads,
+    #[command(flatten)]
+    source: SourceArgs,
+    /// Write a Makefile rule with the files that the output depends on
+    #[arg(long, value_name = "FILE", requires = "output")]
+    depfile: Option<PathBuf>,
+}
+
+/// Turns the bytes of one input into those of its output.
+type Transform<'a> = dyn for<'o> Fn(&'o mut Optimizer, &[u8]) -> Result<Cow<'o, [u8]>> + Sync + 'a;
+
+struct Job {
+    input: PathBuf,
+    /// Relative to the output folder.
+    output: PathBuf,
+}
+
+impl Convert {
+    pub fn run(self) -> Result<()> {
+        let optimizer = Optimizer::new().with_pipeline(Pipeline::new());
+        self.run_with(optimizer, &|optimizer, input| Ok(optimizer.run(input)?.into()))
+    }
+
+    pub fn run_with(&self, optimizer: Optimizer, transform: &Transform) -> Result<()> {
+        let optimizer = optimizer.with_strip(self.strip);
+        let output = self.output.as_deref().unwrap_or("-".as_ref());
+        if !files::is_stream(&self.input) && self.input.is_dir() {
+            self.folder(output, optimizer, transform)
+        } else {
+            self.file(output, optimizer, transform).with_context(|| files::name(&self.input))
+        }
+    }
+
+    fn file(&self, output: &Path, optimizer: Optimizer, transform: &Transform) -> Result<()> {
+        let form = self.emit.or(Form::of_path(output)).unwrap_or_default();
+        ensure!(
+            form == Form::Nir || !files::is_stream(output) || !io::stdout().is_terminal(),
+            "will not write binary data to a terminal; give -o FILE or --emit nir"
+        );
+        let input = Input::open(&self.input, &self.source)?;
+        let mut optimizer = optimizer.with_form(form);
+        let bytes = transform(&mut optimizer, &input.bytes)?;
+        // First, so that no output is ever newer than a stale rule.
+        if let Some(depfile) = &self.depfile {
+            files::write(depfile, &make_rule(output, &input.dependencies))?;
+        }
+        files::write(output, &bytes)
+    }
+
+    fn folder(&self, output: &Path, optimizer: Optimizer, transform: &Transform) -> Result<()> {
+        if self.depfile.is_some() {
+            bail!("--depfile needs a single input, and {} is a folder", self.input.display());
+        }
+        let form = self.emit.unwrap_or_default();
+        let (jobs, is_complete) = self.plan(output, form);
+        let optimizer = optimizer.with_form(form);
+        let interrupts = Interrupts::defer()?;
+        let folder = OutputFolder::open(output)?;
+        let state = || (optimizer.clone(), Vec::new());
+        let result = self.threads.for_each(&jobs, state, |(optimizer, bytes), job| {
+            if interrupts.pending() {
+                return Ok(());
+            }
+            files::read_into(&job.input, bytes)
+                .map_err(Into::into)
+                .and_then(|()| folder.write(&job.output, &transform(optimizer, bytes)?))
+                .with_context(|| files::name(&job.input))
+        });
+        folder.finish()?;
+        interrupts.deliver()?;
+        if is_complete { result } else { Err(Reported.into()) }
+    }
+
+    /// The work for a folder, and whether it covers everything. What it leaves out has been reported.
+    fn plan(&self, output: &Path, form: Form) -> (Vec<Job>, bool) {
+        let mut is_complete = true;
+        let mut refuse = |error: anyhow::Error| {
+            report::error_line(&error);
+            is_complete = false;
+        };
+        let mut jobs = Vec::new();
+        for found in files::shaders_in(&self.input, Some(output)) {
+            match found {
+                Ok(input) => {
+                    let name = input.strip_prefix(&self.input).expect("found in the input folder");
+                    jobs.push(Job { output: name.with_extension(form.extension()), input });
+                }
+                Err(error) => refuse(error),
+            }
+        }
+        if jobs.is_empty() {
+            report::warning(format_args!("{}: no .spv, .nir or .nirb files", self.input.display()));
+        }
+
+        jobs.sort_unstable_by(|a, b| a.output.as_os_str().cmp(b.output.as_os_str()));
+        let mut contested = HashSet::new();
+        for [a, b] in jobs.array_windows() {
+            if a.output.as_os_str() == b.output.as_os_str() {
+                let target = output.join(&a.output);
+                let [first, second] = [&a.input, &b.input].map(|path| path.display());
+                refuse(anyhow!("{first} and {second} have one output, {}", target.display()));
+                contested.insert(a.output.clone());
+            }
+        }
+        jobs.retain(|job| !contested.contains(&job.output));
+
+        // A large shader that starts last would keep the other threads waiting.
+        if self.threads.count(jobs.len()) > 1 {
+            jobs.sort_by_cached_key(|job| {
+                Reverse(job.input.metadata().map_or(0, |file| file.len()))
+            });
+        }
+        (jobs, is_complete)
+    }
+}
+
+/// A rule in the syntax that Make, Ninja and CMake share.
+fn make_rule(target: &Path, dependencies: &[PathBuf]) -> Vec<u8> {
+    let escaped = |path: &Path| {
+        let mut word = Vec::new();
+        for &byte in path.as_os_str().as_encoded_bytes() {
+            match byte {
+                b' ' | b'#' => word.push(b'\\'),
+                b'$' => word.push(b'$'),
+                _ => {}
+            }
+            word.push(byte);
+        }
+        word
+    };
+    let dependencies: Vec<_> = dependencies.iter().map(|path| escaped(path)).collect();
+    [&escaped(target)[..], b": ", &dependencies.join(&b' '), b"\n"].concat()
+}

@@ -1,0 +1,41 @@
+//! The subcommands, one in each file.
+
+mod completions;
+mod convert;
+mod opt;
+mod passes;
+mod validate;
+
+use anyhow::Result;
+
+/// Optimizes, converts and inspects Vulkan shaders.
+///
+/// A shader is SPIR-V (.spv), rnir's text (.nir) or its binary form (.nirb), and is known by its
+/// content. GLSL and HLSL sources are compiled with glslang.
+#[derive(clap::Parser)]
+#[command(name = "rnir", version, after_help = EXAMPLES)]
+pub enum Cli {
+    Opt(opt::Opt),
+    Convert(convert::Convert),
+    Validate(validate::Validate),
+    Passes(passes::Passes),
+    Completions(completions::Completions),
+}
+
+const EXAMPLES: &str = "\
+Examples:
+  rnir opt shader.spv -o small.spv       Optimize a shader
+  rnir opt shaders/ -o out/ --strip      Optimize a folder, on all cores
+  rnir convert shader.spv --emit nir     Show a shader as text";
+
+impl Cli {
+    pub fn run(self) -> Result<()> {
+        match self {
+            Self::Opt(command) => command.run(),
+            Self::Convert(command) => command.run(),
+            Self::Validate(command) => command.run(),
+            Self::Passes(command) => command.run(),
+            Self::Completions(command) => command.run(),
+        }
+    }
+}

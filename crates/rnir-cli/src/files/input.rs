@@ -1,0 +1,93 @@
+//! Reads a shader in any form, or compiles its source.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use rnir::{Form, Language, Limits, Module, SourceOptions, TargetEnv};
+
+use super::{is_stream, name};
+use crate::report;
+
+/// The flags for input that is source code.
+#[derive(clap::Args, Clone, Debug, Default)]
+#[command(next_help_heading = "Source input")]
+pub struct SourceArgs {
+    /// Define a macro
+    #[arg(short = 'D', value_name = "NAME[=VALUE]")]
+    defines: Vec<String>,
+    /// Search a folder for included files
+    #[arg(short = 'I', value_name = "DIR")]
+    include_folders: Vec<PathBuf>,
+    /// The stage, if the file's name does not say: vert, frag, comp, ...
+    #[arg(long)]
+    stage: Option<String>,
+    /// The function that is the entry point [default: main; in WGSL, all of them]
+    #[arg(long, value_name = "NAME")]
+    entry: Option<String>,
+    /// The Vulkan version to compile for
+    #[arg(long, value_name = "ENV", default_value_t)]
+    target_env: TargetEnv,
+}
+
+impl SourceArgs {
+    fn options(&self) -> SourceOptions {
+        let mut options = SourceOptions::default();
+        options.defines = self.defines.clone();
+        options.include_folders = self.include_folders.clone();
+        options.stage = self.stage.clone();
+        options.entry = self.entry.clone();
+        options.target_env = self.target_env;
+        options
+    }
+}
+
+/// A shader in one of the three forms.
+pub struct Input {
+    pub bytes: Vec<u8>,
+    /// The files that it was made from.
+    pub dependencies: Vec<PathBuf>,
+}
+
+impl Input {
+    /// Reads a file, and compiles it if it is source code.
+    pub fn open(path: &Path, source: &SourceArgs) -> Result<Self> {
+        let mut bytes = Vec::new();
+        read_into(path, &mut bytes)?;
+        let is_binary = matches!(Form::of_bytes(&bytes), Some(Form::Spv | Form::Nirb));
+        let is_source = Language::of_path(path).is_some()
+            || source.stage.is_some() && Form::of_path(path).is_none();
+        if is_binary || !is_source {
+            let dependencies = if is_stream(path) { Vec::new() } else { vec![path.into()] };
+            return Ok(Self { bytes, dependencies });
+        }
+        ensure!(!is_stream(path), "source code must be in a file, not on standard input");
+        let compiled = rnir::compile(path, &source.options())?;
+        if !compiled.warnings.is_empty() {
+            report::line(&compiled.warnings);
+        }
+        Ok(Self { bytes: compiled.spirv, dependencies: compiled.dependencies })
+    }
+}
+
+/// Reads a shader in any form, or compiles it with default flags. An error names the file.
+pub fn load(path: &Path) -> Result<Module> {
+    let input = Input::open(path, &SourceArgs::default());
+    input.and_then(|input| Ok(rnir::read(&input.bytes)?)).with_context(|| name(path))
+}
+
+/// Replaces `bytes` by a file's contents, or by just enough of them for the reader to refuse their size.
+pub fn read_into(path: &Path, bytes: &mut Vec<u8>) -> io::Result<()> {
+    /// Holds most shaders, so that one call reads them.
+    const USUAL_SIZE: usize = 64 << 10;
+    let enough = Limits::default().file_size as u64 + 1;
+    bytes.clear();
+    bytes.reserve(USUAL_SIZE);
+    if is_stream(path) {
+        io::stdin().take(enough).read_to_end(bytes)?;
+    } else {
+        File::open(path)?.take(enough).read_to_end(bytes)?;
+    }
+    Ok(())
+}

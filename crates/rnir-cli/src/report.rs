@@ -1,0 +1,38 @@
+//! Messages on standard error.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+
+/// A failure whose causes have all been printed.
+#[derive(Debug)]
+pub struct Reported;
+
+impl Display for Reported {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("see the errors above")
+    }
+}
+
+impl std::error::Error for Reported {}
+
+/// Prints a line in one piece, so that threads do not interleave. A closed stream is no reason to stop.
+pub fn line(text: impl Display) {
+    let _ = io::stderr().write_all(format!("{text}\n").as_bytes());
+}
+
+pub fn warning(text: impl Display) {
+    line(format_args!("warning: {text}"));
+}
+
+/// Prints an error with its causes. A reader that closed the pipe has all that it wanted.
+pub fn error(error: &anyhow::Error) {
+    let kind = error.downcast_ref::<io::Error>().map(io::Error::kind);
+    if !error.is::<Reported>() && kind != Some(io::ErrorKind::BrokenPipe) {
+        line(format_args!("error: {error:#}"));
+    }
+}
+
+/// Prints an error without the excerpt of source that may follow it, as one of many.
+pub fn error_line(error: &anyhow::Error) {
+    line(format_args!("error: {}", format!("{error:#}").lines().next().unwrap_or_default()));
+}

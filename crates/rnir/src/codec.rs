@@ -1,0 +1,46 @@
+//! Reads and writes a module in any form.
+
+use crate::{Error, Form, Limits, Module};
+
+/// The readers and writers of all forms, with their scratch memory.
+#[derive(Default)]
+pub(crate) struct Codec {
+    output: Vec<u8>,
+}
+
+impl Codec {
+    pub fn read(&mut self, bytes: &[u8], limits: &Limits) -> Result<Module, Error> {
+        if bytes.len() > limits.file_size {
+            return Err(Error::TooLarge(limits.file_size));
+        }
+        match Form::detect(bytes).map_err(Error::Foreign)? {
+            Form::Spv => Err(Error::Argument("no reader for spv yet".into())),
+            Form::Nir => Err(Error::Argument("no reader for nir yet".into())),
+            Form::Nirb => Err(Error::Argument("no reader for nirb yet".into())),
+        }
+    }
+
+    pub fn write(&mut self, module: &Module, form: Form) -> Result<&[u8], Error> {
+        match form {
+            Form::Spv => return Err(Error::Argument("no writer for spv yet".into())),
+            Form::Nir => self.output = module.to_string().into_bytes(),
+            Form::Nirb => return Err(Error::Argument("no writer for nirb yet".into())),
+        }
+        Ok(&self.output)
+    }
+}
+
+/// Reads a shader in any [`Form`], known by its content. What it returns is valid IR.
+pub fn read(bytes: &[u8]) -> Result<Module, Error> {
+    read_with_limits(bytes, &Limits::default())
+}
+
+/// As [`read`], within other limits. The module keeps them for the passes.
+pub fn read_with_limits(bytes: &[u8], limits: &Limits) -> Result<Module, Error> {
+    Codec::default().read(bytes, limits)
+}
+
+/// Writes a module in a [`Form`].
+pub fn write(module: &Module, form: Form) -> Result<Vec<u8>, Error> {
+    Ok(Codec::default().write(module, form)?.to_vec())
+}

@@ -1,0 +1,27 @@
+//! The one error type of the library.
+
+use crate::{PassError, PipelineError};
+
+/// Why a shader could not be read, changed or written. Its text says where and why.
+#[derive(Clone, Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The input is in none of the three [forms](crate::Form). This is what it seems to be.
+    #[error("expected SPIR-V, .nir or .nirb, found {0}")]
+    Foreign(&'static str),
+    /// The input has more bytes than this [limit](crate::Limits::file_size).
+    #[error("the input exceeds the file size limit of {0} bytes")]
+    TooLarge(usize),
+    /// Source code did not compile. These are the compiler's messages, or why it did not run.
+    #[error("{0}")]
+    Compile(String),
+    /// A pass could not do its work.
+    #[error(transparent)]
+    Pass(#[from] PassError),
+    /// A list of passes has a mistake.
+    #[error(transparent)]
+    Pipeline(#[from] PipelineError),
+    /// A name or value that the caller gave means nothing.
+    #[error("{0}")]
+    Argument(String),
+}

@@ -1,0 +1,150 @@
+//! From bytes to bytes.
+
+use std::fmt;
+
+use crate::codec::Codec;
+use crate::{Error, Form, Limits, Module, Observer, OptimizeOptions, Pipeline, Specialization};
+
+/// Reads, optimizes and writes shaders, and keeps its scratch memory from one to the next.
+///
+/// This is the fastest way to optimize many shaders. Give each thread its own clone: a clone has
+/// the same settings and fresh scratch memory. The output depends only on the input and the
+/// settings, never on what came before.
+///
+/// ```
+/// use rnir::{Optimizer, Specialization};
+///
+/// # let shaders = [std::fs::read("../../examples/shaders/lighting.frag.spv")?];
+/// let mut optimizer =
+///     Optimizer::new().with_strip(true).with_specialization(Specialization::new().set(0, 4));
+/// for spirv in &shaders {
+///     let optimized = optimizer.run(spirv)?;
+///     assert!(optimized.len() < spirv.len());
+/// }
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub struct Optimizer {
+    settings: Settings,
+    codec: Codec,
+}
+
+#[derive(Clone, Debug)]
+struct Settings {
+    pipeline: Pipeline,
+    specialization: Specialization,
+    form: Form,
+    strip: bool,
+    limits: Limits,
+}
+
+impl Optimizer {
+    /// An optimizer that runs the default pipeline and writes SPIR-V.
+    pub fn new() -> Self {
+        let settings = Settings {
+            pipeline: Pipeline::optimize(),
+            specialization: Specialization::new(),
+            form: Form::Spv,
+            strip: false,
+            limits: Limits::default(),
+        };
+        Self { settings, codec: Codec::default() }
+    }
+
+    /// Runs these passes, with their own options. With an empty pipeline it only converts.
+    pub fn with_pipeline(mut self, pipeline: Pipeline) -> Self {
+        self.settings.pipeline = pipeline;
+        self
+    }
+
+    /// Sets what its present pipeline must keep and may assume.
+    pub fn with_options(mut self, options: OptimizeOptions) -> Self {
+        self.settings.pipeline = self.settings.pipeline.with_options(options);
+        self
+    }
+
+    /// Fixes specialization constants before the passes run, so that they remove what dies.
+    pub fn with_specialization(mut self, values: Specialization) -> Self {
+        self.settings.specialization = values;
+        self
+    }
+
+    /// Sets the form of the output.
+    pub fn with_form(mut self, form: Form) -> Self {
+        self.settings.form = form;
+        self
+    }
+
+    /// Sets whether names and source locations are dropped.
+    pub fn with_strip(mut self, strip: bool) -> Self {
+        self.settings.strip = strip;
+        self
+    }
+
+    /// Sets the limits on inputs and on their growth.
+    pub fn with_limits(mut self, limits: Limits) -> Self {
+        self.settings.limits = limits;
+        self
+    }
+
+    /// [Reads](Self::read), [transforms](Self::transform) and [writes](Self::write) a shader.
+    pub fn run(&mut self, input: &[u8]) -> Result<&[u8], Error> {
+        let mut module = self.read(input)?;
+        self.transform(&mut module, &mut [])?;
+        self.write(&module)
+    }
+
+    /// Reads a shader in any form, known by its content.
+    pub fn read(&mut self, input: &[u8]) -> Result<Module, Error> {
+        self.codec.read(input, &self.settings.limits)
+    }
+
+    /// Specializes a module, runs the passes [under any observers](Pipeline::run_observed), and
+    /// strips it, as far as the settings ask. Returns whether specializing or a pass changed it.
+    pub fn transform(
+        &mut self,
+        module: &mut Module,
+        observers: &mut [&mut dyn Observer],
+    ) -> Result<bool, Error> {
+        let Settings { pipeline, specialization, strip, .. } = &mut self.settings;
+        let mut progress = false;
+        if *specialization != Specialization::new() {
+            progress = crate::specialize(module, specialization)?;
+        }
+        progress |= pipeline.run_observed(module, observers)?;
+        if *strip {
+            module.strip();
+        }
+        Ok(progress)
+    }
+
+    /// Writes a module in the form of the output.
+    pub fn write(&mut self, module: &Module) -> Result<&[u8], Error> {
+        self.codec.write(module, self.settings.form)
+    }
+}
+
+impl Default for Optimizer {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl Clone for Optimizer {
+    fn clone(&self) -> Self {
+        Self { settings: self.settings.clone(), codec: Codec::default() }
+    }
+}
+
+/// Shows every setting that the output depends on, and no scratch memory.
+impl fmt::Debug for Optimizer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Optimizer").field(&self.settings).finish()
+    }
+}
+
+/// Runs the default pipeline with its default options, and returns whether it changed the module.
+///
+/// For many shaders, a [`Pipeline`] or an [`Optimizer`] is faster, because it keeps its memory.
+pub fn optimize(module: &mut Module) -> Result<bool, Error> {
+    Ok(Pipeline::optimize().run(module)?)
+}
