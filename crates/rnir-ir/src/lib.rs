@@ -22,7 +22,7 @@ pub use alu::{
     AluClass, AluOp, AluSpirv, Evaluated, Lanes, ShapeError, float_from_bits, float_to_bits,
 };
 pub use body::{Body, Code, Copier, Cursor, Hint, LabelKind, Step, Uses, Walk};
-pub use builder::Builder;
+pub use builder::{Arg, Builder, Comparison, Phis, Rewrite, Rounding};
 pub use copies::Importer;
 pub use ids::{
     CustomId, FunctionId, GenericId, IndicesId, Label, LocationId, Name, Region, TexId, Value, Var,

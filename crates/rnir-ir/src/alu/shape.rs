@@ -70,7 +70,12 @@ impl AluOp {
     /// Its base type is the one that the opcode fixes, or else an operand's.
     /// [Conversions](Self::is_conversion) give 32 bits.
     pub fn infer(self, sources: &[Type]) -> Result<Type, ShapeError> {
-        let result = Operands { op: self, sources }.result(32);
+        self.infer_with_bits(sources, 32)
+    }
+
+    /// As [`infer`](Self::infer), for a conversion to so many bits.
+    pub(crate) fn infer_with_bits(self, sources: &[Type], bits: u32) -> Result<Type, ShapeError> {
+        let result = Operands { op: self, sources }.result(bits);
         result.map_err(|fault| ShapeError { op: self, fault })
     }
 

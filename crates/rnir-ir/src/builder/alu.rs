@@ -2,10 +2,113 @@
 
 use smallvec::SmallVec;
 
-use super::Builder;
-use crate::{AluOp, Flags, Src, Swizzle, Type, Value};
+use super::arg::{Form, Literal};
+use super::{Arg, Builder};
+use crate::alu::for_each_alu_op;
+use crate::{AluClass, AluOp, BaseType, Flags, Lanes, Src, Swizzle, Type, Value};
 
+macro_rules! methods {
+    ($($(#[$doc:meta])* $number:literal $variant:ident $name:ident
+        ($($operand:ident: $class:ident),*) -> $result:ident, $shape:ident $(($($detail:tt)*))?,
+        [$($property:ident),*], $spirv:expr, $how:ident $evaluator:tt;)*) => {
+        /// A method for each ALU opcode, as [`alu`](Self::alu) makes it. Conversions also take the
+        /// bit size of their result.
+        impl Builder<'_> {
+            $(method!($shape $(#[$doc])* $variant $name $($operand)*);)*
+        }
+    };
+}
+
+macro_rules! method {
+    (Gather $($by_hand:tt)*) => {};
+    (Convert $($rest:tt)*) => { method!(Resize $($rest)*); };
+    (Reshape $($rest:tt)*) => { method!(Resize $($rest)*); };
+    (Resize $(#[$doc:meta])* $variant:ident $name:ident $operand:ident) => {
+        $(#[$doc])*
+        #[track_caller]
+        pub fn $name(&mut self, $operand: impl Into<Arg>, bits: u32) -> Value {
+            self.infer_alu(AluOp::$variant, Some(bits), &[$operand.into()])
+        }
+    };
+    ($shape:ident $(#[$doc:meta])* $variant:ident $name:ident $($operand:ident)*) => {
+        $(#[$doc])*
+        #[track_caller]
+        pub fn $name(&mut self, $($operand: impl Into<Arg>),*) -> Value {
+            self.alu(AluOp::$variant, &[$($operand.into()),*])
+        }
+    };
+}
+
+for_each_alu_op!(methods);
+
+/// ALU instructions in general.
 impl Builder<'_> {
+    /// An ALU instruction with the builder's [marks](Self::alu_flags).
+    ///
+    /// Unless the opcode fixes them, the result is as wide as the widest per-component source and
+    /// has the sources' bit size. A shorter source repeats its last component, so a scalar serves
+    /// every component. A conversion gives 32 bits.
+    ///
+    /// # Panics
+    /// If the opcode does not take sources of these shapes.
+    #[track_caller]
+    pub fn alu(&mut self, op: AluOp, args: &[Arg]) -> Value {
+        self.infer_alu(op, None, args)
+    }
+
+    /// One `vec` of all the components of the arguments, in order. A single component is read by
+    /// a `mov` instead, or is its own value, and literals alone give a constant.
+    #[track_caller]
+    pub fn vec(&mut self, args: impl IntoIterator<Item: Into<Arg>>) -> Value {
+        let mut components = SmallVec::<[Arg; 4]>::new();
+        for arg in args.into_iter().map(Into::into) {
+            match self.arg_src(arg) {
+                Ok(src) if src.swizzle.len() > 1 => components
+                    .extend(src.swizzle.iter().map(|lane| Src::component(src.value, lane).into())),
+                _ => components.push(arg),
+            }
+        }
+        if let [only] = components[..] {
+            return self.imm(only);
+        }
+        let literals = components.iter().all(|arg| matches!(arg.0, Form::Literal(_)));
+        let folds = self.fold;
+        self.fold |= literals;
+        let vector = self.alu(AluOp::Vec, &components);
+        self.fold = folds;
+        vector
+    }
+
+    /// A [`vec`](Self::vec) of two arguments of different kinds, each with any number of components.
+    #[track_caller]
+    pub fn concat(&mut self, first: impl Into<Arg>, second: impl Into<Arg>) -> Value {
+        self.vec([first.into(), second.into()])
+    }
+
+    /// A [`vec`](Self::vec) of three arguments of different kinds.
+    #[track_caller]
+    pub fn vec3(&mut self, x: impl Into<Arg>, y: impl Into<Arg>, z: impl Into<Arg>) -> Value {
+        self.vec([x.into(), y.into(), z.into()])
+    }
+
+    /// A [`vec`](Self::vec) of four arguments of different kinds.
+    #[track_caller]
+    pub fn vec4(
+        &mut self,
+        x: impl Into<Arg>,
+        y: impl Into<Arg>,
+        z: impl Into<Arg>,
+        w: impl Into<Arg>,
+    ) -> Value {
+        self.vec([x.into(), y.into(), z.into(), w.into()])
+    }
+
+    /// Some neighbouring components of a vector.
+    #[track_caller]
+    pub fn channels(&mut self, vector: Value, components: std::ops::Range<u32>) -> Value {
+        self.imm(Src::new(vector, components.collect()))
+    }
+
     /// An ALU instruction with exactly this type, these marks and these sources. Only debug builds
     /// check them.
     #[inline]
@@ -39,7 +142,96 @@ impl Builder<'_> {
     /// One component of a vector.
     #[track_caller]
     pub fn channel(&mut self, vector: Value, component: u32) -> Value {
-        self.src_value(Src::new(vector, Swizzle::single(component)))
+        self.imm(Src::component(vector, component))
+    }
+
+    #[track_caller]
+    fn infer_alu(&mut self, op: AluOp, bits: Option<u32>, args: &[Arg]) -> Value {
+        let mut srcs = SmallVec::<[Src; 4]>::new();
+        for (operand, &arg) in args.iter().enumerate() {
+            srcs.push(match self.arg_src(arg) {
+                Ok(src) => src,
+                Err(literal) => {
+                    let ty = self.literal_type(op, args, operand, literal);
+                    Src::component(self.literal(ty, literal), 0)
+                }
+            });
+        }
+        broadcast(op, &mut srcs);
+        let mut types = SmallVec::<[Type; 4]>::new();
+        for &src in &srcs {
+            let (ty, width) = (self.ty(src.value), src.swizzle.len());
+            types.push(if width == 0 { ty } else { ty.with_components(width) });
+        }
+        let inferred = match bits {
+            Some(bits) => op.infer_with_bits(&types, bits),
+            None => op.infer(&types),
+        };
+        let ty = match inferred {
+            Ok(ty) => self.with_hint(op, ty, args),
+            Err(error) => panic!("{error}"),
+        };
+        let folded = if self.fold { self.fold_alu(op, ty, &srcs) } else { None };
+        folded.unwrap_or_else(|| self.alu_exact(op, ty, self.alu_flags, &srcs))
+    }
+
+    /// A literal is sized like the other operands of its class, except for counts of bits.
+    #[track_caller]
+    fn literal_type(&self, op: AluOp, args: &[Arg], operand: usize, literal: Literal) -> Type {
+        let is_count = |operand: usize| {
+            matches!(op, AluOp::Ishl | AluOp::Ishr | AluOp::Ushr) && operand == 1
+                || op.is_per_component() && !op.operand_is_per_component(operand)
+        };
+        let class = op.operand_class(operand);
+        let peers = || {
+            let peers = (0..args.len()).filter(move |&other| {
+                op.operand_class(other) == class && !is_count(other) && !is_count(operand)
+            });
+            peers.map(|other| args[other])
+        };
+        let peer = peers().find_map(|arg| self.arg_src(arg).ok()).map(|src| self.ty(src.value));
+        let is_float = |arg: Arg| matches!(arg.0, Form::Literal(Literal::Float(_)));
+        let base = match class {
+            AluClass::Float => BaseType::Float,
+            AluClass::Any if peers().any(is_float) => BaseType::Float,
+            AluClass::Any if peer.is_some_and(|ty| ty.base() == BaseType::Float) => BaseType::Float,
+            _ if literal.ty() == Type::BOOL => return Type::BOOL,
+            _ => BaseType::Uint,
+        };
+        Type::try_vector(base, peer.map_or(32, Type::bits), 1).unwrap_or(literal.ty())
+    }
+
+    /// Constants carry no hint, so bits that are only moved take that of the first operand with one.
+    fn with_hint(&self, op: AluOp, ty: Type, args: &[Arg]) -> Type {
+        if !matches!(op, AluOp::Vec | AluOp::Bcsel) {
+            return ty;
+        }
+        let base = |arg: &Arg| match arg.0 {
+            Form::Literal(literal) => {
+                Some(literal.ty().base()).filter(|&base| base == BaseType::Float)
+            }
+            Form::Value(value) | Form::Src(Src { value, .. }) => {
+                value.is_instruction().then(|| self.ty(value).base())
+            }
+        };
+        args[usize::from(op == AluOp::Bcsel)..]
+            .iter()
+            .find_map(base)
+            .map_or(ty, |base| ty.with_base(base))
+    }
+
+    fn fold_alu(&mut self, op: AluOp, ty: Type, srcs: &[Src]) -> Option<Value> {
+        let operand = |&src: &Src| {
+            let whole = self.module.as_lanes(src.value)?;
+            let picked = src.swizzle.iter().map(|lane| whole.get(lane as usize));
+            Some(if src.swizzle.is_empty() {
+                whole
+            } else {
+                Lanes::new(self.src_type(src), picked)
+            })
+        };
+        let operands: SmallVec<[Lanes; 3]> = srcs.iter().map(operand).collect::<Option<_>>()?;
+        Some(self.module.const_lanes(&op.evaluate(ty, &operands).defined()?))
     }
 
     #[inline]
@@ -50,6 +242,20 @@ impl Builder<'_> {
             if let Err(error) = op.check(ty, &types) {
                 panic!("{error}");
             }
+        }
+    }
+}
+
+/// Lengthens each per-component source to the widest, by repeating its last component.
+fn broadcast(op: AluOp, srcs: &mut [Src]) {
+    let per_component = |operand: &usize| op.operand_is_per_component(*operand);
+    let widths = (0..srcs.len()).filter(per_component).map(|operand| srcs[operand].swizzle.len());
+    let width = widths.max().unwrap_or(0);
+    for operand in (0..srcs.len()).filter(per_component) {
+        let swizzle = srcs[operand].swizzle;
+        if (1..width).contains(&swizzle.len()) {
+            let lanes = (0..width).map(|position| swizzle.get(position.min(swizzle.len() - 1)));
+            srcs[operand].swizzle = lanes.collect::<Swizzle>();
         }
     }
 }

@@ -5,6 +5,7 @@ use smallvec::SmallVec;
 use super::Builder;
 use crate::{AluOp, Flags, Op, Src, Type, Value};
 
+/// Composite values.
 impl Builder<'_> {
     /// A vector, matrix, array or struct from each of its parts.
     #[track_caller]
@@ -50,6 +51,17 @@ impl Builder<'_> {
             return self.alu_exact(AluOp::Vec, ty, Flags::empty(), &srcs);
         }
         self.emit(Op::Insert(index), ty, Flags::empty(), &[whole, part])
+    }
+
+    /// One of two values of any one type, by a scalar condition.
+    #[track_caller]
+    pub fn select(&mut self, condition: Value, if_true: Value, if_false: Value) -> Value {
+        let (condition, ty) = (self.imm_as(Type::BOOL, condition), self.ty(if_true));
+        if ty.is_numeric() {
+            return self.bcsel(condition, if_true, if_false);
+        }
+        let if_false = self.imm_as(ty, if_false);
+        self.emit(Op::Select, ty, Flags::empty(), &[condition, if_true, if_false])
     }
 
     #[track_caller]

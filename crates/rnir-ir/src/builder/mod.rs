@@ -1,10 +1,24 @@
 //! The builder: a cursor in one function, and the methods that make instructions there.
 
 mod alu;
+mod arg;
 mod composite;
+mod control;
+mod convert;
+mod declare;
+mod intrinsic;
+mod jump;
 mod memory;
+mod pass;
+mod shader;
+mod tex;
 
 use std::ops::{Deref, DerefMut};
+
+pub use arg::Arg;
+pub use control::Phis;
+pub use convert::{Comparison, Rounding};
+pub use pass::Rewrite;
 
 use crate::body::typed_accessors;
 use crate::{Body, Code, Cursor, Flags, FunctionId, Location, LocationId, Module, Op, Type, Value};
@@ -13,6 +27,19 @@ use crate::{Body, Code, Cursor, Flags, FunctionId, Location, LocationId, Module,
 ///
 /// It holds the body until it is dropped, so meanwhile the module shows the function without one.
 /// A method that is given values of the wrong shape panics, and says what it expected.
+///
+/// ```
+/// use rnir_ir::{Module, Stage, Type};
+///
+/// let module = Module::build_shader(Stage::FRAGMENT, "fade", |b| {
+///     let (color, target) = (b.input("color", Type::VEC4, 0), b.output("target", Type::VEC4, 0));
+///     let color = b.load(color);
+///     let faded = b.fmul(color.swizzle("rgb"), 0.5);
+///     let opaque = b.concat(faded, 1.0);
+///     b.store(target, opaque);
+/// });
+/// assert_eq!(module.globals().len(), 2);
+/// ```
 #[derive(Debug)]
 pub struct Builder<'m> {
     module: &'m mut Module,
@@ -22,6 +49,8 @@ pub struct Builder<'m> {
     pub cursor: Cursor,
     /// The float restrictions and other marks of each ALU instruction that it makes.
     pub alu_flags: Flags,
+    /// Whether an ALU method whose sources are all constants gives a constant, and makes nothing.
+    pub fold: bool,
     /// The source location of each instruction that it makes. Unknown fields are taken from the
     /// instruction that the cursor is beside.
     pub location: Location,
@@ -45,20 +74,9 @@ impl Module {
             body,
             cursor,
             alu_flags: Flags::empty(),
+            fold: false,
             location: Location::default(),
         }
-    }
-
-    /// Calls `pass` with a builder for each function that has a body, and tells whether any call
-    /// made progress.
-    pub fn for_each_body(&mut self, mut pass: impl FnMut(&mut Builder) -> bool) -> bool {
-        let mut progress = false;
-        for id in (0..self.function_bound() as u32).map(FunctionId) {
-            if self.has_function(id) && self.function(id).body.is_some() {
-                progress |= pass(&mut self.build(id));
-            }
-        }
-        progress
     }
 }
 
@@ -120,20 +138,47 @@ impl Builder<'_> {
         self.cursor = Cursor::After(inst);
     }
 
+    /// Calls `build` with the cursor at the start of the function, and then puts the cursor back.
+    /// If it was at the start, it is left after what was built.
+    pub fn at_top<R>(&mut self, build: impl FnOnce(&mut Self) -> R) -> R {
+        let (cursor, root) = (self.cursor, self.root());
+        let was_at_top = matches!(self.locate(cursor), (region, None, _) if region == root);
+        self.cursor = Cursor::Start(root);
+        let built = build(self);
+        if !was_at_top {
+            self.cursor = cursor;
+        }
+        built
+    }
+
     /// Calls `build` with the cursor just after an instruction or phi, and makes what it returns
     /// stand for that value in every use but those that `build` makes. Returns the value's new id,
     /// which is also what `build` is given.
+    ///
+    /// A loop's continue region sees nothing that is built in its body, so it must not use a phi
+    /// of the body that is wrapped.
+    #[track_caller]
     pub fn wrap(&mut self, value: Value, build: impl FnOnce(&mut Self, Value) -> Value) -> Value {
         let inner = self.body.reissue(value);
         self.cursor = Cursor::After(inner);
         let outer = build(self, inner);
+        let outer = self.imm_as(self.ty(inner), outer);
         self.body.replace(value, outer);
         inner
     }
 
-    /// An undefined value.
-    pub fn undef(&mut self, ty: Type) -> Value {
-        self.module.undef(ty)
+    #[track_caller]
+    fn expect_shapes(
+        &self,
+        what: &str,
+        expected: impl Iterator<Item = Type> + Clone,
+        values: &[Value],
+    ) {
+        let found = values.iter().map(|&value| self.ty(value));
+        if !expected.clone().map(Type::shape).eq(found.clone().map(Type::shape)) {
+            let (expected, found): (Vec<_>, Vec<_>) = (expected.collect(), found.collect());
+            panic!("expected {what} of the types {expected:?}, found {found:?}");
+        }
     }
 }
 

@@ -3,8 +3,10 @@
 use hashbrown::HashTable;
 use rustc_hash::FxHashMap;
 
+use smallvec::SmallVec;
+
 use crate::storage::hash;
-use crate::{GenericId, Module, Name, Type, Value};
+use crate::{GenericId, Lanes, Module, Name, Type, Value};
 
 /// A view of a constant, from [`Module::constant`].
 ///
@@ -156,6 +158,18 @@ impl Module {
         self.const_bits(ty, &[bits; 16][..ty.components() as usize])
     }
 
+    /// A scalar, vector or matrix.
+    pub fn const_lanes(&mut self, lanes: &Lanes) -> Value {
+        let ty = lanes.ty();
+        if ty.is_numeric() {
+            return self.const_bits(ty, lanes.as_slice());
+        }
+        let columns = lanes.as_slice().chunks(ty.components() as usize);
+        let columns: SmallVec<[Value; 4]> =
+            columns.map(|column| self.const_bits(ty.column(), column)).collect();
+        self.const_composite(ty, &columns)
+    }
+
     /// A 32-bit integer.
     pub fn const_u32(&mut self, number: u32) -> Value {
         self.constants.intern(Type::U32, Constant::Bits(&[number.into()]))
@@ -235,6 +249,21 @@ impl Module {
     #[inline]
     pub fn as_bits(&self, value: Value) -> Option<&[u64]> {
         if let Constant::Bits(lanes) = self.as_constant(value)? { Some(lanes) } else { None }
+    }
+
+    /// A scalar, vector or matrix whose bits are all known.
+    pub fn as_lanes(&self, value: Value) -> Option<Lanes> {
+        let (constant, ty) = (self.as_constant(value)?, self.constant_type(value));
+        match constant {
+            Constant::Bits(lanes) => Some(Lanes::new(ty, lanes.iter().copied())),
+            Constant::Null if ty.is_matrix() => Some(Lanes::zero(ty)),
+            Constant::Composite(columns) if ty.is_matrix() => {
+                let columns = columns.iter().map(|&column| self.as_bits(column));
+                let columns: SmallVec<[&[u64]; 4]> = columns.collect::<Option<_>>()?;
+                Some(Lanes::new(ty, columns.into_iter().flatten().copied()))
+            }
+            _ => None,
+        }
     }
 
     /// The bits of a known scalar.

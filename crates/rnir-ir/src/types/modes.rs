@@ -85,6 +85,49 @@ impl Modes {
     /// The modes that only the invocation itself can see.
     pub const LOCAL: Self = Self::FUNCTION.union(Self::PRIVATE);
 
+    /// Whether a pointer into these modes may point into one of `modes`.
+    #[inline]
+    pub const fn may_be(self, modes: Self) -> bool {
+        self.intersects(modes)
+    }
+
+    /// Whether a pointer into these modes can point only into `modes`.
+    #[inline]
+    pub const fn must_be(self, modes: Self) -> bool {
+        !self.is_empty() && modes.contains(self)
+    }
+
+    /// As [`may_be`](Self::may_be), for code that knows nothing of generic pointers.
+    ///
+    /// # Panics
+    /// If `mode` is not a single mode, or the pointer may point there and elsewhere too.
+    #[track_caller]
+    pub fn is(self, mode: Self) -> bool {
+        assert!(mode.bits().is_power_of_two(), "expected a single mode, found {mode:?}");
+        self.is_one_of(mode)
+    }
+
+    /// As [`may_be`](Self::may_be), for code that knows nothing of generic pointers.
+    ///
+    /// # Panics
+    /// If the answer is yes and the pointer has several modes.
+    #[track_caller]
+    pub fn is_one_of(self, modes: Self) -> bool {
+        let is_single = self.bits().is_power_of_two();
+        assert!(is_single || !self.may_be(modes), "expected a single mode, found {self:?}");
+        self.may_be(modes)
+    }
+
+    /// As [`may_be`](Self::may_be), for code that treats all of `modes` alike.
+    ///
+    /// # Panics
+    /// If the pointer may point both inside and outside them.
+    #[track_caller]
+    pub fn is_in_set(self, modes: Self) -> bool {
+        assert!(self.may_be(modes) == self.must_be(modes), "expected {modes:?}, found {self:?}");
+        self.may_be(modes)
+    }
+
     /// The mode that a storage class is read as, unless Vulkan has no such class.
     pub fn from_storage_class(class: StorageClass) -> Option<Self> {
         CLASSES.iter().find(|&&(_, number)| number == class.0).map(|&(mode, _)| mode)
