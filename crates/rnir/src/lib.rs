@@ -34,15 +34,15 @@ pub use source::{Compiled, Language, SourceOptions, TargetEnv, compile};
 
 // The IR.
 pub use rnir_ir::{
-    Access, AluClass, AluOp, AluSpirv, Annotation, ArrayType, AtomicOp, Attributes, BaseType,
-    Block, Body, Builder, Code, CompilerOptions, Constant, Copier, Cursor, CustomId,
+    Access, AluClass, AluOp, AluSpirv, Annotation, Arg, ArrayType, AtomicOp, Attributes, BaseType,
+    Block, Body, Builder, Code, Comparison, CompilerOptions, Constant, Copier, Cursor, CustomId,
     CustomIntrinsic, Effects, EntryMode, EntryPoint, Evaluated, Flags, Function, FunctionId,
     Generic, GenericId, Hint, ImageType, Importer, Index, IndicesId, Inlining, Intrinsic, Label,
     LabelKind, Lanes, Layout, LayoutError, Length, Limits, Location, LocationId, Member, Modes,
-    Module, Name, Op, Operand, Packing, Param, PointerType, Qualifiers, Region, ShaderInfo,
-    ShapeError, Slot, Slots, Src, Stage, Step, StructType, Swizzle, Swizzles, Target, Tex, TexId,
-    TexOp, TexSrc, Type, TypeKind, Uses, Value, ValueMap, Var, Variable, Walk, float_from_bits,
-    float_to_bits, spv,
+    Module, Name, Op, Operand, Packing, Param, Phis, PointerType, Qualifiers, Region, Rewrite,
+    Rounding, ShaderInfo, ShapeError, Slot, Slots, Src, Stage, Step, StructType, Swizzle, Swizzles,
+    Target, Tex, TexId, TexOp, TexSrc, Type, TypeKind, Uses, Value, ValueMap, Var, Variable, Walk,
+    float_from_bits, float_to_bits, spv,
 };
 
 // Pipelines.
