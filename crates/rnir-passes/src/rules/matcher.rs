@@ -3,8 +3,8 @@
 use rnir_ir::{AluOp, Code, Flags, Op, Src, Swizzle, Value};
 use smallvec::SmallVec;
 
-use super::Context;
 use super::table::{MAX_NAMES, Node, Rule};
+use super::{Context, only_stored};
 
 /// What a pattern found.
 ///
@@ -52,7 +52,7 @@ impl Matcher {
             let swaps = self.swaps?;
             (self.met, self.found) =
                 (0, Match { flags: code.flags(self.root), ..Match::default() });
-            let matched = self.matches(code, context, self.pattern, code.whole(self.root), true);
+            let matched = self.matches(code, context, self.pattern, code.whole(self.root), None);
             // Backtrack to the last choice that still has its other side to try.
             let open = !swaps & ((1 << self.met) - 1);
             self.swaps = open.checked_ilog2().map(|last| swaps & ((1 << last) - 1) | 1 << last);
@@ -62,14 +62,14 @@ impl Matcher {
         }
     }
 
-    /// `freed` tells whether the instruction that reads `src` goes.
+    /// `user` is the instruction that reads `src`, if that goes.
     fn matches(
         &mut self,
         code: Code,
         context: &Context,
         node: Node,
         src: Src,
-        freed: bool,
+        user: Option<Value>,
     ) -> bool {
         match node {
             Node::Variable(name) => self.bind(code, name, src),
@@ -83,14 +83,15 @@ impl Matcher {
             Node::Undef => code.module().is_undef(src.value),
             Node::Named(name, inner) => {
                 self.bind(code, name, src)
-                    && self.matches(code, context, Node::at(inner), src, false)
+                    && self.matches(code, context, Node::at(inner), src, None)
             }
             Node::Alu(op, ..) => {
                 let Op::Alu(found, swizzles) = code.op(src.value) else { return false };
-                if found != op || !reads_through(code, op, src) {
+                if found != op || !reads_through(code, op, src) || only_stored(code, src.value, op)
+                {
                     return false;
                 }
-                let freed = self.note(code, context, src.value, freed);
+                let user = self.note(code, context, src.value, user).then_some(src.value);
                 let swapped = op.is_commutative() && self.choose();
                 node.operands().iter().enumerate().all(|(position, &operand)| {
                     let position = position ^ usize::from(swapped && position < 2);
@@ -99,7 +100,7 @@ impl Matcher {
                         swizzle = swizzle.then(src.swizzle);
                     }
                     let inner = Src::new(code.arg(src.value, position), swizzle);
-                    self.matches(code, context, operand, inner, freed)
+                    self.matches(code, context, operand, inner, user)
                 })
             }
             Node::Bits(_) => false,
@@ -107,11 +108,12 @@ impl Matcher {
     }
 
     /// Counts an instruction as matched, and tells whether it goes with its user.
-    fn note(&mut self, code: Code, context: &Context, inst: Value, user_freed: bool) -> bool {
-        let freed = inst == self.root || user_freed && context.is_used_once(inst);
+    fn note(&mut self, code: Code, context: &Context, inst: Value, user: Option<Value>) -> bool {
+        let freed =
+            inst == self.root || user.is_some_and(|user| context.is_only_user(code, user, inst));
         self.found.flags = self.found.flags.merge(code.flags(inst));
         self.found.shared |= !freed;
-        if freed {
+        if freed && !self.found.freed.contains(&inst) {
             self.found.freed.push(inst);
         }
         freed

@@ -2,15 +2,20 @@
 //!
 //! Most are lines of the `.rules` files here, which the build script compiles into [`table`].
 
+mod components;
 mod matcher;
 mod plan;
 mod table;
+#[cfg(test)]
+mod tests;
 mod work;
 
-use rnir_ir::{Builder, Code, Lanes, Src, Value, ValueMap};
+use rnir_ir::spv::Capability;
+use rnir_ir::{AluClass, AluOp, Builder, Code, Lanes, Src, Value, ValueMap};
 
 use matcher::Matcher;
 use table::{Needs, Rule};
+pub(crate) use work::work_of;
 
 /// What the rules know beyond the code.
 pub(crate) struct Context<'a> {
@@ -22,8 +27,8 @@ pub(crate) struct Context<'a> {
 
 impl Context<'_> {
     #[inline]
-    fn is_used_once(&self, inst: Value) -> bool {
-        self.uses[inst] <= 1
+    fn is_only_user(&self, code: Code, user: Value, inst: Value) -> bool {
+        self.uses[inst] as usize <= code.args(user).filter(|&arg| arg == inst).count()
     }
 }
 
@@ -34,7 +39,8 @@ impl Context<'_> {
 #[inline]
 pub(crate) fn rewrite(b: &mut Builder, inst: Value, context: &Context) -> Option<Src> {
     let op = b.op(inst).alu()?;
-    table::candidates(b, inst, op).find_map(|rule| apply(b, inst, rule, context))
+    let replacement = table::candidates(b, inst, op).find_map(|rule| apply(b, inst, rule, context));
+    replacement.or_else(|| components::rewrite(b, inst, op))
 }
 
 fn apply(b: &mut Builder, inst: Value, rule: &Rule, context: &Context) -> Option<Src> {
@@ -57,4 +63,21 @@ fn apply(b: &mut Builder, inst: Value, rule: &Rule, context: &Context) -> Option
 fn known_lanes(code: Code, src: Src) -> Option<Lanes> {
     let lanes = code.module().as_bits(src.value)?;
     Some(Lanes::new(code.src_type(src), src.swizzle.iter().map(|lane| lanes[lane as usize])))
+}
+
+/// Whether this converts to or from 8 or 16 bits in a module that can only load and store those.
+/// No other instruction may take or make such a value, not even a swizzle.
+#[inline]
+fn only_stored(code: Code, inst: Value, op: AluOp) -> bool {
+    let lacks = |value| {
+        let capability = match (code.ty(value).bits(), op.result_class()) {
+            (8, _) => Capability::INT8,
+            (16, AluClass::Float) => Capability::FLOAT16,
+            (16, _) => Capability::INT16,
+            _ => return false,
+        };
+        !code.module().target.capabilities.contains(&capability)
+    };
+    matches!(op, AluOp::F2f | AluOp::F2fRtne | AluOp::F2fRtz | AluOp::I2i | AluOp::U2u)
+        && (lacks(inst) || lacks(code.arg(inst, 0)))
 }
