@@ -17,6 +17,7 @@ mod print;
 pub mod spv;
 mod storage;
 mod types;
+mod validate;
 
 pub use alu::{
     AluClass, AluOp, AluSpirv, Evaluated, Lanes, ShapeError, float_from_bits, float_to_bits,
@@ -41,3 +42,4 @@ pub use types::{
     ArrayType, BaseType, Block, ImageType, Layout, LayoutError, Length, Member, Modes, Packing,
     PointerType, Slots, StructType, Type, TypeKind,
 };
+pub use validate::{ValidationError, Validator};

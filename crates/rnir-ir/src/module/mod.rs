@@ -60,6 +60,11 @@ impl Module {
         Name(self.names.intern(text))
     }
 
+    /// Whether a name holds the character that ends a string in SPIR-V.
+    pub(crate) fn has_nul_in_a_name(&self) -> bool {
+        self.names.contains(0)
+    }
+
     /// The string behind an id.
     #[inline]
     pub fn text(&self, name: Name) -> &str {

@@ -181,6 +181,11 @@ impl Tex {
         self.dimensions() + u32::from(self.is_array && self.op != TexOp::Lod && !layer_in_face)
     }
 
+    /// The components of the result of `txs`. A cube has the size of one face.
+    pub fn size_components(&self) -> u32 {
+        (if self.dim == Dim::CUBE { 2 } else { self.dimensions() }) + u32::from(self.is_array)
+    }
+
     /// Whether a source holds floats. The `Texel` has the image's [`texel`](Self::texel) type.
     pub fn takes_float(&self, source: TexSrc) -> bool {
         use TexOp::*;

@@ -49,16 +49,15 @@ impl fmt::Display for Code<'_> {
 
 /// Something that a message quotes.
 #[derive(Clone, Copy)]
-#[expect(dead_code)]
 pub(crate) enum Item<'a> {
     Type(Type),
     Variable(Var),
     Function(FunctionId),
     EntryPoint(usize),
     Instruction(Code<'a>, Value),
+    Value(Code<'a>, Value),
 }
 
-#[expect(dead_code)]
 impl Module {
     /// One item as a line of text.
     #[cold]
@@ -69,13 +68,8 @@ impl Module {
             Item::Variable(var) => printer.variable(var),
             Item::Function(id) => printer.function_name(id),
             Item::EntryPoint(position) => printer.entry_point(&self.entry_points[position]),
-            Item::Instruction(code, inst) => {
-                // The whole body gives the instruction the numbers that it has in the module's text.
-                printer.body(code, 0);
-                printer.out.clear();
-                printer.file = None;
-                printer.instruction(code, inst);
-            }
+            Item::Instruction(code, inst) => printer.number_values(code).instruction(code, inst),
+            Item::Value(code, value) => printer.number_values(code).local(code, value),
         }
         printer.out
     }
@@ -145,6 +139,13 @@ impl<'m> Printer<'m> {
         }
         sections[1] = self.declarations;
         sections
+    }
+
+    /// Gives the values of a body the numbers that they have in the module's text.
+    fn number_values(&mut self, code: Code) -> &mut Self {
+        self.aside(|printer| printer.body(code, 0));
+        self.file = None;
+        self
     }
 
     /// What `write` writes, kept apart from the text in hand.

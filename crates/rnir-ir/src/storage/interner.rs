@@ -78,6 +78,10 @@ impl Strings {
         number
     }
 
+    pub fn contains(&self, byte: u8) -> bool {
+        self.text.as_bytes().contains(&byte)
+    }
+
     #[inline]
     pub fn get(&self, number: u32) -> &str {
         slice(&self.text, &self.spans, number)

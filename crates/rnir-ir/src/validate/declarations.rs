@@ -1,0 +1,212 @@
+//! The header, variables, signatures, entry points and the call graph.
+
+use super::{Check, Validator, expect_count, expect_shape};
+use crate::print::Item;
+use crate::{EntryPoint, FunctionId, Modes, Module, Operand, Type, Var};
+
+/// The list that a variable is in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Home {
+    None,
+    Globals,
+    Locals(FunctionId),
+}
+
+impl Validator {
+    pub(super) fn header(&mut self, module: &Module) -> Check {
+        let (major, minor) = module.target.version;
+        ensure!(major == 1 && minor <= 6, "SPIR-V {major}.{minor} is not one of 1.0 to 1.6");
+        ensure!(!module.has_nul_in_a_name(), "a name cannot hold the character U+0000");
+        if let Some(size) = module.workgroup_size {
+            self.check_constant(module, size)?;
+            let expected = Type::U32.with_components(3);
+            expect_shape(module, "the workgroup size", expected, module.constant_type(size))?;
+        }
+        for &spec in &module.spec_constants {
+            self.check_constant(module, spec)?;
+            ensure!(module.is_open(spec), "only a specialization constant can be kept");
+        }
+        Ok(())
+    }
+
+    pub(super) fn globals(&mut self, module: &Module) -> Check {
+        self.homes.clear();
+        self.homes.resize(module.variable_bound(), Home::None);
+        self.variables(module, module.globals(), Home::Globals)
+    }
+
+    fn variables(&mut self, module: &Module, vars: &[Var], home: Home) -> Check {
+        vars.iter().try_for_each(|&var| {
+            self.list(module, var, home).map_err(|error| error.quoting(module, Item::Variable(var)))
+        })
+    }
+
+    fn list(&mut self, module: &Module, var: Var, home: Home) -> Check {
+        self.variable(module, var)?;
+        let variable = module.variable(var);
+        ensure!(
+            (variable.mode() == Modes::FUNCTION) == (home != Home::Globals),
+            "the locals of a function, and no other variables, have the mode `function`"
+        );
+        ensure!(
+            variable.initializer.and_then(|value| value.as_var()).is_none_or(|v| self.is_global(v)),
+            "an initializer can be the address only of a global that is declared before it"
+        );
+        let before = std::mem::replace(&mut self.homes[var.index()], home);
+        ensure!(before == Home::None, "the variable is declared twice");
+        Ok(())
+    }
+
+    pub(super) fn variable(&mut self, module: &Module, var: Var) -> Check {
+        ensure!(var.index() < module.variable_bound(), "a variable belongs to another module");
+        let variable = module.variable(var);
+        let (ty, mode) = (variable.ty(), variable.mode());
+        ensure!(mode.bits().is_power_of_two(), "a variable has exactly one mode");
+        ensure!(variable.is_untyped() || !ty.is_void(), "only an untyped variable can be void");
+        self.check_type(module, ty)?;
+        self.check_type(module, module.address_type(var))?;
+        ensure!(
+            module.as_pointer(module.address_type(var)).is_some_and(|pointer| {
+                pointer.modes == mode && (variable.is_untyped() || pointer.pointee == ty)
+            }),
+            "a variable's type and mode change only by `retype_variable`"
+        );
+        if (Modes::LOCAL | Modes::CONSTANT).contains(mode) {
+            self.value_type(module, ty, 0)?;
+        }
+        if let Some(initializer) = variable.initializer {
+            let found = match initializer.as_var() {
+                Some(other) if other.index() < module.variable_bound() => {
+                    module.address_type(other)
+                }
+                _ => {
+                    self.check_constant(module, initializer)?;
+                    module.constant_type(initializer)
+                }
+            };
+            expect_shape(module, "the initializer", ty, found)?;
+        }
+        self.attributes(module, &variable.attributes, 0).map(drop)
+    }
+
+    pub(super) fn function<const INSTRUCTIONS: bool>(
+        &mut self,
+        module: &Module,
+        id: FunctionId,
+    ) -> Check {
+        let function = module.function(id);
+        for param in &function.params {
+            self.value_type(module, param.ty, 0)?;
+            self.attributes(module, &param.attributes, 0)?;
+        }
+        if !function.result.is_void() {
+            self.value_type(module, function.result, 0)?;
+        }
+        self.annotations(module, &function.annotations, 0)?;
+        if let Some(preamble) = function.preamble {
+            runs_alone(module, preamble, "a preamble")?;
+            self.calls.push((id, preamble));
+        }
+        let Some(code) = module.code(id) else { return Ok(()) };
+        expect_count(code.params().len(), function.params.len())?;
+        for (value, param) in code.params().zip(&function.params) {
+            self.check_type(module, code.result_type(value))?;
+            expect_shape(module, "a parameter of the body", param.ty, code.result_type(value))?;
+        }
+        self.variables(module, code.locals(), Home::Locals(id))?;
+        self.body::<INSTRUCTIONS>(code, id)
+    }
+
+    pub(super) fn entry_point(&mut self, module: &Module, entry: &EntryPoint) -> Check {
+        ensure!(entry.stage.info().is_some(), "{} is not a known stage", entry.stage);
+        runs_alone(module, entry.function, "an entry point")?;
+        for mode in &entry.modes {
+            self.enumerant(module, mode.mode.info(), &mode.operands, 0)?;
+        }
+        let are_globals = entry.interface.iter().all(|&var| self.is_global(var));
+        ensure!(are_globals, "an interface holds only the module's globals");
+        Ok(())
+    }
+
+    /// Checks the globals and functions that operands have named.
+    pub(super) fn mentions(&mut self, module: &Module) -> Check {
+        while let Some(operand) = self.mentioned.pop() {
+            match operand {
+                Operand::Variable(var) => ensure!(self.is_global(var), "an operand is no global"),
+                Operand::Function(id) => {
+                    ensure!(module.has_function(id), "an operand names a removed function");
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    /// Looks for a call to an entry point, and for a cycle by a depth-first search.
+    pub(super) fn call_graph(&mut self, module: &Module) -> Check {
+        #[derive(Clone, Copy, PartialEq)]
+        enum State {
+            Entry,
+            Unvisited,
+            Running,
+            Done,
+        }
+        if self.calls.is_empty() {
+            return Ok(());
+        }
+        let mut states = vec![State::Unvisited; module.function_bound()];
+        module.entry_points.iter().for_each(|entry| states[entry.function.index()] = State::Entry);
+        let fault = |caller, message: &str, callee| {
+            let callee = module.quote(Item::Function(callee));
+            let error = super::ValidationError::new(format_args!("{callee} {message}"));
+            Err(error.within(module, caller))
+        };
+        let calls = &self.calls;
+        if let Some(call) = calls.iter().find(|(_, callee)| states[callee.index()] == State::Entry)
+        {
+            return fault(call.0, "is an entry point, which nothing may call", call.1);
+        }
+        let calls_of = |id| {
+            let first = calls.partition_point(|&(caller, _)| caller < id);
+            (id, calls[first..].iter().take_while(move |&&(caller, _)| caller == id))
+        };
+        let mut stack = Vec::new();
+        for root in module.functions() {
+            if states[root.index()] != State::Done {
+                states[root.index()] = State::Running;
+                stack.push(calls_of(root));
+            }
+            while let Some((caller, remaining)) = stack.last_mut() {
+                match remaining.next().map(|&(_, callee)| (callee, states[callee.index()])) {
+                    Some((callee, State::Running)) => {
+                        return fault(*caller, "calls itself: recursion is not allowed", callee);
+                    }
+                    Some((_, State::Done)) => {}
+                    Some((callee, _)) => {
+                        states[callee.index()] = State::Running;
+                        stack.push(calls_of(callee));
+                    }
+                    None => {
+                        states[caller.index()] = State::Done;
+                        stack.pop();
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn is_global(&self, var: Var) -> bool {
+        self.homes.get(var.index()) == Some(&Home::Globals)
+    }
+}
+
+fn runs_alone(module: &Module, id: FunctionId, role: &str) -> Check {
+    ensure!(module.has_function(id), "the function of {role} was removed");
+    let function = module.function(id);
+    ensure!(
+        function.params.is_empty() && function.result.is_void() && function.body.is_some(),
+        "{role} has a body, and takes and returns nothing"
+    );
+    Ok(())
+}

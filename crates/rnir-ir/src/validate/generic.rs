@@ -1,0 +1,182 @@
+//! Generic instructions, types and decorations, against the SPIR-V grammar.
+
+use super::{Check, Validator, expect_count, expect_shape, is_known};
+use crate::spv::{Category, Class, Info, Opcode, OperandKind};
+use crate::{Annotation, Attributes, Generic, GenericId, Module, Operand, Type};
+
+/// Where a list of operands stands.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Place {
+    Instruction,
+    Terminator,
+    Constant,
+    Type,
+    /// A decoration or an execution mode.
+    Declaration,
+}
+
+/// Each check gives the greatest height of the types and constants that the operands name.
+impl Validator {
+    /// Checks the payload of an instruction, once.
+    pub(super) fn generic_op(&mut self, module: &Module, id: GenericId, place: Place) -> Check {
+        if self.generics.len() <= id.index() {
+            self.generics.resize(id.index() + 1, 0);
+        }
+        if self.generics[id.index()] & 1 << place as u8 == 0 {
+            self.generic(module, module.generic(id), place, 0)?;
+            self.generics[id.index()] |= 1 << place as u8;
+        }
+        Ok(())
+    }
+
+    pub(super) fn generic(
+        &mut self,
+        module: &Module,
+        generic: &Generic,
+        place: Place,
+        level: u32,
+    ) -> Check<u32> {
+        let opcode = generic.opcode;
+        let Some(info) = opcode.info() else { bail!("{opcode} is not a known SPIR-V opcode") };
+        ensure!(may_stand(opcode, info, place), "{opcode} cannot stand here");
+        ensure!(
+            generic.set.is_some() == (opcode == Opcode::EXT_INST),
+            "OpExtInst, and no other instruction, names an instruction set"
+        );
+        self.fit_grammar(info, generic.set.is_some(), &generic.operands)?;
+        self.operands(module, &generic.operands, place, level)
+    }
+
+    #[inline]
+    pub(super) fn attributes(
+        &mut self,
+        module: &Module,
+        attributes: &Attributes,
+        level: u32,
+    ) -> Check<u32> {
+        ensure!(is_known(attributes.qualifiers), "a qualifier is not known");
+        ensure!(attributes.component.unwrap_or(0) < 4, "a slot has only components 0 to 3");
+        self.annotations(module, &attributes.annotations, level)
+    }
+
+    #[inline]
+    pub(super) fn annotations(
+        &mut self,
+        module: &Module,
+        annotations: &[Annotation],
+        level: u32,
+    ) -> Check<u32> {
+        annotations.iter().try_fold(0, |height, Annotation { decoration, operands }| {
+            Ok(self.enumerant(module, decoration.info(), operands, level)?.max(height))
+        })
+    }
+
+    /// Checks a decoration or an execution mode, which may be newer than the grammar.
+    pub(super) fn enumerant(
+        &mut self,
+        module: &Module,
+        info: Option<&Info>,
+        operands: &[Operand],
+        level: u32,
+    ) -> Check<u32> {
+        if let Some(info) = info {
+            self.fit_grammar(info, false, operands)?;
+        }
+        self.operands(module, operands, Place::Declaration, level)
+    }
+
+    fn operands(
+        &mut self,
+        module: &Module,
+        operands: &[Operand],
+        place: Place,
+        level: u32,
+    ) -> Check<u32> {
+        let is_code = matches!(place, Place::Instruction | Place::Terminator);
+        let mut height = 0;
+        for &operand in operands {
+            match operand {
+                Operand::Literal(_) | Operand::Text(_) | Operand::String(_) => {}
+                Operand::Arg(ty) => {
+                    ensure!(is_code || place == Place::Constant, "only an operation has arguments");
+                    height = height.max(self.value_type(module, ty, level)?.height);
+                }
+                Operand::Type(ty) => height = height.max(self.ty(module, ty, level)?.height),
+                Operand::Constant(..) | Operand::Variable(_) if is_code => {
+                    bail!("an instruction takes constants and variables as arguments")
+                }
+                Operand::Constant(value, ty) => {
+                    self.ty(module, ty, level)?;
+                    height = height.max(self.constant(module, value, level)?.height);
+                    expect_shape(module, "a constant operand", ty, module.constant_type(value))?;
+                }
+                Operand::Variable(_) | Operand::Function(_) => self.mentioned.push(operand),
+            }
+        }
+        Ok(height)
+    }
+
+    /// Checks that there is an id, a string or a literal wherever the grammar has one.
+    fn fit_grammar(&mut self, info: &Info, has_set: bool, operands: &[Operand]) -> Check {
+        // One word stands for each operand: the grammar looks only at literals.
+        let word = |operand: &Operand| if let Operand::Literal(word) = *operand { word } else { 0 };
+        self.words.clear();
+        self.words.extend(has_set.then_some(0).into_iter().chain(operands.iter().map(word)));
+        let mut misfit = None;
+        let fits = info.classify(&self.words, |kind, position| {
+            let Some(position) = position.checked_sub(has_set.into()) else { return };
+            let is_right = match operands[position] {
+                Operand::Text(_) => kind == OperandKind::LiteralString,
+                _ if kind == OperandKind::LiteralString => false,
+                Operand::Literal(_) => kind.category() != Category::Id,
+                _ => kind.category() == Category::Id,
+            };
+            misfit = misfit.or((!is_right).then_some((position, kind)));
+        });
+        match (misfit, fits) {
+            (Some((position, kind)), _) => bail!("operand {position} of {info:?} must be {kind:?}"),
+            (None, Err(mismatch)) => bail!("the operands do not suit {info:?}: {mismatch}"),
+            (None, Ok(())) => Ok(()),
+        }
+    }
+}
+
+pub(super) fn expect_args(
+    module: &Module,
+    generic: &Generic,
+    args: impl ExactSizeIterator<Item = Type>,
+) -> Check {
+    expect_count(args.len(), generic.arg_types().count())?;
+    for (position, (expected, found)) in generic.arg_types().zip(args).enumerate() {
+        expect_shape(module, format_args!("argument {position}"), expected, found)?;
+    }
+    Ok(())
+}
+
+/// Keeps out the instructions that give a SPIR-V module its structure: those are the writer's.
+fn may_stand(opcode: Opcode, info: &Info, place: Place) -> bool {
+    let is_type = info.name().starts_with("OpType");
+    let is_constant =
+        ["OpConstant", "OpSpecConstant"].iter().any(|&is| info.name().starts_with(is));
+    let is_terminator = matches!(
+        opcode,
+        Opcode::IGNORE_INTERSECTION_KHR
+            | Opcode::TERMINATE_RAY_KHR
+            | Opcode::EMIT_MESH_TASKS_EXT
+            | Opcode::ABORT_KHR
+    );
+    let is_structure = match info.class() {
+        Class::Annotation | Class::Debug | Class::ModeSetting | Class::Function => true,
+        Class::ControlFlow => true,
+        Class::Extension => opcode != Opcode::EXT_INST,
+        _ => matches!(opcode, Opcode::VARIABLE | Opcode::UNTYPED_VARIABLE_KHR | Opcode::UNDEF),
+    };
+    let is_operation = !(is_type || is_constant || is_terminator || is_structure);
+    match place {
+        Place::Instruction => is_operation,
+        Place::Terminator => is_terminator,
+        Place::Constant => info.has_result_type() && (is_operation || is_constant),
+        Place::Type => is_type && info.has_result() && opcode != Opcode::TYPE_FUNCTION,
+        Place::Declaration => false,
+    }
+}
