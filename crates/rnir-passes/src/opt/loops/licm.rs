@@ -1,0 +1,93 @@
+//! Moves what every iteration computes alike to before the loop.
+//!
+//! An instruction moves only if it is harmless to run when the loop does not, and only out of the
+//! code that every iteration runs, so a rare branch is not paid for in advance. Convergent and
+//! guarded instructions have effects, and stay.
+
+use rnir_ir::{
+    Body, Builder, Code, Cursor, LabelKind, Modes, Op, Region, Step, Value, ValueMap, Walk,
+};
+use smallvec::SmallVec;
+
+/// Tells whether anything moved.
+pub(crate) fn hoist_invariants(b: &mut Builder) -> bool {
+    // The loops around each value's definition.
+    let mut depths = ValueMap::<u32>::new();
+    let mut loops = SmallVec::<[Value; 4]>::new();
+    // For each open region, the least depth that its instructions may move to.
+    let mut floors = SmallVec::<[u32; 16]>::new();
+    let (mut walk, mut progress) = (Walk::new(b.root()), false);
+    while let Some(step) = walk.step(b) {
+        let (depth, floor) = (loops.len() as u32, floors.last().copied().unwrap_or(0));
+        match step {
+            Step::Enter(region) => {
+                floors.push(if is_conditional(b, region) { depth } else { floor });
+                define(&mut depths, b.phis(region.label()), depth);
+            }
+            Step::Leave(_) => drop(floors.pop()),
+            Step::Exit(construct) => {
+                if loops.last() == Some(&construct) {
+                    loops.pop();
+                }
+                define(&mut depths, b.phis(b.exit(construct)), loops.len() as u32);
+            }
+            Step::Instruction(inst) if matches!(b.op(inst), Op::Loop(_)) => loops.push(inst),
+            Step::Instruction(inst) if depth > 0 => {
+                let least = b.args(inst).map(|arg| depths[arg]).fold(floor, u32::max);
+                let moves = least < depth && can_speculate(b.code(), inst);
+                if moves {
+                    b.insert(inst, Cursor::Before(loops[least as usize]));
+                }
+                depths[inst] = if moves { least } else { depth };
+                progress |= moves;
+            }
+            Step::Instruction(_) => {}
+        }
+    }
+    progress
+}
+
+fn define(depths: &mut ValueMap<u32>, phis: &[Value], depth: u32) {
+    if depth > 0 {
+        phis.iter().for_each(|&phi| depths[phi] = depth);
+    }
+}
+
+/// Whether an iteration that goes on may skip the region: a case, or an arm unless the other one
+/// breaks.
+fn is_conditional(body: &Body, region: Region) -> bool {
+    let breaks = |other: Region| matches!(body.op(body.terminator(other)), Op::Jump(label) if body.label_kind(label) == LabelKind::LoopExit);
+    match (body.label_kind(region.label()), body.owner(region.label())) {
+        (LabelKind::Arm, Some(branch)) => {
+            breaks(region) || !body.region_pair(branch).into_iter().any(breaks)
+        }
+        (kind, _) => kind == LabelKind::Case,
+    }
+}
+
+fn can_speculate(code: Code, inst: Value) -> bool {
+    match code.op(inst) {
+        Op::Alu(op, _) => op.can_speculate(),
+        Op::Construct | Op::Extract(_) | Op::Insert(_) => true,
+        Op::DerefStruct(_) | Op::DerefArray => is_fixed_uniform(code, inst),
+        Op::LOAD => is_fixed_uniform(code, code.arg(inst, 0)),
+        _ => false,
+    }
+}
+
+/// Whether an address is a known place in a block that nothing writes.
+fn is_fixed_uniform(code: Code, mut address: Value) -> bool {
+    loop {
+        match code.op(address) {
+            Op::DerefStruct(_) => {}
+            Op::DerefArray if code.module().as_bits(code.arg(address, 1)).is_some() => {}
+            // A descriptor in an array may be unbound as long as nothing reads it.
+            Op::Variable(_) => {
+                return code.modes(address).intersects(Modes::UBO | Modes::PUSH_CONSTANT)
+                    && code.module().as_struct(code.pointee(address)).is_some();
+            }
+            _ => return false,
+        }
+        address = code.arg(address, 0);
+    }
+}

@@ -1,0 +1,242 @@
+//! Unrolls counted loops.
+//!
+//! A loop becomes one that never repeats, whose body holds a copy of each iteration, so its breaks
+//! stay as they are. Each copy is wrapped in a switch, and a `continue` becomes a break from that.
+//! The counters and the test of each copy are constants, which the sweep folds, dissolving the
+//! wrappers that are left without a purpose.
+
+use rnir_ir::{
+    Body, Builder, Code, Copier, Cursor, Flags, Hint, LabelKind, Modes, Op, Step, Type, Value,
+    ValueMap,
+};
+use smallvec::SmallVec;
+
+use super::trips::{Counters, Trips};
+use crate::rules::work_of;
+
+/// The most instructions that the copies of one loop may have before they are folded.
+const MAX_COPIED: u32 = 1 << 15;
+/// The most iterations of a loop that is unrolled because nothing would be left of it.
+const MAX_UNASKED: u32 = 64;
+/// What the loop itself costs, as a number of operations.
+const OVERHEAD: u32 = 2;
+
+/// Which loops to unroll, besides those that get no larger. One marked not to be never is.
+#[derive(Clone, Copy)]
+pub(crate) struct Unrolling {
+    /// Those that the shader asks for.
+    pub hinted: bool,
+    /// Those that come to at most so many operations.
+    pub limit: u32,
+}
+
+/// Unrolls loops that hold no other that is unrolled, and tells whether there were any. The sweep
+/// should follow, after which the loops around them can be judged.
+///
+/// `room` is the number of instructions that the module may still grow by.
+pub(crate) fn unroll_loops(b: &mut Builder, unrolling: Unrolling, room: &mut u32) -> bool {
+    let chosen = choose(b.code(), unrolling, room);
+    if chosen.is_empty() {
+        return false;
+    }
+    let (source, mut copier) = (Body::clone(b), Copier::default());
+    copier.reset(&source);
+    for (construct, trips) in chosen {
+        Unroller { b, source: &source, copier: &mut copier, construct }.unroll(&trips);
+    }
+    true
+}
+
+/// What a walk has seen of a construct so far.
+#[derive(Default)]
+struct Extent {
+    first: u32,
+    levels: u32,
+    holds_chosen: bool,
+}
+
+fn choose(code: Code, unrolling: Unrolling, room: &mut u32) -> Vec<(Value, Trips)> {
+    let (mut chosen, mut open) = (Vec::new(), SmallVec::<[Extent; 8]>::new());
+    let (mut count, mut folds) = (0, ValueMap::new());
+    for step in code.steps(code.root()) {
+        match step {
+            Step::Instruction(inst) => {
+                count += 1;
+                if code.op(inst).exit().is_some() {
+                    open.push(Extent { first: count, ..Extent::default() });
+                }
+            }
+            Step::Exit(construct) => {
+                let mut extent = open.pop().unwrap_or_default();
+                let size = count - extent.first + 2;
+                let fits = open.len() as u32 + extent.levels + 2 <= code.module().limits.nesting;
+                if matches!(code.op(construct), Op::Loop(_))
+                    && !extent.holds_chosen
+                    && fits
+                    && let Some(most) = (MAX_COPIED.min(*room) / size).checked_sub(1)
+                    && let Some(trips) = judge(code, construct, unrolling, most, &mut folds)
+                {
+                    *room -= (trips.repeats + 1) * size;
+                    extent.holds_chosen = true;
+                    chosen.push((construct, trips));
+                }
+                if let Some(outer) = open.last_mut() {
+                    outer.levels = outer.levels.max(extent.levels + 1);
+                    outer.holds_chosen |= extent.holds_chosen;
+                }
+            }
+            Step::Enter(_) | Step::Leave(_) => {}
+        }
+    }
+    chosen
+}
+
+/// The trips of a loop that should be unrolled and repeats at most `most` times.
+fn judge(
+    code: Code,
+    construct: Value,
+    unrolling: Unrolling,
+    most: u32,
+    folds: &mut ValueMap<Option<Value>>,
+) -> Option<Trips> {
+    let hint = code.hint(construct);
+    if hint == Hint::Avoid || most == 0 {
+        return None;
+    }
+    let counters = Counters::new(code, construct)?;
+    if continues_from_switch(code, construct) {
+        return None;
+    }
+    if hint == Hint::Prefer && unrolling.hinted {
+        return counters.run(most);
+    }
+    let (whole, left) = operations(code, construct, &counters, folds);
+    let copies = (whole + OVERHEAD).max(unrolling.limit).checked_div(left);
+    let trips = counters.run(copies.unwrap_or(MAX_UNASKED.max(unrolling.limit)).min(most))?;
+    // A test at the end has let the loop go on once less than the body ran.
+    let ran = trips.repeats + u32::from(!leads(code, trips.test, construct, folds));
+    copies.is_none_or(|copies| ran <= copies).then_some(trips)
+}
+
+/// The operations of a loop, and those of one iteration once its counters are constants. Marks in
+/// `folds`, with the loop, each value that then costs nothing.
+fn operations(
+    code: Code,
+    construct: Value,
+    counters: &Counters,
+    folds: &mut ValueMap<Option<Value>>,
+) -> (u32, u32) {
+    counters.phis().for_each(|phi| folds[phi] = Some(construct));
+    let (mut whole, mut left) = (0, 0);
+    for inst in code.regions(construct).iter().flat_map(|&region| code.walk(region)) {
+        let known = |value: Value| {
+            folds[value] == Some(construct) || value.is_constant() && !code.module().is_open(value)
+        };
+        // A local that is indexed by constants alone is promoted to values.
+        let local = |address: Value| {
+            let root = address.as_var().is_some();
+            known(address) || root && code.modes(address) == Modes::FUNCTION
+        };
+        let (cost, free) = match code.op(inst) {
+            Op::Jump(_) => continue,
+            Op::Alu(..) | Op::Extract(_) | Op::If(_) | Op::Switch(_) => {
+                (work_of(code, inst).max(1), code.args(inst).all(known))
+            }
+            Op::DerefArray | Op::DerefStruct(_) => {
+                (1, local(code.arg(inst, 0)) && code.args(inst).skip(1).all(known))
+            }
+            Op::LOAD | Op::STORE if local(code.arg(inst, 0)) => {
+                whole += 1;
+                continue;
+            }
+            _ => (1, false),
+        };
+        whole += cost;
+        if free {
+            folds[inst] = Some(construct);
+        } else {
+            left += cost;
+        }
+    }
+    (whole, left)
+}
+
+/// Whether nothing that costs anything comes before the test.
+fn leads(code: Code, test: Value, construct: Value, folds: &ValueMap<Option<Value>>) -> bool {
+    let first = code
+        .walk(code.region_pair(construct)[0])
+        .find(|&inst| inst == test || folds[inst] != Some(construct));
+    first == Some(test)
+}
+
+/// Such a `continue` could not become a break from the wrapper, which crosses no other switch.
+fn continues_from_switch(code: Code, construct: Value) -> bool {
+    let [body, next] = code.region_pair(construct);
+    code.jumps(next.label()).iter().filter_map(|&jump| code.region_of(jump)).any(|region| {
+        let mut around = code.ancestors(region).take_while(|&region| region != body);
+        around.any(|region| code.label_kind(region.label()) == LabelKind::Case)
+    })
+}
+
+struct Unroller<'a, 'm> {
+    b: &'a mut Builder<'m>,
+    /// The body as it was, with the same ids.
+    source: &'a Body,
+    copier: &'a mut Copier,
+    construct: Value,
+}
+
+impl Unroller<'_, '_> {
+    fn unroll(&mut self, trips: &Trips) {
+        let source = self.source;
+        let [body, next] = source.region_pair(self.construct);
+        let phis = source.phis(body.label());
+        let mut values: Vec<_> = phis.iter().map(|&phi| source.arg(phi, 0)).collect();
+        self.empty_loop();
+        let end = self.b.terminator(body);
+        for iteration in 0..=trips.repeats {
+            phis.iter().zip(&values).for_each(|(&phi, &value)| self.copier.bind(phi, value));
+            self.copy_body(end);
+            let back =
+                self.copier.copy_region(source, next, self.b, Cursor::Before(end), |_, _| {});
+            values = self.b.args(back).collect();
+            self.b.remove(back);
+            let condition = (iteration == trips.repeats) == trips.breaks_on;
+            let condition = self.b.module_mut().const_bool(condition);
+            self.b.set_arg(self.copier.value(trips.test), 0, condition);
+        }
+    }
+
+    /// Leaves the loop without phis, hints or code.
+    fn empty_loop(&mut self) {
+        let [body, next] = self.source.region_pair(self.construct);
+        for region in [body, next] {
+            while let Some(inst) = self.b.first(region) {
+                self.b.remove(inst);
+            }
+        }
+        for (region, terminator) in [(body, Op::Unreachable), (next, Op::Jump(body.label()))] {
+            self.b.retain_phis(region.label(), |_, _| false);
+            self.b.append(region, terminator, Type::VOID, Flags::empty(), &[]);
+        }
+        self.b.set_control_words(self.construct, &[]);
+    }
+
+    /// Copies the body before `end`, and binds the phis of the continue region.
+    fn copy_body(&mut self, end: Value) {
+        let (source, b) = (self.source, &mut *self.b);
+        let [body, next] = source.region_pair(self.construct);
+        let selector = b.module_mut().const_u32(0);
+        let wrapper = b.create_switch(selector);
+        let (case, exit) = (b.add_case(wrapper, &[], true), b.exit(wrapper));
+        b.insert(wrapper, Cursor::Before(end));
+        b.set_location_id(wrapper, source.location_id(self.construct));
+        self.copier.bind_label(next.label(), exit);
+        for &phi in source.phis(next.label()) {
+            let merged = b.push_phi(exit, source.result_type(phi), None);
+            b.set_flags(merged, source.flags(phi));
+            self.copier.bind(phi, merged);
+        }
+        self.copier.copy_region(source, body, b, Cursor::Start(case), |_, _| {});
+    }
+}
