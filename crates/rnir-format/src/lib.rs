@@ -1,1 +1,7 @@
 //! The text and binary file formats of rnir.
+
+mod binary;
+
+pub use binary::{
+    BinaryError, decode, decode_function, encode, encode_function, is_binary, round_trip,
+};

@@ -16,7 +16,7 @@ impl Codec {
         match Form::detect(bytes).map_err(Error::Foreign)? {
             Form::Spv => Err(Error::Argument("no reader for spv yet".into())),
             Form::Nir => Err(Error::Argument("no reader for nir yet".into())),
-            Form::Nirb => Err(Error::Argument("no reader for nirb yet".into())),
+            Form::Nirb => Ok(rnir_format::decode(bytes, limits)?),
         }
     }
 
@@ -24,7 +24,7 @@ impl Codec {
         match form {
             Form::Spv => return Err(Error::Argument("no writer for spv yet".into())),
             Form::Nir => self.output = module.to_string().into_bytes(),
-            Form::Nirb => return Err(Error::Argument("no writer for nirb yet".into())),
+            Form::Nirb => self.output = rnir_format::encode(module)?,
         }
         Ok(&self.output)
     }

@@ -55,3 +55,6 @@ pub use rnir_passes::{
 pub use rnir_passes::{
     SpecKey, SpecValue, Specialization, set_spec_defaults, specialize, specialized,
 };
+
+// Stored shaders.
+pub use rnir_format::{BinaryError, decode_function, encode_function, round_trip};

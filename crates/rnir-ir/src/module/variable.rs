@@ -94,6 +94,12 @@ impl Module {
         var
     }
 
+    /// Makes room for more variables.
+    pub fn reserve_variables(&mut self, count: usize) {
+        self.variables.reserve(count);
+        self.globals.reserve(count);
+    }
+
     /// A variable.
     #[inline]
     pub fn variable(&self, var: Var) -> &Variable {

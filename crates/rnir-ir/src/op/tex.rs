@@ -151,6 +151,18 @@ impl Tex {
         self.sources = sources.into_iter().fold(0, |set, source| set | 1 << source.number());
     }
 
+    /// A bit for each source that the instruction has, by its [number](TexSrc::number).
+    #[inline]
+    pub fn source_mask(&self) -> u32 {
+        self.sources
+    }
+
+    /// Says which sources the instruction has. Bits that stand for none are dropped.
+    #[inline]
+    pub fn set_source_mask(&mut self, mask: u32) {
+        self.sources = mask & ((1 << TexSrc::ALL.len()) - 1);
+    }
+
     /// Whether the instruction has a source.
     #[inline]
     pub fn has(&self, source: TexSrc) -> bool {

@@ -1,0 +1,191 @@
+//! The module, its variables, functions and entry points.
+
+use rnir_ir::spv::{
+    AddressingModel, BuiltIn, Capability, ExecutionMode, ExecutionModel, MemoryModel,
+    SourceLanguage,
+};
+use rnir_ir::{
+    Attributes, EntryMode, EntryPoint, Function, FunctionId, Inlining, Modes, Param, Qualifiers,
+    Var, Variable,
+};
+
+use super::{Decoder, Fields, Result};
+use crate::binary::codes::{SHORT_BITS, SHORT_ESCAPE, attributes, function, module, variable};
+
+impl Decoder<'_> {
+    pub(super) fn module(&mut self) -> Result<()> {
+        let fields = self.fields(module::ALL)?;
+        self.preface(fields)?;
+        for _ in 0..self.count()? {
+            self.functions.push(self.module.add_function(Function::default()));
+        }
+        self.variables(false)?;
+        self.module.workgroup_size =
+            self.when(fields.has(module::WORKGROUP_SIZE), Self::constant)?;
+        if fields.has(module::SPEC_CONSTANTS) {
+            self.module.spec_constants = self.list(Self::constant)?;
+        }
+        self.module.entry_points = self.list(Self::entry_point)?;
+        (0..self.functions.len()).try_for_each(|number| self.function(number))
+    }
+
+    fn preface(&mut self, fields: Fields) -> Result<()> {
+        self.module.target.version = self.byte_array()?.into();
+        self.module.target.capabilities = self.list(|this| this.number().map(Capability))?;
+        if fields.has(module::EXTENSIONS) {
+            self.module.target.extensions = self.list(Self::name)?;
+        }
+        if fields.has(module::MODELS) {
+            self.module.target.addressing_model = AddressingModel(self.number()?);
+            self.module.target.memory_model = MemoryModel(self.number()?);
+        }
+        if fields.has(module::SOURCE) {
+            self.module.info.source = Some((SourceLanguage(self.number()?), self.number()?));
+        }
+        self.module.info.name = self.when(fields.has(module::NAME), Self::name)?;
+        self.module.info.label = self.when(fields.has(module::LABEL), Self::name)?;
+        self.module.info.internal = fields.has(module::INTERNAL);
+        if fields.has(module::SIZES) {
+            self.module.info.input_size = self.number()?;
+            self.module.info.output_size = self.number()?;
+            self.module.info.uniform_size = self.number()?;
+            self.module.info.shared_size = self.number()?;
+            self.module.info.scratch_size = self.number()?;
+        }
+        if fields.has(module::CONSTANT_DATA) {
+            let size = self.number()?;
+            self.module.info.constant_data = self.bytes(size as usize)?.to_vec();
+        }
+        Ok(())
+    }
+
+    fn variables(&mut self, are_locals: bool) -> Result<()> {
+        let mut unfinished = Vec::new();
+        let count = self.count()?;
+        self.module.reserve_variables(count);
+        for _ in 0..count {
+            let (var, fields) = self.variable(are_locals)?;
+            self.variables.push(var);
+            if fields.has(variable::INITIALIZER | variable::ANNOTATIONS) {
+                unfinished.push((var, fields));
+            }
+        }
+        for (var, fields) in unfinished {
+            let initializer = self.when(fields.has(variable::INITIALIZER), Self::constant)?;
+            let annotations = self.annotations(fields.has(variable::ANNOTATIONS))?;
+            let variable = self.module.variable_mut(var);
+            (variable.initializer, variable.attributes.annotations) = (initializer, annotations);
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn variable(&mut self, is_local: bool) -> Result<(Var, Fields)> {
+        let head = self.number()?;
+        let fields = self.known_fields(head >> SHORT_BITS, variable::ALL)?;
+        let mode = match head & SHORT_ESCAPE {
+            SHORT_ESCAPE => self.number()?,
+            short => short,
+        };
+        let mode = 1u32.checked_shl(mode).and_then(Modes::from_bits);
+        let mode = mode.filter(|&mode| (mode == Modes::FUNCTION) == is_local);
+        let (mode, ty) = (self.found(mode, "a mode that suits the variable")?, self.ty()?);
+        let mut variable = match fields.has(variable::UNTYPED) {
+            true => Variable::new_untyped(ty, mode),
+            false => Variable::new(ty, mode),
+        };
+        variable.binding = self.when(fields.has(variable::BINDING), Self::number)?;
+        variable.name = self.when(fields.has(variable::NAME), Self::name)?;
+        self.plain_attributes(Fields(fields.0 / variable::LOCATION), &mut variable.attributes)?;
+        variable.set = match fields.has(variable::SET) {
+            true => self.optional()?,
+            false => variable.binding.map(|_| 0),
+        };
+        variable.driver_location =
+            self.when(fields.has(variable::DRIVER_LOCATION), Self::number)?;
+        if fields.has(variable::STATE_SLOTS) {
+            variable.state_slots = self.list(Self::state_slot)?;
+        }
+        Ok((self.module.add_variable(variable), fields))
+    }
+
+    fn state_slot(&mut self) -> Result<[u16; 4]> {
+        let mut slot = [0; 4];
+        for token in &mut slot {
+            let number = self.number()?;
+            *token = self.narrow(number)?;
+        }
+        Ok(slot)
+    }
+
+    pub(super) fn attributes(&mut self, attributes: &mut Attributes) -> Result<()> {
+        let fields = self.fields(attributes::ALL)?;
+        self.plain_attributes(fields, attributes)?;
+        attributes.annotations = self.annotations(fields.has(attributes::ANNOTATIONS))?;
+        Ok(())
+    }
+
+    #[inline]
+    fn plain_attributes(&mut self, fields: Fields, attributes: &mut Attributes) -> Result<()> {
+        attributes.location = self.when(fields.has(attributes::LOCATION), Self::number)?;
+        attributes.built_in =
+            self.when(fields.has(attributes::BUILT_IN), Self::number)?.map(BuiltIn);
+        if fields.has(attributes::QUALIFIERS) {
+            let qualifiers = Qualifiers::from_bits(self.number()?);
+            attributes.qualifiers = self.found(qualifiers, "known qualifiers")?;
+        }
+        attributes.component = self.when(fields.has(attributes::COMPONENT), Self::number)?;
+        Ok(())
+    }
+
+    fn entry_point(&mut self) -> Result<EntryPoint> {
+        let (name, stage) = (self.name()?, ExecutionModel(self.number()?));
+        let mut entry = EntryPoint::new(name, stage, self.function_id()?);
+        entry.modes = self.list(|this| {
+            Ok(EntryMode { mode: ExecutionMode(this.number()?), operands: this.operands()? })
+        })?;
+        entry.interface = self.list(Self::variable_id)?;
+        Ok(entry)
+    }
+
+    fn function(&mut self, number: usize) -> Result<()> {
+        let fields = self.fields(function::ALL)?;
+        let mut function = Function::default();
+        function.name = self.when(fields.has(function::NAME), Self::name)?;
+        if fields.has(function::PARAMS) {
+            function.params = self.list(|this| {
+                let mut param = Param::new(this.ty()?);
+                this.attributes(&mut param.attributes)?;
+                Ok(param)
+            })?;
+        }
+        function.result = self.when(fields.has(function::RESULT), Self::ty)?.unwrap_or_default();
+        if fields.has(function::ALWAYS_INLINE) {
+            function.inlining = Inlining::Always;
+        } else if fields.has(function::NEVER_INLINE) {
+            function.inlining = Inlining::Never;
+        }
+        function.annotations = self.annotations(fields.has(function::ANNOTATIONS))?;
+        function.preamble = self.when(fields.has(function::PREAMBLE), Self::function_id)?;
+        if !fields.has(function::NO_BODY) {
+            let globals = self.variables.len();
+            self.when(fields.has(function::LOCALS), |this| this.variables(true))?;
+            let mut body = self.body(&function.params, self.functions.len() - number)?;
+            body.locals_mut().extend_from_slice(&self.variables[globals..]);
+            self.variables.truncate(globals);
+            function.body = Some(body);
+        }
+        *self.module.function_mut(self.functions[number]) = function;
+        Ok(())
+    }
+
+    pub(super) fn variable_id(&mut self) -> Result<Var> {
+        let number = self.number()?;
+        self.found(self.variables.get(number as usize).copied(), "an earlier variable")
+    }
+
+    pub(super) fn function_id(&mut self) -> Result<FunctionId> {
+        let number = self.number()?;
+        self.found(self.functions.get(number as usize).copied(), "a function's number")
+    }
+}

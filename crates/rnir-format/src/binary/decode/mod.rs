@@ -1,0 +1,248 @@
+//! Bytes into a module. The decoder trusts nothing: it checks what building the IR needs, and
+//! leaves the rest to the validator.
+
+mod code;
+mod constants;
+mod declarations;
+mod payloads;
+mod types;
+
+use rnir_ir::{CustomId, FunctionId, GenericId, Limits, Module, Name, TexId, Type, Value, Var};
+use smallvec::SmallVec;
+
+use super::codes::{self, KNOWN_NAMES};
+use super::{BinaryError, Fault, Result};
+
+/// The module that starts at `start` and ends with the bytes. It is not validated yet.
+pub fn module(bytes: &[u8], start: usize, limits: &Limits) -> Result<Module> {
+    let mut module = Module::new();
+    module.limits = *limits;
+    let mut decoder = Decoder {
+        module: &mut module,
+        rest: bytes[start..].iter(),
+        size: bytes.len(),
+        // Instructions have about three arguments each, and those count too.
+        budget: (limits.instructions as usize).saturating_mul(4),
+        depth: 0,
+        names: Vec::new(),
+        types: SmallVec::new(),
+        declared: Vec::new(),
+        constants: SmallVec::new(),
+        variables: SmallVec::new(),
+        functions: SmallVec::new(),
+        textures: SmallVec::new(),
+        generics: Vec::new(),
+        customs: Vec::new(),
+    };
+    decoder.module()?;
+    decoder.require(decoder.rest.len() == 0, "the end of the file")?;
+    Ok(module)
+}
+
+/// Each table holds the items that the file has defined so far, by their numbers.
+struct Decoder<'a> {
+    module: &'a mut Module,
+    rest: std::slice::Iter<'a, u8>,
+    size: usize,
+    /// How many more items of any kind may be built. One byte can ask for a hundred of memory.
+    budget: usize,
+    /// The definitions that are open.
+    depth: u32,
+    names: Vec<Name>,
+    types: SmallVec<[(Type, Progress); 16]>,
+    /// The numbers of the structs that were declared inside the outermost definition in hand.
+    declared: Vec<usize>,
+    constants: SmallVec<[Value; 64]>,
+    variables: SmallVec<[Var; 32]>,
+    functions: SmallVec<[FunctionId; 4]>,
+    textures: SmallVec<[TexId; 4]>,
+    generics: Vec<GenericId>,
+    customs: Vec<CustomId>,
+}
+
+/// How far a type is defined. Only a pointer may refer to one that is not complete.
+#[derive(Clone, Copy, PartialEq)]
+enum Progress {
+    Declared,
+    Open,
+    Complete,
+}
+
+/// The bits that tell which fields of a record follow.
+#[derive(Clone, Copy)]
+struct Fields(u32);
+
+impl Fields {
+    #[inline]
+    fn has(self, field: u32) -> bool {
+        self.0 & field != 0
+    }
+}
+
+impl<'a> Decoder<'a> {
+    #[cold]
+    fn error(&self, fault: Fault) -> BinaryError {
+        BinaryError::at(self.size - self.rest.len(), fault)
+    }
+
+    #[cold]
+    fn expected(&self, what: &'static str) -> BinaryError {
+        self.error(Fault::Expected(what))
+    }
+
+    #[cold]
+    fn truncated(&self) -> BinaryError {
+        BinaryError::at(self.size, Fault::Truncated)
+    }
+
+    #[inline]
+    fn require(&self, holds: bool, what: &'static str) -> Result<()> {
+        if holds { Ok(()) } else { Err(self.expected(what)) }
+    }
+
+    #[inline]
+    fn found<T>(&self, item: Option<T>, what: &'static str) -> Result<T> {
+        item.ok_or_else(|| self.expected(what))
+    }
+
+    #[inline]
+    fn spend(&mut self, items: usize) -> Result<()> {
+        let left = self.budget.checked_sub(items);
+        self.budget = left.ok_or_else(|| self.error(Fault::Limit("instructions")))?;
+        Ok(())
+    }
+
+    #[inline]
+    fn byte(&mut self) -> Result<u8> {
+        self.rest.next().copied().ok_or_else(|| self.truncated())
+    }
+
+    fn bytes(&mut self, count: usize) -> Result<&'a [u8]> {
+        let (bytes, rest) =
+            self.rest.as_slice().split_at_checked(count).ok_or_else(|| self.truncated())?;
+        self.rest = rest.iter();
+        Ok(bytes)
+    }
+
+    #[inline]
+    fn byte_array<const N: usize>(&mut self) -> Result<[u8; N]> {
+        let (bytes, rest) =
+            self.rest.as_slice().split_first_chunk().ok_or_else(|| self.truncated())?;
+        self.rest = rest.iter();
+        Ok(*bytes)
+    }
+
+    #[inline]
+    fn wide_number(&mut self) -> Result<u64> {
+        match self.byte()? {
+            byte @ ..0x80 => Ok(byte.into()),
+            first => self.long_number(first),
+        }
+    }
+
+    fn long_number(&mut self, first: u8) -> Result<u64> {
+        let mut number = u128::from(first & 0x7f);
+        for shift in (7..64).step_by(7) {
+            let byte = self.byte()?;
+            number |= u128::from(byte & 0x7f) << shift;
+            if byte < 0x80 {
+                return self.narrow(number);
+            }
+        }
+        Err(self.expected("a smaller number"))
+    }
+
+    #[inline]
+    fn narrow<T: TryFrom<U>, U>(&self, number: U) -> Result<T> {
+        self.found(number.try_into().ok(), "a smaller number")
+    }
+
+    #[inline]
+    fn number(&mut self) -> Result<u32> {
+        let number = self.wide_number()?;
+        self.narrow(number)
+    }
+
+    fn optional(&mut self) -> Result<Option<u32>> {
+        self.wide_number()?.checked_sub(1).map(|number| self.narrow(number)).transpose()
+    }
+
+    #[inline]
+    fn known_fields(&self, fields: u32, all: u32) -> Result<Fields> {
+        self.require(fields & !all == 0, "only fields that version 1 has")?;
+        Ok(Fields(fields))
+    }
+
+    #[inline]
+    fn fields(&mut self, all: u32) -> Result<Fields> {
+        let fields = self.number()?;
+        self.known_fields(fields, all)
+    }
+
+    /// Reads a field if it is present.
+    #[inline]
+    fn when<T>(
+        &mut self,
+        present: bool,
+        read: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<Option<T>> {
+        if present { read(self).map(Some) } else { Ok(None) }
+    }
+
+    /// Accepts a number of items, each of which takes at least a byte.
+    #[inline]
+    fn admit(&mut self, count: u32) -> Result<usize> {
+        if count as usize > self.rest.len() {
+            return Err(self.truncated());
+        }
+        self.spend(count as usize)?;
+        Ok(count as usize)
+    }
+
+    #[inline]
+    fn count(&mut self) -> Result<usize> {
+        let count = self.number()?;
+        self.admit(count)
+    }
+
+    #[inline]
+    fn list<T>(&mut self, mut item: impl FnMut(&mut Self) -> Result<T>) -> Result<Vec<T>> {
+        let count = self.count()?;
+        let mut items = Vec::with_capacity(count);
+        for _ in 0..count {
+            items.push(item(self)?);
+        }
+        Ok(items)
+    }
+
+    fn name(&mut self) -> Result<Name> {
+        let code = self.number()?;
+        let number = (code >> 1) as usize;
+        if code & 1 == 1 {
+            return match number.checked_sub(KNOWN_NAMES.len()) {
+                None => Ok(self.module.name(KNOWN_NAMES[number])),
+                Some(own) => self.found(self.names.get(own).copied(), "an earlier name"),
+            };
+        }
+        let text = self.bytes(number)?;
+        let name = self.module.name(self.found(str::from_utf8(text).ok(), "a name in UTF-8")?);
+        self.names.push(name);
+        Ok(name)
+    }
+
+    /// Reads a definition, and after an outermost one those of the structs that it declared.
+    #[inline]
+    fn define<T>(&mut self, definition: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        if self.depth >= codes::max_depth(&self.module.limits) {
+            return Err(self.error(Fault::Limit("type depth")));
+        }
+        self.spend(1)?;
+        self.depth += 1;
+        let item = definition(self)?;
+        if self.depth == 1 && !self.declared.is_empty() {
+            self.define_declared()?;
+        }
+        self.depth -= 1;
+        Ok(item)
+    }
+}

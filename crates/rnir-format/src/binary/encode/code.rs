@@ -1,0 +1,309 @@
+//! Bodies: instructions in tree order. A terminator ends its region, so regions need no marks.
+
+use rnir_ir::{
+    AluOp, Body, Code, Flags, Label, LocationId, Op, Param, Src, Step, Swizzle, Swizzles, Type,
+    Value,
+};
+
+use super::Encoder;
+use crate::binary::codes::{JUMP_TARGETS, op, swizzle, value};
+use crate::binary::predict::{self, Prediction};
+
+struct BodyEncoder<'e, 'm> {
+    out: &'e mut Encoder<'m>,
+    code: Code<'e>,
+    /// The last flags that were not empty.
+    flags: Flags,
+    location: LocationId,
+}
+
+impl Encoder<'_> {
+    pub(super) fn body(&mut self, params: &[Param], body: &Body) {
+        self.values.reset(body.bound());
+        let mut encoder = BodyEncoder {
+            code: Code::new(self.module, body),
+            out: self,
+            flags: Flags::empty(),
+            location: LocationId::NONE,
+        };
+        for (value, param) in body.params().zip(params) {
+            encoder.out.byte(op::PARAM);
+            encoder.result(value, param.ty);
+        }
+        for step in body.steps(body.root()) {
+            match step {
+                Step::Instruction(inst) => encoder.instruction(inst),
+                Step::Enter(region) => encoder.phis(region.label()),
+                Step::Exit(construct) => encoder.phis(body.exit(construct)),
+                Step::Leave(_) => {}
+            }
+        }
+        self.byte(op::END);
+    }
+}
+
+impl BodyEncoder<'_, '_> {
+    fn phis(&mut self, label: Label) {
+        let body = self.code.body();
+        for &phi in body.phis(label) {
+            self.out.byte(op::PHI);
+            self.out.ty(body.result_type(phi));
+            self.args(phi);
+            self.result(phi, body.result_type(phi));
+        }
+    }
+
+    #[inline]
+    fn instruction(&mut self, inst: Value) {
+        match self.code.op(inst) {
+            Op::Alu(alu, swizzles) => self.alu(inst, alu, swizzles),
+            Op::LOAD => {
+                let address = self.code.arg(inst, 0);
+                if self.is_last(address) {
+                    self.out.byte(op::LOAD_LAST);
+                } else {
+                    self.out.byte(op::LOAD);
+                    self.value(address, 0);
+                }
+                self.result(inst, self.code.pointee(address));
+            }
+            Op::STORE => {
+                let stored = self.code.arg(inst, 1);
+                let is_last = self.is_last(stored);
+                self.out.byte(if is_last { op::STORE_LAST } else { op::STORE });
+                self.value(self.code.arg(inst, 0), 0);
+                if !is_last {
+                    self.value(stored, 0);
+                }
+                self.marks(inst);
+            }
+            op if op.is_terminator() || op.exit().is_some() => self.control(inst, op),
+            op => self.computation(inst, op),
+        }
+    }
+
+    #[inline]
+    fn alu(&mut self, inst: Value, alu: AluOp, swizzles: Swizzles) {
+        let code = self.code;
+        let count = code.arg_count(inst);
+        match (alu, count) {
+            (AluOp::Vec, 2..=4) => self.out.byte(op::VEC_2 + count as u8 - 2),
+            _ => {
+                self.out.ranged(alu.number().into(), 0..op::ALU, op::ALU, 0);
+                self.out.present(alu.arity().is_none().then_some(count as u32));
+            }
+        }
+        let mut lead = predict::Lead::new(alu);
+        let mut before = None::<Src>;
+        for (position, arg) in code.args(inst).enumerate() {
+            let src = Src::new(arg, code.module().swizzle(swizzles, position));
+            let ty = code.ty(arg);
+            if src.swizzle == predict::whole(ty) {
+                self.value(arg, 0);
+            } else if before.and_then(predict::next_component) == Some(src) {
+                self.out.byte(value::NEXT_COMPONENT);
+            } else {
+                self.value(arg, value::SWIZZLED);
+                self.swizzle(src.swizzle);
+            }
+            lead.offer(position, src, ty);
+            before = Some(src);
+        }
+        self.result(inst, lead.result(count));
+    }
+
+    fn swizzle(&mut self, swizzle: Swizzle) {
+        let [x, y, z, w] = [0, 1, 2, 3].map(|position| swizzle.get(position) as u8);
+        let packed = x | y << 2 | z << 4 | w << 6;
+        match swizzle.len() {
+            0 | 5.. => self.wide_swizzle(swizzle),
+            _ if (x | y | z | w) > 3 => self.wide_swizzle(swizzle),
+            1 => self.out.byte(swizzle::ONE + packed),
+            2 => self.out.byte(swizzle::TWO + packed),
+            3 => self.out.byte(swizzle::THREE + packed),
+            _ if swizzle.is_splat() => self.out.byte(swizzle::SPLAT_FOUR + x),
+            _ => self.out.bytes.extend_from_slice(&[swizzle::FOUR, packed]),
+        }
+    }
+
+    fn wide_swizzle(&mut self, swizzle: Swizzle) {
+        self.out.bytes.extend_from_slice(&[swizzle::WIDE, swizzle.len() as u8]);
+        self.out.bytes.extend(swizzle.iter().map(|component| component as u8));
+    }
+
+    fn computation(&mut self, inst: Value, op: Op) {
+        let (code, out) = (self.code, &mut *self.out);
+        let count = code.arg_count(inst) as u64;
+        match op {
+            Op::DerefStruct(member) => {
+                let short = op::DEREF_STRUCT..op::DEREF_STRUCT_ANY;
+                out.ranged(member, short, op::DEREF_STRUCT_ANY, 0);
+            }
+            Op::Extract(index) => {
+                out.ranged(index, op::EXTRACT..op::EXTRACT_ANY, op::EXTRACT_ANY, 0);
+            }
+            Op::Insert(index) => {
+                out.byte(op::INSERT);
+                out.number(index);
+            }
+            Op::Construct => {
+                out.byte(op::CONSTRUCT);
+                out.number(count);
+            }
+            Op::Select => out.byte(op::SELECT),
+            Op::CopyLogical => out.byte(op::COPY_LOGICAL),
+            Op::DerefArray => out.byte(op::DEREF_ARRAY),
+            Op::DerefWildcard => out.byte(op::DEREF_WILDCARD),
+            Op::DerefPtrAsArray => out.byte(op::DEREF_PTR_AS_ARRAY),
+            Op::DerefCast => out.byte(op::DEREF_CAST),
+            Op::DerefTexel => out.byte(op::DEREF_TEXEL),
+            Op::Intrinsic(intrinsic, indices) => {
+                out.byte(op::INTRINSIC);
+                out.number(intrinsic.number());
+                out.indices(indices);
+            }
+            Op::Tex(tex) => {
+                out.byte(op::TEX);
+                out.tex_id(tex);
+            }
+            Op::Call(callee) => {
+                out.byte(op::CALL);
+                out.function_number(callee);
+                out.number(count);
+            }
+            Op::Generic(generic) => {
+                out.byte(op::GENERIC);
+                out.generic_id(generic);
+                out.number(count);
+            }
+            Op::Custom(custom, indices) => {
+                out.byte(op::CUSTOM);
+                out.custom_id(custom);
+                out.indices(indices);
+            }
+            _ => out.refuse("a kind of instruction that the format lacks"),
+        }
+        self.args(inst);
+        let (module, ty) = (code.module(), code.result_type(inst));
+        let predicted = match predict::other(code, op, code.args(inst)) {
+            Prediction::Type(predicted) => predicted,
+            Prediction::Pointer(pointer) if module.as_pointer(ty) == Some(pointer) => ty,
+            // Any type but the right one.
+            Prediction::Pointer(_) => Type::BOOL,
+        };
+        self.result(inst, predicted);
+    }
+
+    fn control(&mut self, inst: Value, op: Op) {
+        let (body, out) = (self.code.body(), &mut *self.out);
+        let count = body.arg_count(inst) as u64;
+        match op {
+            Op::If(_) => out.byte(op::IF),
+            Op::Loop(_) => out.byte(op::LOOP),
+            Op::Switch(_) => out.byte(op::SWITCH),
+            Op::Jump(label) => {
+                let kind = body.label_kind(label);
+                match JUMP_TARGETS.iter().position(|&target| target == kind) {
+                    Some(target) if count == 0 => out.byte(op::JUMP + target as u8),
+                    Some(target) => {
+                        out.byte(op::JUMP_WITH_ARGS + target as u8);
+                        out.number(count);
+                    }
+                    None => out.refuse("a jump to a label that takes none"),
+                }
+            }
+            Op::Return => out.byte(if count == 0 { op::RETURN } else { op::RETURN_VALUE }),
+            Op::Kill => out.byte(op::KILL),
+            Op::Terminate => out.byte(op::TERMINATE),
+            Op::Unreachable => out.byte(op::UNREACHABLE),
+            Op::GenericTerminator(generic) => {
+                out.byte(op::GENERIC_TERMINATOR);
+                out.generic_id(generic);
+                out.number(count);
+            }
+            _ => out.refuse("a kind of terminator that the format lacks"),
+        }
+        self.args(inst);
+        if let Op::Switch(_) = op {
+            self.out.list(body.regions(inst), |out, &case| {
+                let literals = body.case_literals(case);
+                out.number((literals.len() as u64) << 1 | u64::from(body.is_default_case(case)));
+                literals.iter().for_each(|&literal| out.number(literal));
+            });
+        }
+        self.marks(inst);
+        if op.exit().is_some() && !body.control_words(inst).is_empty() {
+            self.out.byte(op::CONTROL);
+            self.out.list(body.control_words(inst), |out, &word| out.number(word));
+        }
+    }
+
+    #[inline]
+    fn args(&mut self, inst: Value) {
+        self.code.body().args(inst).for_each(|arg| self.value(arg, 0));
+    }
+
+    /// Whether a value is the one that was numbered last.
+    #[inline]
+    fn is_last(&self, value: Value) -> bool {
+        let number = value.index().and_then(|index| self.out.values.get(index));
+        number.is_some_and(|number| number + 1 == self.out.values.count)
+    }
+
+    #[inline]
+    fn value(&mut self, value: Value, mark: u8) {
+        let Some(index) = value.index() else { return self.out.constant(value, mark) };
+        match self.out.values.get(index) {
+            Some(number) => {
+                let distance = self.out.values.count - 1 - number;
+                self.out.ranged(distance, value::NEAR..value::CONSTANT, value::FAR, mark);
+            }
+            None => self.out.refuse("a use of a value ahead of its definition"),
+        }
+    }
+
+    /// Numbers a value, and amends what the decoder takes it for.
+    #[inline]
+    fn result(&mut self, inst: Value, predicted: Type) {
+        self.out.values.add(inst.index().expect("an instruction, phi or parameter"));
+        let ty = self.code.result_type(inst);
+        if ty != predicted {
+            self.out.byte(op::TYPE);
+            self.out.ty(ty);
+        }
+        self.marks(inst);
+    }
+
+    #[inline]
+    fn marks(&mut self, inst: Value) {
+        let code = self.code;
+        let (flags, name, location) =
+            (code.flags(inst), code.value_name(inst), code.location_id(inst));
+        if flags.is_empty() && name.is_none() && location == self.location {
+            return;
+        }
+        self.rare_marks(inst);
+    }
+
+    fn rare_marks(&mut self, inst: Value) {
+        let (code, out) = (self.code, &mut *self.out);
+        match code.flags(inst) {
+            flags if flags.is_empty() => {}
+            flags if flags == self.flags => out.byte(op::SAME_FLAGS),
+            flags => {
+                out.byte(op::FLAGS);
+                out.number(flags.bits());
+                self.flags = flags;
+            }
+        }
+        if let Some(name) = code.value_name(inst) {
+            out.byte(op::NAME);
+            out.name(name);
+        }
+        let before = std::mem::replace(&mut self.location, code.location_id(inst));
+        if before != self.location {
+            out.byte(op::LOCATION);
+            out.location(code.module().location(self.location), code.module().location(before));
+        }
+    }
+}
