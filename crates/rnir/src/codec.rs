@@ -5,6 +5,7 @@ use crate::{Error, Form, Limits, Module};
 /// The readers and writers of all forms, with their scratch memory.
 #[derive(Default)]
 pub(crate) struct Codec {
+    spirv_reader: rnir_spirv::Reader,
     output: Vec<u8>,
 }
 
@@ -14,7 +15,10 @@ impl Codec {
             return Err(Error::TooLarge(limits.file_size));
         }
         match Form::detect(bytes).map_err(Error::Foreign)? {
-            Form::Spv => Err(Error::Argument("no reader for spv yet".into())),
+            Form::Spv => {
+                self.spirv_reader.set_limits(*limits);
+                Ok(self.spirv_reader.read(bytes)?)
+            }
             Form::Nir => Err(Error::Argument("no reader for nir yet".into())),
             Form::Nirb => Ok(rnir_format::decode(bytes, limits)?),
         }

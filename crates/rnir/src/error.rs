@@ -1,6 +1,6 @@
 //! The one error type of the library.
 
-use crate::{BinaryError, PassError, PipelineError};
+use crate::{BinaryError, PassError, PipelineError, ReadError};
 
 /// Why a shader could not be read, changed or written. Its text says where and why.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -15,6 +15,9 @@ pub enum Error {
     /// Source code did not compile. These are the compiler's messages, or why it did not run.
     #[error("{0}")]
     Compile(String),
+    /// SPIR-V could not be read.
+    #[error(transparent)]
+    Read(#[from] ReadError),
     /// A `.nirb` file could not be read or written.
     #[error(transparent)]
     Binary(#[from] BinaryError),

@@ -56,5 +56,8 @@ pub use rnir_passes::{
     SpecKey, SpecValue, Specialization, set_spec_defaults, specialize, specialized,
 };
 
+// SPIR-V.
+pub use rnir_spirv::{ReadError, ReadErrorKind};
+
 // Stored shaders.
 pub use rnir_format::{BinaryError, decode_function, encode_function, round_trip};

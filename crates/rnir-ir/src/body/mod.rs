@@ -111,8 +111,9 @@ impl Body {
         body
     }
 
-    /// A stand-in that allocates nothing, and has not even a root.
-    pub(crate) fn hollow() -> Self {
+    /// A stand-in that allocates nothing. It has not even a root, so it is good only for being replaced.
+    #[doc(hidden)]
+    pub fn hollow() -> Self {
         Self {
             records: Vec::new(),
             links: Vec::new(),

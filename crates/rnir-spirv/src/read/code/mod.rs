@@ -1,0 +1,215 @@
+//! The instructions inside blocks.
+
+mod alu;
+mod composites;
+mod debug;
+mod floats;
+mod images;
+mod memory;
+mod synchronization;
+
+use std::ops::Range;
+
+use rnir_ir::spv::Opcode;
+use rnir_ir::{AluOp, Flags, IndicesId, Intrinsic, LocationId, Op, Type, Value};
+
+pub(super) use self::floats::FloatDefaults;
+use super::decorations::Remark;
+use super::error::{ensure, operands};
+use super::generic::Values;
+use super::ids::{Definition, Set, Typed};
+use super::input::Instruction;
+use super::{Context, Result};
+
+impl<'a> Context<'a> {
+    /// Appends the instructions between two word offsets to the current region.
+    #[inline(never)]
+    pub(super) fn read_instructions(
+        &mut self,
+        Range { start: mut at, end }: Range<usize>,
+    ) -> Result {
+        self.location = LocationId::NONE;
+        while at < end {
+            self.at = at;
+            let inst = self.input.instruction(at)?;
+            self.instruction(inst)?;
+            at = inst.end;
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn instruction(&mut self, inst: Instruction<'a>) -> Result {
+        let words = inst.operands;
+        match inst.opcode {
+            Opcode::LOAD => self.load(inst),
+            Opcode::STORE => self.store(inst),
+            Opcode::ACCESS_CHAIN
+            | Opcode::IN_BOUNDS_ACCESS_CHAIN
+            | Opcode::PTR_ACCESS_CHAIN
+            | Opcode::IN_BOUNDS_PTR_ACCESS_CHAIN => self.access_chain(inst),
+            Opcode::VARIABLE => self.variable(inst, true),
+            Opcode::COMPOSITE_EXTRACT => self.extract(inst),
+            Opcode::COMPOSITE_CONSTRUCT => self.construct(inst),
+            Opcode::COMPOSITE_INSERT => self.insert(inst),
+            Opcode::VECTOR_SHUFFLE => self.shuffle(inst),
+            Opcode::VECTOR_TIMES_SCALAR => self.vector_times_scalar(inst),
+            Opcode::SELECT => self.select(inst),
+            Opcode::BITCAST => self.bitcast(inst),
+            Opcode::EXT_INST => self.extended(inst),
+            Opcode::FUNCTION_CALL => self.call(words),
+            Opcode::LINE => self.line(words),
+            // The walk over the blocks reads these.
+            Opcode::PHI | Opcode::SELECTION_MERGE | Opcode::LOOP_MERGE => Ok(()),
+            opcode => match AluOp::from_spirv(opcode.0) {
+                Some(op) => self.core_alu(op, inst),
+                None => self.rare_instruction(inst),
+            },
+        }
+    }
+
+    #[inline(never)]
+    fn rare_instruction(&mut self, inst: Instruction<'a>) -> Result {
+        let (opcode, words) = (inst.opcode, inst.operands);
+        if let Some(op) = AluOp::from_spirv_swapped(opcode.0) {
+            return self.swapped_comparison(op, inst);
+        }
+        let understood = match opcode {
+            Opcode::NOP | Opcode::LIFETIME_START | Opcode::LIFETIME_STOP => true,
+            Opcode::NO_LINE => {
+                self.location = LocationId::NONE;
+                true
+            }
+            Opcode::UNDEF | Opcode::POISON_KHR => return self.undef(words),
+            Opcode::UNTYPED_VARIABLE_KHR => return self.variable(inst, true),
+            Opcode::EXT_INST_WITH_FORWARD_REFS_KHR => return self.extended(inst),
+            Opcode::COPY_OBJECT => return self.copy_object(words),
+            Opcode::COPY_LOGICAL => return self.copy_logical(words),
+            Opcode::ARRAY_LENGTH => return self.array_length_of(words),
+            Opcode::IMAGE_TEXEL_POINTER => return self.texel_pointer(words),
+            Opcode::SAMPLED_IMAGE => return self.handle(Intrinsic::SampledImage, words),
+            Opcode::IMAGE => return self.handle(Intrinsic::ImageOf, words),
+            Opcode::COPY_MEMORY => self.copy_memory(words)?,
+            Opcode::CONVERT_U_TO_PTR => self.integer_to_pointer(words)?,
+            Opcode::COMPOSITE_CONSTRUCT_REPLICATE_EXT => self.replicate(words)?,
+            Opcode::I_ADD_CARRY => self.pair([AluOp::Iadd, AluOp::UaddCarry], words)?,
+            Opcode::I_SUB_BORROW => self.pair([AluOp::Isub, AluOp::UsubBorrow], words)?,
+            Opcode::U_MUL_EXTENDED => self.pair([AluOp::Imul, AluOp::UmulHigh], words)?,
+            Opcode::S_MUL_EXTENDED => self.pair([AluOp::Imul, AluOp::ImulHigh], words)?,
+            Opcode(207..=215)
+            | Opcode::IMAGE_SPARSE_TEXELS_RESIDENT
+            | Opcode::IS_HELPER_INVOCATION_EXT
+            | Opcode::DEMOTE_TO_HELPER_INVOCATION
+            | Opcode::EMIT_VERTEX
+            | Opcode::END_PRIMITIVE => self.plain_intrinsic(inst)?,
+            Opcode::CONTROL_BARRIER | Opcode::MEMORY_BARRIER => self.barrier(inst)?,
+            _ => self.image_instruction(inst)? || self.atomic(inst)? || self.subgroup(inst)?,
+        };
+        if understood { Ok(()) } else { self.generic_instruction(inst) }
+    }
+
+    /// Reads an instruction whose operands are an intrinsic's sources.
+    fn plain_intrinsic(&mut self, inst: Instruction<'a>) -> Result<bool> {
+        let Some(intrinsic) = Intrinsic::from_opcode(inst.opcode) else { return Ok(false) };
+        let op = Op::Intrinsic(intrinsic, IndicesId::ZERO);
+        if let [ty, id, ref sources @ ..] = *inst.operands {
+            self.emit_on_ids(id, op, self.value_type(ty)?, sources)?;
+        } else {
+            operands!([] = inst.operands);
+            self.emit_effect(op, &[]);
+        }
+        Ok(true)
+    }
+
+    fn extended(&mut self, inst: Instruction<'a>) -> Result {
+        operands!([_, _, set, _, ..] = inst.operands);
+        match self.definition(set) {
+            Definition::Set(Set::Glsl) => self.glsl(inst),
+            Definition::Set(Set::Generic(name)) => self.generic_extended(name, inst),
+            _ => self.debug_instruction(inst.operands),
+        }
+    }
+
+    fn call(&mut self, words: &[u32]) -> Result {
+        operands!([ty, id, callee, ref ids @ ..] = words);
+        let (ty, callee) = (self.ty(ty)?, self.function(callee)?);
+        let count = self.module.function(callee).params.len();
+        ensure!(count == ids.len(), "the function takes {count} arguments, not {}", ids.len());
+        let mut args = Values::new();
+        for (position, &arg) in ids.iter().enumerate() {
+            args.push(self.value_as(arg, self.module.function(callee).params[position].ty)?);
+        }
+        if ty.is_void() {
+            self.emit_effect(Op::Call(callee), &args);
+            return self.define(id, Definition::Other);
+        }
+        self.emit_result(id, Op::Call(callee), ty, self.flags(id), &args)
+    }
+
+    /// Appends an instruction to the current region.
+    #[inline(always)]
+    pub(super) fn emit(&mut self, op: Op, ty: Type, flags: Flags, args: &[Value]) -> Value {
+        let inst = self.body.append(self.region, op, ty, flags, args);
+        self.locate(inst);
+        inst
+    }
+
+    /// Appends an instruction without a result.
+    pub(super) fn emit_effect(&mut self, op: Op, args: &[Value]) -> Value {
+        self.emit(op, Type::VOID, Flags::empty(), args)
+    }
+
+    /// Appends the instruction that defines an id.
+    pub(super) fn emit_result(
+        &mut self,
+        id: u32,
+        op: Op,
+        ty: Type,
+        flags: Flags,
+        args: &[Value],
+    ) -> Result {
+        let value = self.emit(op, ty, flags, args);
+        self.define_result(id, ty, value)
+    }
+
+    /// Appends the instruction that defines an id, with the marks of that id.
+    fn emit_on_ids(&mut self, id: u32, op: Op, ty: Type, sources: &[u32]) -> Result {
+        let args = self.values(sources)?;
+        self.emit_result(id, op, ty, self.flags(id), &args)
+    }
+
+    fn values(&mut self, ids: &[u32]) -> Result<Values> {
+        let mut values = Values::new();
+        for &id in ids {
+            values.push(self.value(id)?);
+        }
+        Ok(values)
+    }
+
+    /// Defines an id as a new instruction, phi or parameter, which takes its name.
+    #[inline(always)]
+    pub(super) fn define_result(&mut self, id: u32, ty: Type, value: Value) -> Result {
+        if self.has_notes(id) {
+            self.name_value(id, value)?;
+        }
+        self.define_local(id, ty, value)
+    }
+
+    /// Defines an id as a value that may have other ids too, and may have a name already.
+    pub(super) fn define_alias(&mut self, id: u32, Typed { value, ty }: Typed) -> Result {
+        if self.has_notes(id) && value.is_instruction() && self.body.value_name(value).is_none() {
+            self.name_value(id, value)?;
+        }
+        self.define_local(id, ty, value)
+    }
+
+    #[inline(never)]
+    fn name_value(&mut self, id: u32, value: Value) -> Result {
+        self.for_each_remark(id, |this, _, remark| {
+            if let Remark::Name(name) = remark {
+                this.body.set_value_name(value, Some(name));
+            }
+            Ok(())
+        })
+    }
+}
