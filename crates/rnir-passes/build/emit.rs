@@ -74,7 +74,7 @@ fn filter(patterns: &[&[Expr]]) -> String {
 /// The `Kind` of value that a pattern needs, unless it takes any.
 fn kind(pattern: &Expr) -> Option<String> {
     match pattern {
-        Expr::Variable(_) => None,
+        Expr::Variable(_) | Expr::Splat(_) => None,
         Expr::Literal(_) | Expr::Undef | Expr::Constant(_) => Some("Kind::Constant".into()),
         Expr::Named(_, inner) => kind(inner),
         Expr::Call(opcode, _) => Some(format!("Kind::Alu({})", variant(opcode))),
@@ -126,6 +126,7 @@ impl<'a> RuleWriter<'a> {
             Expr::Undef => "Node::Undef".into(),
             Expr::Variable(name) => format!("Node::Variable({})", self.slot(name)?),
             Expr::Constant(name) => format!("Node::Constant({})", self.slot(name)?),
+            Expr::Splat(name) => format!("Node::Splat({})", self.slot(name)?),
             Expr::Named(name, inner) => {
                 let inner = self.list(std::slice::from_ref(inner))?;
                 format!("Node::Named({}, {inner})", self.slot(name)?)

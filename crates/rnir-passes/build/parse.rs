@@ -10,6 +10,8 @@ pub enum Expr {
     Variable(String),
     /// `#name`
     Constant(String),
+    /// `~name`
+    Splat(String),
     /// `name:pattern`
     Named(String, Box<Expr>),
     Call(String, Vec<Expr>),
@@ -98,6 +100,9 @@ impl<'a> Parser<'a> {
     fn expr(&mut self) -> Result<Expr, String> {
         if self.eat("#") {
             return Ok(Expr::Constant(self.word()?.into()));
+        }
+        if self.eat("~") {
+            return Ok(Expr::Splat(self.word()?.into()));
         }
         let word = self.word()?;
         if self.eat(":") {

@@ -1,8 +1,9 @@
 //! Rewrites that look at single components, which the rule language cannot name.
 
-use rnir_ir::{AluOp, Builder, Src, Swizzle, Value};
+use rnir_ir::{AluOp, Builder, Code, Flags, Lanes, Op, Src, Swizzle, Value};
 use smallvec::SmallVec;
 
+use super::table::Needs;
 use super::{known_lanes, only_stored};
 
 pub fn rewrite(b: &mut Builder, inst: Value, op: AluOp) -> Option<Src> {
@@ -15,6 +16,8 @@ pub fn rewrite(b: &mut Builder, inst: Value, op: AluOp) -> Option<Src> {
             let (index, vector, new) = (known_index(b, inst, 2)?, b.src(inst, 0), b.src(inst, 1));
             Some(gather(b, inst, |lane| if lane == index { new } else { lane_of(vector, lane) }))
         }
+        AluOp::Fdot => sparse_dot(b, inst),
+        AluOp::MatTimesVec | AluOp::VecTimesMat | AluOp::MatTimesMat => sparse_product(b, inst, op),
         _ if !op.is_per_component() || b.result_type(inst).is_scalar() => None,
         AluOp::Bcsel if b.arg(inst, 0).is_constant() => known_choice(b, inst),
         _ => splat(b, inst, op),
@@ -34,10 +37,50 @@ fn known_choice(b: &mut Builder, inst: Value) -> Option<Src> {
     Some(gather(b, inst, |lane| lane_of(arms[choice.get(lane as usize) as usize], lane)))
 }
 
+/// `fdot(a, (1, 0, 2))` is `fdot(a.xz, (1, 2))`, and `fdot(a, (0, 3, 0))` is `fmul(a.y, 3)`.
+fn sparse_dot(b: &mut Builder, inst: Value) -> Option<Src> {
+    let (factors, flags) = known_factor(b, inst, 1)?;
+    let kept: Swizzle =
+        (0..factors.count() as u32).filter(|&lane| factors.float(lane as usize) != 0.0).collect();
+    let op = match kept.len() {
+        len if len as usize == factors.count() => return None,
+        1 => AluOp::Fmul,
+        2..=4 => AluOp::Fdot,
+        _ => return None,
+    };
+    let (ty, srcs) = (b.result_type(inst), [0, 1].map(|position| b.src(inst, position).then(kept)));
+    Some(Src::component(b.alu_exact(op, ty, flags, &srcs), 0))
+}
+
+/// The identity matrix changes nothing, and a unit vector picks a column.
+fn sparse_product(b: &mut Builder, inst: Value, op: AluOp) -> Option<Src> {
+    let (position, (factor, _)) =
+        (0..2).find_map(|position| Some((position, known_factor(b, inst, position)?)))?;
+    let (ty, other) = (factor.ty(), b.src(inst, 1 - position));
+    let is_one_at = |one: &dyn Fn(usize) -> bool| {
+        (0..factor.count()).all(|lane| factor.float(lane) == f64::from(one(lane)))
+    };
+    if ty.is_matrix() {
+        let diagonal = |lane| lane % (ty.components() as usize + 1) == 0;
+        return (ty.columns() == ty.components() && is_one_at(&diagonal)).then_some(other);
+    }
+    let column = (0..factor.count())
+        .find(|&column| op == AluOp::MatTimesVec && is_one_at(&|lane| lane == column))?;
+    let ty = b.result_type(inst);
+    let column = b.emit(Op::Extract(column as u32), ty, Flags::empty(), &[other.value]);
+    Some(b.whole(column))
+}
+
+/// A constant operand and the marks of a product, if its terms with a zero factor may be dropped.
+fn known_factor(b: &Builder, inst: Value, position: usize) -> Option<(Lanes, Flags)> {
+    let (factor, flags) = (known_lanes(b.code(), b.src(inst, position))?, b.flags(inst));
+    (Needs::ZERO | Needs::FINITE).allowed_by(flags).then_some((factor, flags))
+}
+
 /// `fadd(a.xxx, b.yyy)` is `fadd(a.x, b.y).xxx`.
 fn splat(b: &mut Builder, inst: Value, op: AluOp) -> Option<Src> {
     let ty = b.result_type(inst);
-    if !b.srcs(inst).all(|src| is_uniform(b, src)) || only_stored(b.code(), inst, op) {
+    if !b.srcs(inst).all(|src| is_uniform(b.code(), src)) || only_stored(b.code(), inst, op) {
         return None;
     }
     let srcs: SmallVec<[Src; 4]> = b.srcs(inst).map(|src| lane_of(src, 0)).collect();
@@ -48,14 +91,15 @@ fn splat(b: &mut Builder, inst: Value, op: AluOp) -> Option<Src> {
 
 /// Whether all components of a source are the same.
 #[inline]
-fn is_uniform(b: &Builder, src: Src) -> bool {
+pub fn is_uniform(code: Code, src: Src) -> bool {
     src.swizzle.is_splat()
-        || b.module()
+        || code
+            .module()
             .as_bits(src.value)
             .is_some_and(|lanes| lanes.iter().all(|&lane| lane == lanes[0]))
 }
 
-fn lane_of(src: Src, lane: u32) -> Src {
+pub fn lane_of(src: Src, lane: u32) -> Src {
     Src::component(src.value, src.swizzle.get(lane))
 }
 

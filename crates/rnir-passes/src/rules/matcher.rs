@@ -3,6 +3,7 @@
 use rnir_ir::{AluOp, Code, Flags, Op, Src, Swizzle, Value};
 use smallvec::SmallVec;
 
+use super::components::{is_uniform, lane_of};
 use super::table::{MAX_NAMES, Node, Rule};
 use super::{Context, only_stored};
 
@@ -75,6 +76,11 @@ impl Matcher {
             Node::Variable(name) => self.bind(code, name, src),
             Node::Constant(name) => {
                 code.module().as_bits(src.value).is_some() && self.bind(code, name, src)
+            }
+            Node::Splat(name) => {
+                src.swizzle.len() > 1
+                    && is_uniform(code, src)
+                    && self.bind(code, name, lane_of(src, 0))
             }
             Node::Literal(literal) => code.module().as_bits(src.value).is_some_and(|lanes| {
                 let bits = literal.bits(code.ty(src.value).bits());

@@ -11,7 +11,7 @@ mod tests;
 mod work;
 
 use rnir_ir::spv::Capability;
-use rnir_ir::{AluClass, AluOp, Builder, Code, Lanes, Src, Value, ValueMap};
+use rnir_ir::{AluClass, AluOp, Builder, Code, Lanes, Src, Swizzle, Value, ValueMap};
 
 use matcher::Matcher;
 use table::{Needs, Rule};
@@ -61,8 +61,16 @@ fn apply(b: &mut Builder, inst: Value, rule: &Rule, context: &Context) -> Option
 
 /// The components that a source reads, if they are known.
 fn known_lanes(code: Code, src: Src) -> Option<Lanes> {
-    let lanes = code.module().as_bits(src.value)?;
-    Some(Lanes::new(code.src_type(src), src.swizzle.iter().map(|lane| lanes[lane as usize])))
+    Some(swizzled(code.module().as_lanes(src.value)?, src.swizzle))
+}
+
+/// A value as a source with this swizzle reads it.
+pub(crate) fn swizzled(whole: Lanes, swizzle: Swizzle) -> Lanes {
+    if swizzle.is_empty() {
+        return whole;
+    }
+    let lanes = swizzle.iter().map(|lane| whole.get(lane as usize));
+    Lanes::new(whole.ty().with_components(swizzle.len()), lanes)
 }
 
 /// Whether this converts to or from 8 or 16 bits in a module that can only load and store those.

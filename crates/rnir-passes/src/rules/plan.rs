@@ -46,7 +46,7 @@ impl Term {
     fn src(&self, b: &mut Builder, built: &[Value]) -> Src {
         match *self {
             Self::Known(ref lanes) => {
-                let constant = b.module_mut().const_bits(lanes.ty(), lanes.as_slice());
+                let constant = b.module_mut().const_lanes(lanes);
                 b.whole(constant)
             }
             Self::Existing(src) => src,
@@ -80,7 +80,10 @@ impl Plan<'_> {
         match node {
             Node::Literal(literal) => known(literal),
             Node::Bits(name) => known(Literal::Int(self.size(Node::Variable(name))? as i32)),
-            Node::Variable(name) | Node::Constant(name) | Node::Named(name, _) => {
+            Node::Variable(name)
+            | Node::Constant(name)
+            | Node::Splat(name)
+            | Node::Named(name, _) => {
                 let src = self.found.named(name);
                 Some(super::known_lanes(self.code, src).map_or(Term::Existing(src), Term::Known))
             }
@@ -99,7 +102,7 @@ impl Plan<'_> {
         }
         let width = operands.iter().map(|term| self.ty(term).components()).max()?;
         for (position, term) in operands.iter_mut().enumerate() {
-            if op.operand_is_per_component(position) || op == AluOp::Fdot {
+            if op.operand_is_per_component(position) {
                 *term = self.widened(*term, width);
             }
         }

@@ -20,6 +20,8 @@ pub enum Node {
     Variable(u8),
     /// As `Variable`, for a constant whose bits are known.
     Constant(u8),
+    /// As `Variable`, for a vector whose components are all the same. It names that scalar.
+    Splat(u8),
     /// Names whatever the node at this position matches.
     Named(u8, u16),
     /// The bit size of a named source, as an integer literal.

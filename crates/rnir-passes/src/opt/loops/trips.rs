@@ -5,6 +5,8 @@
 use rnir_ir::{Code, Lanes, Op, Region, Value};
 use smallvec::SmallVec;
 
+use crate::rules::swizzled;
+
 /// The most instructions that one counter or condition may take to compute.
 const FUEL: u32 = 32;
 /// The most breaks that are looked at.
@@ -83,9 +85,7 @@ impl<'a> Counters<'a> {
         *fuel = fuel.checked_sub(1)?;
         let mut operands = SmallVec::<[Lanes; 2]>::new();
         for src in code.srcs(value) {
-            let whole = self.compute(src.value, fuel).filter(|lanes| lanes.ty().is_numeric())?;
-            let lanes = src.swizzle.iter().map(|lane| whole.get(lane as usize));
-            operands.push(Lanes::new(code.src_type(src), lanes));
+            operands.push(swizzled(self.compute(src.value, fuel)?, src.swizzle));
         }
         op.evaluate(code.ty(value), &operands).defined()
     }

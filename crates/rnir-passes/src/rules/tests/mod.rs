@@ -9,7 +9,7 @@ use rnir_ir::{
 
 use super::table::{self, Literal, Needs, Node, RULES, Rule, SOURCES};
 use super::work::work_of;
-use super::{Context, apply, known_lanes};
+use super::{Context, apply, known_lanes, swizzled};
 use sample::Sampler;
 
 /// Rules that hold for few constants need many tries.
@@ -210,8 +210,7 @@ impl Run<'_> {
             None if src.value.is_constant() => return known_lanes(code, src),
             None => self.inputs.iter().find(|&&(input, _)| input == src.value)?.1,
         };
-        let swizzled = src.swizzle.iter().map(|lane| whole.get(lane as usize));
-        Some(if src.swizzle.is_empty() { whole } else { Lanes::new(code.src_type(src), swizzled) })
+        Some(swizzled(whole, src.swizzle))
     }
 }
 

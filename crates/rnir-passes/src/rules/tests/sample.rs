@@ -49,6 +49,12 @@ impl Sampler {
             {
                 return self.names[usize::from(name)].filter(|&src| b.src_type(src).same_shape(ty));
             }
+            Node::Splat(name) => {
+                let scalar =
+                    if self.rng.bool() { Node::Variable(name) } else { Node::Constant(name) };
+                let scalar = self.grow(b, scalar, ty.is_vector().then(|| ty.component())?)?;
+                return Some(scalar.then(Swizzle::splat(0, ty.components())));
+            }
             Node::Variable(name) => (name, self.param(b, ty)),
             Node::Constant(name) => (name, constant(b, self.lanes(ty))?),
             Node::Named(name, inner) => (name, self.grow(b, Node::at(inner), ty)?),
