@@ -1,13 +1,18 @@
 //! The optimizer and the lowering passes of rnir.
 
 mod error;
+mod opt;
 mod pipeline;
 mod rules;
 mod specialize;
 
 pub use error::PassError;
+pub use opt::{
+    OptimizeOptions, Optimizer, constant_fold, copy_prop, cse, dce, forward_loads, inline,
+    opt_arrays, peephole_select, promote_vars, remove_dead_variables, simplify_branches,
+    split_vars,
+};
 pub use pipeline::{Observer, PassInfo, PassOption, PassResult, Pipeline, PipelineError, passes};
-pub use pipeline::{OptimizeOptions, Optimizer};
 pub use specialize::{
     SpecKey, SpecValue, Specialization, set_spec_defaults, specialize, specialized,
 };

@@ -79,6 +79,13 @@ impl Body {
         std::iter::successors(self.first(region), |&inst| self.next(inst))
     }
 
+    /// Every id below [`bound`](Self::bound), in no useful order. It is the cheapest way to visit
+    /// all instructions: those that are in no [region](Self::region_of) are among them.
+    #[inline]
+    pub fn ids(&self) -> impl Iterator<Item = Value> + use<> {
+        (0..self.bound() as u32).map(Value)
+    }
+
     /// The region of a cursor, and the instructions before and after it.
     #[inline]
     #[track_caller]

@@ -1,6 +1,5 @@
 //! Passes in sequence: the registry of named passes, the syntax that lists them, and the runner.
 
-mod awaiting;
 mod observer;
 mod option;
 mod pass;
@@ -14,7 +13,7 @@ use std::sync::Arc;
 
 use rnir_ir::Module;
 
-pub use awaiting::{OptimizeOptions, Optimizer};
+use crate::{OptimizeOptions, Optimizer};
 pub use observer::Observer;
 pub use option::PassOption;
 pub use pass::{PassInfo, PassResult};

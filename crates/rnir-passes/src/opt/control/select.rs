@@ -1,0 +1,109 @@
+//! A small `if` without effects becomes selects.
+//!
+//! ```text
+//! %x = if %c { %n = fneg %a; jump(%n) } else { jump(%a) }    =>    %n = fneg %a
+//!                                                                  %x = bcsel %c, %n, %a
+//! ```
+
+use rnir_ir::{AluOp, Builder, Cursor, Flags, Hint, Modes, Op, Src, Swizzle, Value};
+
+use crate::opt::arithmetic::Arithmetic;
+use crate::opt::tree;
+
+/// The scalar operations in both arms that may run needlessly, to save a branch.
+const MAX_SPECULATED: u32 = 6;
+/// The scalar selects that may take the place of one branch.
+const MAX_SELECTED: u32 = 1;
+/// Both of those, where the author asked for it.
+const MAX_WHEN_ASKED: u32 = 256;
+
+pub(in crate::opt) fn is_worthwhile(b: &Builder, branch: Value, arithmetic: &Arithmetic) -> bool {
+    let exit = b.exit(branch);
+    let (max_speculated, max_selected) = match b.hint(branch) {
+        Hint::Avoid => return false,
+        Hint::Prefer => (MAX_WHEN_ASKED, MAX_WHEN_ASKED),
+        Hint::None => (MAX_SPECULATED, MAX_SELECTED),
+    };
+    let types = || b.phis(exit).iter().map(|&phi| b.ty(phi));
+    if b.jumps(exit).len() != 2
+        || !types().all(|ty| ty.is_numeric() && arithmetic.can_compute(ty))
+        || types().map(|ty| ty.components()).sum::<u32>() > max_selected
+    {
+        return false;
+    }
+    let mut instructions = b.regions(branch).iter().flat_map(|&arm| b.instructions(arm));
+    instructions
+        .try_fold(max_speculated, |left, inst| left.checked_sub(speculation_cost(b, inst)?))
+        .is_some()
+}
+
+/// What running an instruction needlessly costs, if that is safe.
+fn speculation_cost(b: &Builder, inst: Value) -> Option<u32> {
+    match b.op(inst) {
+        Op::Jump(_)
+        | Op::Extract(_)
+        | Op::DerefStruct(_)
+        | Op::DerefArray
+        | Op::Alu(AluOp::Mov | AluOp::Vec, _) => Some(0),
+        Op::Alu(op, _) if op.can_speculate() => {
+            let widest = b.srcs(inst).map(|src| b.module().scalar_count(b.src_type(src))).max();
+            widest.max(Some(b.module().scalar_count(b.ty(inst))))
+        }
+        Op::LOAD if is_always_readable(b, b.arg(inst, 0)) => Some(1),
+        _ => None,
+    }
+}
+
+/// Whether an address is at constant indices, in range, in an input or uniform that never changes.
+fn is_always_readable(b: &Builder, address: Value) -> bool {
+    match b.op(address) {
+        Op::Variable(var) => {
+            let variable = b.module().variable(var);
+            let is_descriptor_array =
+                variable.mode() == Modes::UBO && b.module().as_array(variable.ty()).is_some();
+            (Modes::INPUT | Modes::UBO | Modes::PUSH_CONSTANT).contains(variable.mode())
+                && !is_descriptor_array
+                && !variable.attributes.qualifiers.contains(rnir_ir::Qualifiers::VOLATILE)
+        }
+        Op::DerefStruct(_) => is_always_readable(b, b.arg(address, 0)),
+        Op::DerefArray => {
+            let (parent, index) = (b.arg(address, 0), b.module().as_u32(b.arg(address, 1)));
+            index.is_some()
+                && index < b.module().part_count(b.pointee(parent))
+                && is_always_readable(b, parent)
+        }
+        _ => false,
+    }
+}
+
+/// Replaces the `if`, and returns the first of the selects.
+pub(in crate::opt) fn flatten(b: &mut Builder, branch: Value) -> Option<Value> {
+    let (exit, condition) = (b.exit(branch), b.arg(branch, 0));
+    let [then, otherwise] = b.region_pair(branch).map(|arm| {
+        tree::move_contents(b, arm, Cursor::Before(branch));
+        b.terminator(arm)
+    });
+    b.cursor = Cursor::Before(branch);
+    let mut first = None;
+    for position in 0..b.phis(exit).len() {
+        let phi = b.phis(exit)[position];
+        let ty = b.ty(phi);
+        let each = Src::new(condition, Swizzle::splat(0, ty.components()));
+        let srcs = [each, b.whole(b.arg(then, position)), b.whole(b.arg(otherwise, position))];
+        let select = b.alu_exact(
+            AluOp::Bcsel,
+            ty,
+            b.flags(phi) | Flags::FLOAT_RESTRICTIONS & restrictions(b, &srcs),
+            &srcs,
+        );
+        b.replace(phi, select);
+        first.get_or_insert(select);
+    }
+    b.remove(branch);
+    first
+}
+
+/// A phi has no float restrictions of its own, so its select takes those of its sources.
+fn restrictions(b: &Builder, srcs: &[Src]) -> Flags {
+    srcs.iter().fold(Flags::empty(), |flags, src| flags | b.flags(src.value))
+}

@@ -1,0 +1,159 @@
+//! `remove-dead-variables`: globals and specialization constants that nothing uses go.
+//!
+//! Outputs stay, since the next stage may read them. So do inputs whose mere presence makes a
+//! fragment shader run once per sample.
+
+use rnir_ir::spv::BuiltIn;
+use rnir_ir::{
+    Annotation, Attributes, FunctionId, Modes, Module, Op, Operand, Qualifiers, Value, Var,
+    Variable,
+};
+
+use crate::OptimizeOptions;
+
+/// Removes the globals and specialization constants that nothing uses, but for those that the
+/// options keep.
+pub fn remove_dead_variables(module: &mut Module, options: &OptimizeOptions) -> bool {
+    Globals::default().run(module, options)
+}
+
+#[derive(Debug, Default)]
+pub(in crate::opt) struct Globals {
+    /// For each variable and function, the last search that reached it, from 1.
+    variables: Vec<u32>,
+    functions: Vec<u32>,
+    search: u32,
+    pending: Vec<FunctionId>,
+}
+
+impl Globals {
+    pub fn run(&mut self, module: &mut Module, options: &OptimizeOptions) -> bool {
+        self.variables.clear();
+        self.variables.resize(module.variable_bound(), 0);
+        self.functions.clear();
+        self.functions.resize(module.function_bound(), 0);
+        self.search = 0;
+        let mut progress = false;
+        for position in 0..module.entry_points.len() {
+            self.search += 1;
+            let entry = &module.entry_points[position];
+            entry.modes.iter().for_each(|mode| self.operands(module, &mode.operands));
+            self.function(module, entry.function);
+            let mut interface = std::mem::take(&mut module.entry_points[position].interface);
+            let listed = interface.len();
+            interface.retain(|&var| {
+                let stays = self.variables[var.index()] == self.search
+                    || is_pinned(module.variable(var), options);
+                if stays {
+                    self.variable(module, var);
+                }
+                stays
+            });
+            progress |= interface.len() != listed;
+            module.entry_points[position].interface = interface;
+        }
+
+        self.search += 1;
+        for id in module.functions() {
+            if self.functions[id.index()] == 0 {
+                self.function(module, id);
+            }
+        }
+        for &var in module.globals() {
+            let variable = module.variable(var);
+            let is_lowered = variable.driver_location.is_some();
+            if variable.mode() == Modes::OUTPUT
+                || is_lowered
+                || options.keep_bindings && is_binding(variable)
+            {
+                self.variable(module, var);
+            }
+        }
+        let declared = (module.globals().len(), module.spec_constants.len());
+        module.retain_globals(|var, _| self.variables[var.index()] != 0);
+        if !options.keep_spec_constants {
+            module.spec_constants.clear();
+        }
+        progress || declared != (module.globals().len(), module.spec_constants.len())
+    }
+
+    fn function(&mut self, module: &Module, start: FunctionId) {
+        self.pending.push(start);
+        while let Some(id) = self.pending.pop() {
+            if std::mem::replace(&mut self.functions[id.index()], self.search) == self.search {
+                continue;
+            }
+            self.pending.extend(module.function(id).preamble);
+            let Some(code) = module.code(id) else { continue };
+            code.locals().iter().for_each(|&local| self.variable(module, local));
+            for inst in code.ids().filter(|&inst| code.region_of(inst).is_some()) {
+                match code.op(inst) {
+                    Op::Alu(..) => continue,
+                    Op::Call(callee) => self.pending.push(callee),
+                    Op::Generic(id) | Op::GenericTerminator(id) => {
+                        self.operands(module, &module.generic(id).operands)
+                    }
+                    _ => {}
+                }
+                let phis = code.regions(inst).iter().flat_map(|region| code.phis(region.label()));
+                let on_entry = phis.flat_map(|&phi| code.args(phi));
+                code.args(inst)
+                    .chain(on_entry)
+                    .filter_map(Value::as_var)
+                    .for_each(|var| self.variable(module, var));
+            }
+        }
+    }
+
+    #[inline]
+    fn variable(&mut self, module: &Module, var: Var) {
+        if std::mem::replace(&mut self.variables[var.index()], self.search) == self.search {
+            return;
+        }
+        let variable = module.variable(var);
+        let mut pending: Vec<Var> = referred_by(variable).collect();
+        while let Some(var) = pending.pop() {
+            if std::mem::replace(&mut self.variables[var.index()], self.search) != self.search {
+                pending.extend(referred_by(module.variable(var)));
+            }
+        }
+    }
+
+    fn operands(&mut self, module: &Module, operands: &[Operand]) {
+        for operand in operands {
+            match *operand {
+                Operand::Variable(var) => self.variable(module, var),
+                Operand::Function(id) => self.pending.push(id),
+                _ => {}
+            }
+        }
+    }
+}
+
+/// The globals that a variable's initializer and decorations name.
+fn referred_by(variable: &Variable) -> impl Iterator<Item = Var> {
+    let operands =
+        variable.attributes.annotations.iter().flat_map(|Annotation { operands, .. }| operands);
+    let named = operands
+        .filter_map(|operand| if let Operand::Variable(var) = *operand { Some(var) } else { None });
+    named.chain(variable.initializer.and_then(Value::as_var))
+}
+
+/// Whether a variable stays in an entry point's interface although the entry point does not use it.
+fn is_pinned(variable: &Variable, options: &OptimizeOptions) -> bool {
+    match variable.mode() {
+        Modes::OUTPUT => true,
+        Modes::INPUT if variable.driver_location.is_some() => true,
+        Modes::INPUT if forces_sample_shading(&variable.attributes) => true,
+        _ => options.keep_interface || options.keep_bindings && is_binding(variable),
+    }
+}
+
+fn is_binding(variable: &Variable) -> bool {
+    variable.set.is_some() || variable.binding.is_some()
+}
+
+fn forces_sample_shading(input: &Attributes) -> bool {
+    input.qualifiers.contains(Qualifiers::SAMPLE)
+        || matches!(input.built_in, Some(BuiltIn::SAMPLE_ID | BuiltIn::SAMPLE_POSITION))
+}

@@ -1,0 +1,178 @@
+//! `inline`: calls become the bodies of their callees.
+//!
+//! ```text
+//! %y = call @twice(%x)    =>    %y = iadd %x, %x
+//! ```
+//!
+//! It works top-down, so each instruction of the result is copied once. A callee's locals become
+//! the caller's, and their initializers become stores that run at every call. Functions that no
+//! entry point reaches any more are removed.
+//!
+//! A call stays if its callee has no body, if it would nest deeper than the module's limit, or if
+//! it is in a continue region and the callee kills, which SPIR-V allows only through a call.
+
+mod call_graph;
+mod returns;
+
+use call_graph::CallGraph;
+use rnir_ir::{
+    Builder, Copier, Cursor, FunctionId, Inlining, LabelKind, Module, Op, Region, Value,
+};
+
+use crate::PassError;
+
+/// Inlines every call that can be inlined, and removes the functions that are left unused.
+///
+/// # Errors
+/// If a function calls itself, or the result would pass the limit on instructions.
+pub fn inline(module: &mut Module) -> Result<bool, PassError> {
+    Inliner::default().run(module, Policy::Everything)
+}
+
+/// Which calls to inline.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Policy {
+    Everything,
+    /// Not those of functions marked [`Inlining::Never`].
+    ObeyHints,
+}
+
+/// A call, with the depth of its region and whether that is in a continue region.
+#[derive(Clone, Copy, Debug)]
+struct Site {
+    call: Value,
+    depth: u32,
+    in_continue: bool,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Inliner {
+    graph: CallGraph,
+    copier: Copier,
+    sites: Vec<Site>,
+    found: Vec<Value>,
+}
+
+impl Inliner {
+    pub fn run(&mut self, module: &mut Module, policy: Policy) -> Result<bool, PassError> {
+        if module.functions().all(|id| module.is_entry(id)) && module.entry_points.len() <= 8 {
+            return Ok(false);
+        }
+        self.graph.build(module)?;
+        let mut progress = false;
+        let mut budget = u64::from(module.limits.instructions);
+        let mut pending = self.graph.roots(module);
+        let mut is_kept = vec![false; module.function_bound()];
+        while let Some(id) = pending.pop() {
+            if std::mem::replace(&mut is_kept[id.index()], true) {
+                continue;
+            }
+            pending.extend(&self.graph[id].references);
+            if self.graph[id].callees.is_empty() {
+                continue;
+            }
+            budget = budget.checked_sub(self.graph[id].inlined_size).ok_or_else(|| {
+                let limit = module.limits.instructions;
+                PassError::new(
+                    "inline",
+                    format!("the result would pass the limit of {limit} instructions"),
+                )
+            })?;
+            progress |= self.inline_into(&mut module.build(id), policy, &mut pending);
+        }
+        let unused: Vec<_> = module.functions().filter(|id| !is_kept[id.index()]).collect();
+        for &id in &unused {
+            module.remove_function(id);
+        }
+        Ok(progress || !unused.is_empty())
+    }
+
+    /// Inlines the calls of one function, and adds the callees of those that stay to `kept`.
+    fn inline_into(&mut self, b: &mut Builder, policy: Policy, kept: &mut Vec<FunctionId>) -> bool {
+        let mut progress = false;
+        let size = self.graph[b.function()].inlined_size as usize;
+        b.reserve(size + size / 4);
+        self.found.extend(b.walk(b.root()).filter(|&inst| matches!(b.op(inst), Op::Call(_))));
+        self.queue_found(b, b.root(), 0, false);
+        while let Some(site) = self.sites.pop() {
+            let Op::Call(callee) = b.op(site.call) else { continue };
+            if !self.may_inline(b.module(), site, callee, policy) {
+                kept.push(callee);
+                continue;
+            }
+            if std::mem::take(&mut self.graph[callee].returns_early) {
+                returns::merge_returns(&mut b.module_mut().build(callee));
+            }
+            kept.extend(&self.graph[callee].references);
+            let region = b.region_of(site.call).expect("a queued call is in a region");
+            self.expand(b, site.call, callee);
+            self.queue_found(b, region, site.depth, site.in_continue);
+            progress = true;
+        }
+        if progress {
+            // Kept callers are inlined as they are now, so their own returns and depth have changed.
+            self.graph.refresh(b.code(), b.function());
+        }
+        progress
+    }
+
+    fn may_inline(&self, module: &Module, site: Site, callee: FunctionId, policy: Policy) -> bool {
+        let (function, facts) = (module.function(callee), &self.graph[callee]);
+        function.body.is_some()
+            && !(policy == Policy::ObeyHints && function.inlining == Inlining::Never)
+            && !(site.in_continue && facts.kills)
+            && site.depth + facts.depth + 2 <= module.limits.nesting
+    }
+
+    /// Queues the calls just found in or below `base`, so that they are inlined in tree order.
+    fn queue_found(&mut self, b: &Builder, base: Region, depth: u32, in_continue: bool) {
+        for call in self.found.drain(..).rev() {
+            let mut site = Site { call, depth, in_continue };
+            let own = b.region_of(call).into_iter().flat_map(|region| b.ancestors(region));
+            for region in own.take_while(|&region| region != base) {
+                site.depth += 1;
+                site.in_continue |= b.label_kind(region.label()) == LabelKind::Continue;
+            }
+            self.sites.push(site);
+        }
+    }
+
+    /// Replaces a call by a copy of its callee, which returns only at its end.
+    fn expand(&mut self, b: &mut Builder, call: Value, callee: FunctionId) {
+        let source =
+            b.module_mut().function_mut(callee).body.take().expect("the callee has a body");
+        self.copier.reset(&source);
+        for (param, arg) in source.params().zip(b.args(call)) {
+            self.copier.bind(param, arg);
+        }
+        b.cursor = Cursor::Before(call);
+        for &local in source.locals() {
+            let mut variable = b.module().variable(local).clone();
+            let initializer = variable.initializer.take();
+            let copy = b.declare(variable);
+            self.copier.bind_variable(local, copy);
+            if let Some(initializer) = initializer {
+                b.store(copy, initializer);
+            }
+        }
+        let found = &mut self.found;
+        let end = self.copier.copy_region(
+            &source,
+            source.root(),
+            b,
+            Cursor::Before(call),
+            |body, inst| {
+                if matches!(body.op(inst), Op::Call(_)) {
+                    found.push(inst);
+                }
+            },
+        );
+        b.module_mut().function_mut(callee).body = Some(source);
+        let returned = b.args(end).next();
+        if let Some(result) = returned {
+            b.replace(call, result);
+        }
+        b.remove(end);
+        b.remove(call);
+    }
+}

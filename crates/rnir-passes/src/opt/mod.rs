@@ -1,0 +1,19 @@
+//! The optimizer, and the passes that it is made of.
+
+mod arithmetic;
+mod control;
+mod dead;
+mod inline;
+mod loops;
+mod memory;
+mod optimizer;
+mod phis;
+mod sweep;
+mod tree;
+mod vars;
+
+pub use dead::{dce, remove_dead_variables};
+pub use inline::inline;
+pub use optimizer::{OptimizeOptions, Optimizer};
+pub use sweep::{constant_fold, copy_prop, cse, forward_loads, peephole_select, simplify_branches};
+pub use vars::{opt_arrays, promote_vars, split_vars};

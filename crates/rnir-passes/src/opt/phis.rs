@@ -1,0 +1,70 @@
+//! Removes phis that choose nothing: those with one source, and those equal to another.
+
+use std::hash::{Hash, Hasher};
+
+use rnir_ir::{Builder, Label, LabelKind, Op, Value};
+use rustc_hash::FxHasher;
+use smallvec::SmallVec;
+
+use super::tree;
+
+/// Removes the trivial and the duplicate phis of a label.
+pub(super) fn simplify_phis(b: &mut Builder, label: Label) -> bool {
+    let count = b.phis(label).len();
+    let mut distinct = SmallVec::<[(u64, usize); 16]>::new();
+    let mut progress = false;
+    for position in 0..count {
+        let phi = b.phis(label)[position];
+        match only_source(b, phi) {
+            Some(source) => {
+                b.replace(phi, source);
+                progress = true;
+            }
+            None if count > 1 => distinct.push((fingerprint(b, phi), position)),
+            None => {}
+        }
+    }
+    distinct.sort_unstable();
+    for alike in distinct.chunk_by(|a, b| a.0 == b.0) {
+        let first = b.phis(label)[alike[0].1];
+        for &(_, position) in &alike[1..] {
+            let phi = b.phis(label)[position];
+            if b.ty(phi).same_shape(b.ty(first)) && sources(b, phi).eq(sources(b, first)) {
+                let flags = b.flags(first).merge(b.flags(phi));
+                b.set_flags(first, flags);
+                b.replace(phi, first);
+                progress = true;
+            }
+        }
+    }
+    progress && b.retain_phis(label, |body, phi| body.resolve(phi) == phi)
+}
+
+/// The one value that a phi takes, itself and undefs aside, if that value is visible where it is.
+fn only_source(b: &mut Builder, phi: Value) -> Option<Value> {
+    let Op::Phi(label) = b.op(phi) else { return None };
+    let only = {
+        let mut others =
+            b.phi_sources(phi).filter(|&source| source != phi && !b.module().is_undef(source));
+        let first = others.next();
+        others.all(|other| Some(other) == first).then_some(first)?
+    };
+    let ty = b.ty(phi);
+    let Some(source) = only else { return Some(b.undef(ty)) };
+    let construct = b.owner(label)?;
+    let is_header_phi = || b.op(source) == Op::Phi(b.regions(construct)[0].label());
+    let is_visible = !tree::is_inside(b, source, construct)
+        || b.label_kind(label) == LabelKind::Continue && is_header_phi();
+    is_visible.then_some(source)
+}
+
+/// A phi's sources, with `None` for itself, so that two that only feed themselves compare equal.
+fn sources(b: &Builder, phi: Value) -> impl Iterator<Item = Option<Value>> {
+    b.phi_sources(phi).map(move |source| (source != phi).then_some(source))
+}
+
+fn fingerprint(b: &Builder, phi: Value) -> u64 {
+    let mut hasher = FxHasher::default();
+    sources(b, phi).for_each(|source| source.hash(&mut hasher));
+    hasher.finish()
+}

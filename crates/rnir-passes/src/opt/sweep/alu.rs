@@ -1,0 +1,192 @@
+//! ALU instructions: sources read through moves and vectors, and then folding and the rules.
+
+use rnir_ir::{AluOp, Builder, Constant, Flags, Op, Src, Swizzle, Value};
+use smallvec::SmallVec;
+
+use super::{Outcome, Steps, Sweep};
+use crate::rules;
+
+pub(super) type Srcs = SmallVec<[Src; 4]>;
+
+impl Sweep {
+    #[inline]
+    pub(super) fn alu(&mut self, b: &mut Builder, inst: Value) -> Outcome {
+        let Some(op) = b.op(inst).alu() else { return Outcome::Stays };
+        let is_copy =
+            |arg: Value| matches!(b.op(arg), Op::Constant | Op::Alu(AluOp::Mov | AluOp::Vec, _));
+        if b.stored_args(inst).iter().any(|&arg| is_copy(arg)) {
+            if self.steps.contains(Steps::COPIES) {
+                self.forward_sources(b, inst, op);
+            }
+            if self.steps.contains(Steps::FOLDING)
+                && let Some(constant) = self.fold(b, inst, op)
+            {
+                return Outcome::Becomes(constant);
+            }
+        }
+        match op {
+            AluOp::Mov if self.steps.contains(Steps::COPIES) => simplify_mov(b, inst),
+            AluOp::Vec if self.steps.contains(Steps::COPIES) => simplify_vec(b, inst),
+            AluOp::Mov | AluOp::Vec => Outcome::Stays,
+            _ => self.apply_rules(b, inst, op),
+        }
+    }
+
+    fn forward_sources(&mut self, b: &mut Builder, inst: Value, op: AluOp) {
+        let (mut srcs, mut changed): (Srcs, _) = (b.srcs(inst).collect(), false);
+        for src in &mut srcs {
+            let origin = origin(b, *src);
+            if origin != *src {
+                if origin.value.is_instruction() && self.uses[origin.value] != 0 {
+                    self.uses[origin.value] = self.uses[origin.value].saturating_add(1);
+                }
+                (*src, changed) = (origin, true);
+            }
+        }
+        let is_known = |src: Src| b.module().as_bits(src.value).is_some();
+        if op.is_commutative() && is_known(srcs[0]) && !is_known(srcs[1]) {
+            srcs.swap(0, 1);
+            changed = true;
+        }
+        if changed {
+            b.rewrite_alu(inst, op, &srcs);
+            self.progress = true;
+        }
+    }
+
+    #[inline]
+    fn apply_rules(&mut self, b: &mut Builder, inst: Value, op: AluOp) -> Outcome {
+        if op == AluOp::Bcsel
+            && self.steps.contains(Steps::BRANCHES)
+            && let Some(truth) = self.truth(b, b.arg(inst, 0))
+        {
+            return become_src(b, inst, b.src(inst, if truth { 1 } else { 2 }));
+        }
+        if !self.steps.contains(Steps::RULES)
+            || b.stored_args(inst).iter().all(|&arg| b.module().as_bits(arg).is_some())
+        {
+            return Outcome::Stays;
+        }
+        if !self.arithmetic.can_compute(b.result_type(inst)) {
+            return Outcome::Stays;
+        }
+        let context = rules::Context { fast_math: self.fast_math, uses: &self.uses };
+        rules::rewrite(b, inst, &context).map_or(Outcome::Stays, |src| become_src(b, inst, src))
+    }
+}
+
+/// Replaces an instruction by a source, or turns it into a move of that.
+pub(super) fn become_src(b: &mut Builder, inst: Value, src: Src) -> Outcome {
+    if src == b.whole(src.value) {
+        return Outcome::Becomes(src.value);
+    }
+    become_move(b, inst, AluOp::Mov, &[src])
+}
+
+/// Turns an instruction into a `mov` or `vec`, which takes no marks but for NonUniform.
+pub(super) fn become_move(b: &mut Builder, inst: Value, op: AluOp, srcs: &[Src]) -> Outcome {
+    let flags = if b.op(inst).alu().is_some() {
+        b.flags(inst) & Flags::NON_UNIFORM
+    } else {
+        Flags::empty()
+    };
+    b.rewrite_alu(inst, op, srcs);
+    b.set_flags(inst, flags);
+    Outcome::Changed
+}
+
+/// Where the components of a source come from, if that is one value.
+fn origin(b: &mut Builder, src: Src) -> Src {
+    match b.op(src.value) {
+        Op::Alu(AluOp::Mov, _) => {
+            let inner = b.src(src.value, 0).then(src.swizzle);
+            keep_non_uniform(b, src.value, inner.value);
+            swizzle_constant(b, inner)
+        }
+        Op::Alu(AluOp::Vec, _) => {
+            let lanes: Srcs =
+                src.swizzle.iter().map(|lane| b.src(src.value, lane as usize)).collect();
+            common_source(b, &lanes).map_or(src, |common| swizzle_constant(b, common))
+        }
+        _ => swizzle_constant(b, src),
+    }
+}
+
+/// Scalars as one swizzled value, if they come from one value or are all known. Undefs fit any.
+fn common_source(b: &mut Builder, lanes: &[Src]) -> Option<Src> {
+    let module = b.module();
+    let ty = b.ty(lanes[0].value).with_components(lanes.len() as u32);
+    let is_undef = |lane: &Src| module.is_undef(lane.value);
+    let Some(first) = lanes.iter().find(|lane| !is_undef(lane)) else {
+        let undef = b.undef(ty);
+        return Some(b.whole(undef));
+    };
+    if !first.value.is_constant() || module.is_open(first.value) {
+        let width = b.ty(first.value).components();
+        let pick = |(lane, own): (&Src, u32)| {
+            if is_undef(lane) { own.min(width - 1) } else { lane.swizzle.get(0) }
+        };
+        let is_common = lanes.iter().all(|lane| lane.value == first.value || is_undef(lane));
+        return is_common.then(|| Src::new(first.value, lanes.iter().zip(0..).map(pick).collect()));
+    }
+    let bits_of = |lane: &Src| Some(module.as_bits(lane.value)?[lane.swizzle.get(0) as usize]);
+    let bits: SmallVec<[u64; 4]> = lanes
+        .iter()
+        .map(|lane| bits_of(if is_undef(lane) { first } else { lane }))
+        .collect::<Option<_>>()?;
+    let constant = b.module_mut().const_bits(ty, &bits);
+    Some(b.whole(constant))
+}
+
+/// A swizzled constant as a constant of its own. Other sources stay as they are.
+#[inline]
+fn swizzle_constant(b: &mut Builder, src: Src) -> Src {
+    if !src.value.is_constant() || src == b.whole(src.value) {
+        return src;
+    }
+    let ty = b.src_type(src);
+    let constant = match b.module().constant(src.value) {
+        Constant::Bits(lanes) => {
+            let bits: SmallVec<[u64; 4]> =
+                src.swizzle.iter().map(|lane| lanes[lane as usize]).collect();
+            b.module_mut().const_bits(ty, &bits)
+        }
+        Constant::Undef => b.undef(ty),
+        Constant::Composite(parts)
+            if src.swizzle.is_splat()
+                && let part = parts[src.swizzle.get(0) as usize] =>
+        {
+            return swizzle_constant(b, Src::new(part, Swizzle::splat(0, src.swizzle.len())));
+        }
+        _ => return src,
+    };
+    b.whole(constant)
+}
+
+fn simplify_mov(b: &mut Builder, inst: Value) -> Outcome {
+    let src = b.src(inst, 0);
+    if src == b.whole(src.value) {
+        keep_non_uniform(b, inst, src.value);
+        return Outcome::Becomes(src.value);
+    }
+    if b.op(src.value).alu() == Some(AluOp::Vec) && src.swizzle.len() > 1 {
+        let lanes: Srcs = src.swizzle.iter().map(|lane| b.src(src.value, lane as usize)).collect();
+        return become_move(b, inst, AluOp::Vec, &lanes);
+    }
+    Outcome::Stays
+}
+
+fn simplify_vec(b: &mut Builder, inst: Value) -> Outcome {
+    let lanes: Srcs = b.srcs(inst).collect();
+    common_source(b, &lanes)
+        .map_or(Outcome::Stays, |common| become_move(b, inst, AluOp::Mov, &[common]))
+}
+
+/// A copy may be there only to carry the NonUniform mark, which must outlive it.
+#[inline]
+pub(super) fn keep_non_uniform(b: &mut Builder, copy: Value, original: Value) {
+    if b.flags(copy).contains(Flags::NON_UNIFORM) && original.is_instruction() {
+        let flags = b.flags(original) | Flags::NON_UNIFORM;
+        b.set_flags(original, flags);
+    }
+}

@@ -1,0 +1,265 @@
+//! The forward sweep: one walk in tree order that simplifies each instruction from what is known of
+//! those before it.
+//!
+//! It forwards copies and loads, folds constants, applies the rewrite rules, numbers values and
+//! resolves branches. Each step is also a pass of its own, which is the sweep with the others off.
+//!
+//! Nothing is undone when a region ends. A table entry names the instruction that it came from, and
+//! counts only while that instruction's region is open.
+
+mod alu;
+mod composite;
+mod control;
+mod fold;
+mod handles;
+mod known;
+mod loads;
+mod numbering;
+
+pub(super) use composite::part_of;
+use rnir_ir::{
+    Builder, Cursor, Effects, Intrinsic, Module, Op, Qualifiers, Region, Value, ValueMap,
+};
+
+use super::arithmetic::Arithmetic;
+use super::memory::declares;
+
+bitflags::bitflags! {
+    /// The parts of the sweep.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub(super) struct Steps: u8 {
+        const COPIES = 1 << 0;
+        const FOLDING = 1 << 1;
+        const RULES = 1 << 2;
+        const NUMBERING = 1 << 3;
+        const LOADS = 1 << 4;
+        const BRANCHES = 1 << 5;
+        const SELECTS = 1 << 6;
+    }
+}
+
+macro_rules! passes {
+    ($($(#[$doc:meta])* $name:ident = $step:ident;)*) => {$(
+        $(#[$doc])*
+        pub fn $name(module: &mut Module) -> bool {
+            let mut sweep = Sweep::default();
+            sweep.prepare(module, Steps::$step, false);
+            module.for_each_body(|b| sweep.run(b, &mut ValueMap::new()))
+        }
+    )*};
+}
+
+passes! {
+    /// Reads through moves, vectors, composites and phis that choose nothing.
+    copy_prop = COPIES;
+    /// Computes what has only constant arguments.
+    constant_fold = FOLDING;
+    /// Replaces each instruction by an equal one that is visible.
+    cse = NUMBERING;
+    /// Replaces loads by values that are known to be in memory, and removes or joins stores.
+    forward_loads = LOADS;
+    /// Resolves branches on known conditions, and removes the control flow that decides nothing.
+    simplify_branches = BRANCHES;
+    /// Turns small `if`s without effects into selects.
+    peephole_select = SELECTS;
+}
+
+/// What became of an instruction.
+enum Outcome {
+    /// It stays, perhaps with other arguments.
+    Stays,
+    /// It is this value. Any instructions that were built before it come next.
+    Becomes(Value),
+    /// It was removed or has changed. Any instructions that were built before it come next.
+    Changed,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Sweep {
+    steps: Steps,
+    fast_math: bool,
+    arithmetic: Arithmetic,
+    /// Whether an image or lowered buffer may change without a write that the function can see.
+    has_unsteady_memory: bool,
+    progress: bool,
+    scope: Scope,
+    /// About how often each value is used.
+    uses: ValueMap<u32>,
+    numbers: numbering::Numbers,
+    memory: known::Memory,
+    /// For a condition, its value and a region in the rest of which it has that value.
+    truths: ValueMap<Option<(bool, Region)>>,
+}
+
+/// Where the sweep is.
+#[derive(Debug, Default)]
+struct Scope {
+    is_open: Vec<bool>,
+    depth: u32,
+    /// Changes at each control flow, and at each effect other than a plain load or store.
+    run: u32,
+}
+
+impl Scope {
+    #[inline]
+    fn contains(&self, region: Region) -> bool {
+        self.is_open.get(region.index()) == Some(&true)
+    }
+
+    /// Whether an instruction that the sweep has passed is still there, and visible.
+    #[inline]
+    fn sees(&self, b: &Builder, inst: Value) -> bool {
+        b.region_of(inst).is_some_and(|region| self.contains(region))
+    }
+
+    fn set_open(&mut self, region: Region, is_open: bool) {
+        if self.is_open.len() <= region.index() {
+            self.is_open.resize(region.index() + 16, false);
+        }
+        self.is_open[region.index()] = is_open;
+        self.run += 1;
+    }
+}
+
+impl Sweep {
+    /// Gets ready for the functions of a module.
+    pub fn prepare(&mut self, module: &Module, steps: Steps, fast_math: bool) {
+        (self.steps, self.fast_math) = (steps, fast_math);
+        self.arithmetic = Arithmetic::of(module);
+        self.has_unsteady_memory = declares(module, Qualifiers::VOLATILE | Qualifiers::COHERENT);
+        self.memory.hazards.reset();
+    }
+
+    /// Sweeps one function. `uses` holds its use counts, as far as they are known.
+    pub fn run(&mut self, b: &mut Builder, uses: &mut ValueMap<u32>) -> bool {
+        std::mem::swap(&mut self.uses, uses);
+        self.progress = false;
+        self.scope.run = 0;
+        self.numbers.reset(b);
+        self.memory.reset(b);
+        if b.label_bound() > 1 {
+            self.truths.reset(b);
+        } else {
+            self.truths = ValueMap::new();
+        }
+        self.region(b, b.root());
+        std::mem::swap(&mut self.uses, uses);
+        self.progress
+    }
+
+    fn region(&mut self, b: &mut Builder, region: Region) {
+        self.scope.set_open(region, true);
+        self.scope.depth += 1;
+        let mut next = b.first(region);
+        while let Some(inst) = next {
+            next = if b.op(inst).exit().is_some() {
+                self.construct(b, inst, region)
+            } else {
+                self.straight(b, inst, region)
+            };
+        }
+        self.scope.depth -= 1;
+        self.scope.set_open(region, false);
+    }
+
+    /// Visits instructions up to the next construct, and returns that. It is apart from
+    /// [`region`](Self::region) to keep the frames of the recursion small.
+    #[inline(never)]
+    fn straight(&mut self, b: &mut Builder, mut inst: Value, region: Region) -> Option<Value> {
+        loop {
+            let op = b.op(inst);
+            if op.exit().is_some() {
+                return Some(inst);
+            }
+            b.resolve_args(inst);
+            b.cursor = Cursor::Before(inst);
+            let first_new = b.bound();
+            match self.instruction(b, inst, op) {
+                Outcome::Stays => {
+                    inst = b.next(inst)?;
+                    continue;
+                }
+                Outcome::Becomes(value) => {
+                    self.replace(b, inst, value);
+                    b.remove(inst);
+                }
+                Outcome::Changed => {}
+            }
+            self.progress = true;
+            if b.region_of(inst) != Some(region) {
+                inst = b.next(inst)?;
+            }
+            while let Some(previous) =
+                b.previous(inst).filter(|previous| previous.index() >= Some(first_new))
+            {
+                inst = previous;
+            }
+        }
+    }
+
+    #[inline]
+    fn instruction(&mut self, b: &mut Builder, inst: Value, op: Op) -> Outcome {
+        let outcome = match op {
+            Op::Alu(..) => self.alu(b, inst),
+            Op::DerefStruct(_) | Op::DerefArray => Outcome::Stays,
+            Op::Intrinsic(Intrinsic::LoadDeref, _) => return self.load(b, inst),
+            Op::Intrinsic(Intrinsic::StoreDeref, _) => return self.store(b, inst),
+            Op::Intrinsic(Intrinsic::DeclReg, _) => return Outcome::Stays,
+            _ if op.is_terminator() => return Outcome::Stays,
+            _ => return self.other(b, inst, op),
+        };
+        if let Outcome::Stays = outcome { self.number(b, inst, 0) } else { outcome }
+    }
+
+    fn other(&mut self, b: &mut Builder, inst: Value, op: Op) -> Outcome {
+        if self.steps.contains(Steps::COPIES) {
+            let outcome = if let Op::Tex(_) = op {
+                handles::see_through(b, inst)
+            } else {
+                self.composite(b, inst)
+            };
+            if !matches!(outcome, Outcome::Stays) {
+                return outcome;
+            }
+        }
+        let effects = b.effects(inst);
+        let stamp = match effects.difference(Effects::GUARDED) {
+            none if none.is_empty() => Some(0),
+            Effects::CONVERGENT => Some(self.scope.run),
+            Effects::READS => Some(self.memory.version()).filter(|_| !self.has_unsteady_memory),
+            _ => None,
+        };
+        if effects.intersects(Effects::READS | Effects::WRITES | Effects::KEEP) {
+            self.scope.run += 1;
+            self.memory.apply_effects(b, inst);
+        }
+        stamp.map_or(Outcome::Stays, |stamp| self.number(b, inst, stamp))
+    }
+
+    #[inline]
+    fn number(&mut self, b: &mut Builder, inst: Value, stamp: u32) -> Outcome {
+        if self.steps.contains(Steps::NUMBERING)
+            && let Some(equal) = self.numbers.find_or_add(b, &self.scope, inst, stamp)
+        {
+            merge_flags(b, equal, inst);
+            return Outcome::Becomes(equal);
+        }
+        Outcome::Stays
+    }
+
+    #[inline]
+    fn replace(&mut self, b: &mut Builder, old: Value, new: Value) {
+        let moved = self.uses[old];
+        if moved != 0 && new.is_instruction() {
+            self.uses[new] = self.uses[new].saturating_add(moved);
+        }
+        b.replace(old, new);
+    }
+}
+
+/// Lets `kept` stand in for `gone` too.
+#[inline]
+fn merge_flags(b: &mut Builder, kept: Value, gone: Value) {
+    let flags = b.flags(kept).merge(b.flags(gone));
+    b.set_flags(kept, flags);
+}

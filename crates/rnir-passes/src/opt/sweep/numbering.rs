@@ -1,0 +1,97 @@
+//! Value numbering: finds an earlier, visible instruction that computes the same.
+
+use std::hash::{BuildHasher, Hash, Hasher};
+
+use hashbrown::HashTable;
+use hashbrown::hash_table::Entry;
+use rnir_ir::{AluOp, Body, Builder, Op, Value};
+use rustc_hash::FxBuildHasher;
+
+use super::Scope;
+
+#[derive(Clone, Copy, Debug)]
+struct Numbered {
+    inst: Value,
+    /// What else its result depends on: the state of memory, or which invocations are active.
+    stamp: u32,
+    hash: u32,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Numbers(HashTable<Numbered>);
+
+impl Numbers {
+    pub fn reset(&mut self, body: &Body) {
+        // Clearing costs time in proportion to the room, so a large table must not outlive its shader.
+        if self.0.capacity() > 8 * body.bound() + 256 {
+            self.0 = HashTable::new();
+        }
+        self.0.clear();
+    }
+
+    /// An instruction that can stand in for `inst`, whose arguments are resolved. Without one,
+    /// `inst` stands in for later ones.
+    #[inline]
+    pub fn find_or_add(
+        &mut self,
+        b: &Builder,
+        scope: &Scope,
+        inst: Value,
+        stamp: u32,
+    ) -> Option<Value> {
+        let hash = fingerprint(b, inst, stamp);
+        let matches = |known: &Numbered| {
+            known.hash == hash && known.stamp == stamp && are_equal(b, known.inst, inst)
+        };
+        match self.0.entry(spread(hash), matches, |known| spread(known.hash)) {
+            Entry::Occupied(found)
+                if found.get().inst != inst && scope.sees(b, found.get().inst) =>
+            {
+                return Some(found.get().inst);
+            }
+            Entry::Occupied(mut found) => found.get_mut().inst = inst,
+            Entry::Vacant(room) => drop(room.insert(Numbered { inst, stamp, hash })),
+        }
+        None
+    }
+}
+
+/// The table takes its buckets from the low bits and its tags from the high ones.
+#[inline]
+fn spread(hash: u32) -> u64 {
+    u64::from(hash) << 32 | u64::from(hash)
+}
+
+#[inline]
+fn commutes(op: Op) -> Option<AluOp> {
+    op.alu().filter(|alu| alu.is_commutative())
+}
+
+#[inline]
+fn fingerprint(b: &Builder, inst: Value, stamp: u32) -> u32 {
+    let (mut hasher, op, mut args) =
+        (FxBuildHasher.build_hasher(), b.op(inst), b.stored_args(inst));
+    if let Some(alu) = commutes(op) {
+        // Sorting the operands themselves would make the output depend on ids.
+        (alu, args[0].min(args[1]), args[0].max(args[1])).hash(&mut hasher);
+        args = &args[2..];
+    } else {
+        op.hash(&mut hasher);
+    }
+    args.iter().for_each(|arg| arg.hash(&mut hasher));
+    (stamp, b.result_type(inst).shape()).hash(&mut hasher);
+    hasher.finish() as u32
+}
+
+#[inline]
+fn are_equal(b: &Builder, known: Value, inst: Value) -> bool {
+    if !b.result_type(known).same_shape(b.result_type(inst)) {
+        return false;
+    }
+    if b.op(known) == b.op(inst) && b.stored_args(known) == b.stored_args(inst) {
+        return true;
+    }
+    commutes(b.op(inst)).is_some_and(|alu| b.op(known).alu() == Some(alu))
+        && (b.src(known, 0), b.src(known, 1)) == (b.src(inst, 1), b.src(inst, 0))
+        && b.srcs(known).skip(2).eq(b.srcs(inst).skip(2))
+}

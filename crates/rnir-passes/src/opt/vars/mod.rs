@@ -1,0 +1,56 @@
+//! The passes that take variables out of memory.
+//!
+//! They work on a function's locals. In an entry point that calls nothing, Private variables are as
+//! good as locals, since no other code runs in that invocation.
+
+mod arrays;
+mod places;
+mod promote;
+mod split;
+
+use places::Places;
+use promote::Promoter;
+use rnir_ir::{Builder, Module};
+use split::Split;
+
+/// Splits struct, array and matrix variables into one variable for each part that is used by itself.
+pub fn split_vars(module: &mut Module) -> bool {
+    let mut places = Places::default();
+    module.for_each_body(|b| places.scan(b) | split::split(b, &places, Split::Everything))
+}
+
+/// Turns the variables that only loads and stores at constant indices touch into SSA values.
+pub fn promote_vars(module: &mut Module) -> bool {
+    let (mut places, mut promoter) = (Places::default(), Promoter::default());
+    module.for_each_body(|b| places.scan(b) | promoter.run(b, &places))
+}
+
+/// Turns arrays that only ever hold constants into tables, and reads copies of uniform arrays from
+/// the original.
+pub fn opt_arrays(module: &mut Module) -> bool {
+    let mut places = Places::default();
+    module.for_each_body(|b| places.scan(b) | arrays::simplify(b, &places))
+}
+
+/// All three passes, on one scan of the function.
+#[derive(Debug, Default)]
+pub(super) struct Variables {
+    places: Places,
+    promoter: Promoter,
+}
+
+impl Variables {
+    pub fn run(&mut self, b: &mut Builder) -> bool {
+        let mut progress = self.places.scan(b);
+        if split::split(b, &self.places, Split::AroundPinned) {
+            self.places.scan(b);
+            progress = true;
+        }
+        progress | self.promoter.run(b, &self.places) | arrays::simplify(b, &self.places)
+    }
+
+    /// Whether the last run left a variable in memory, so that another may find more.
+    pub fn left_some(&self) -> bool {
+        self.places.roots().any(|root| !self.places[root].is_promotable())
+    }
+}

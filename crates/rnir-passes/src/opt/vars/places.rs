@@ -1,0 +1,372 @@
+//! How a function uses its variables: a tree of the parts that it addresses, and every access.
+
+use std::ops::Index;
+
+use rnir_ir::{
+    Access as AccessFlags, Builder, Cursor, Flags, Index as ConstIndex, Intrinsic, Label, Modes,
+    Module, Op, Qualifiers, Step, Type, Value, ValueMap, Var, Walk,
+};
+
+/// Larger arrays stay in memory: each store to a whole one costs a step per element.
+const MAX_SPLIT_SCALARS: u32 = 1024;
+const MAX_PLACES: usize = 1 << 22;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(super) struct PlaceId(u32);
+
+impl PlaceId {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// A variable, or a part of one at constant indices. A vector has no parts here.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Place {
+    pub ty: Type,
+    pub var: Var,
+    pub root: PlaceId,
+    /// The place that it is a part of, and which part.
+    pub parent: Option<(PlaceId, u32)>,
+    first_part: u32,
+    /// All its parts once one is addressed, and else 0.
+    part_count: u32,
+    /// Whether it must stay in memory: it is indexed dynamically, or its address escapes.
+    pub is_pinned: bool,
+    /// Whether one of its parts, at any depth, is pinned.
+    pub holds_pinned: bool,
+    /// Of a root: whether something besides plain loads and stores is given an address in it.
+    pub escapes: bool,
+}
+
+impl Place {
+    pub fn parts(&self) -> impl ExactSizeIterator<Item = PlaceId> + use<> {
+        (self.first_part..self.first_part + self.part_count).map(PlaceId)
+    }
+
+    pub fn has_parts(&self) -> bool {
+        self.part_count > 0
+    }
+
+    pub fn is_promotable(&self) -> bool {
+        !self.is_pinned && !self.holds_pinned
+    }
+}
+
+/// What an address is of a place.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) enum Reach {
+    /// No variable of ours.
+    #[default]
+    Elsewhere,
+    Whole,
+    /// One component of it, a vector.
+    Component,
+    /// Something in it, which is pinned.
+    Within,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Address {
+    pub place: PlaceId,
+    pub reach: Reach,
+}
+
+/// A load or a store.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Access {
+    pub inst: Value,
+    pub address: Address,
+    pub is_store: bool,
+    /// Where it stands in tree order.
+    pub position: u32,
+}
+
+/// The positions that a region, or for an exit its whole construct, covers.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Span {
+    pub start: u32,
+    pub end: u32,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Places {
+    places: Vec<Place>,
+    roots: Vec<PlaceId>,
+    /// By variable. An entry counts only if its place names that variable, so it needs no clearing.
+    root_of: Vec<PlaceId>,
+    addresses: ValueMap<Address>,
+    spans: Vec<Span>,
+    modes: Modes,
+    /// In tree order.
+    pub accesses: Vec<Access>,
+    /// In tree order.
+    pub derefs: Vec<(Value, Address)>,
+}
+
+impl Places {
+    /// Looks at a function. Copies of its variables become loads and stores: tells whether there were any.
+    pub fn scan(&mut self, b: &mut Builder) -> bool {
+        self.places.clear();
+        self.roots.clear();
+        self.accesses.clear();
+        self.derefs.clear();
+        self.modes =
+            if owns_privates(b) { Modes::LOCAL | Modes::CONSTANT } else { Modes::FUNCTION };
+        if b.locals().is_empty() && self.modes == Modes::FUNCTION {
+            return false;
+        }
+        self.root_of.resize(self.root_of.len().max(b.module().variable_bound()), PlaceId(0));
+        self.addresses.reset(b);
+        self.spans.clear();
+        self.spans.resize(b.label_bound(), Span::default());
+
+        let (mut walk, mut position, mut progress) = (Walk::new(b.root()), 0, false);
+        while let Some(step) = walk.step(b) {
+            position += 2;
+            match step {
+                Step::Enter(region) => {
+                    self.spans[region.index()].start = position;
+                    self.escape_phi_entries(b, region.label());
+                }
+                Step::Leave(region) => self.spans[region.index()].end = position,
+                Step::Exit(construct) => self.spans[b.exit(construct).index()].end = position,
+                Step::Instruction(inst) if self.is_copy_of_ours(b, inst) => {
+                    let (load, store) = copy_whole(b, inst);
+                    self.visit(b, load, position);
+                    self.visit(b, store, position + 1);
+                    progress = true;
+                }
+                Step::Instruction(inst) => self.visit(b, inst, position),
+            }
+        }
+        progress
+    }
+
+    pub fn len(&self) -> usize {
+        self.places.len()
+    }
+
+    /// The variables that the function uses, in order of first use.
+    pub fn roots(&self) -> impl Iterator<Item = PlaceId> {
+        self.roots.iter().copied()
+    }
+
+    /// The place of a variable, if the function uses it.
+    pub fn root(&self, var: Var) -> Option<PlaceId> {
+        let root = *self.root_of.get(var.index())?;
+        self.places
+            .get(root.index())
+            .filter(|place| place.var == var && place.parent.is_none())
+            .map(|_| root)
+    }
+
+    pub fn span(&self, label: Label) -> Span {
+        self.spans[label.index()]
+    }
+
+    #[inline]
+    fn visit(&mut self, b: &mut Builder, inst: Value, position: u32) {
+        let op = b.op(inst);
+        if let Some(exit) = op.exit() {
+            self.spans[exit.index()].start = position;
+            return;
+        }
+        // A number is computed from numbers, and an address can hide in nothing else that is ALU.
+        if op.alu().is_some() {
+            return;
+        }
+        let is_access =
+            matches!(op.intrinsic(), Some(Intrinsic::LoadDeref | Intrinsic::StoreDeref))
+                && b.module().index_of(op, ConstIndex::Access) & AccessFlags::VOLATILE.bits() == 0;
+        for position_in_args in 0..b.arg_count(inst) {
+            let address = self.address(b.module(), b.arg(inst, position_in_args));
+            match op {
+                _ if address.reach == Reach::Elsewhere => {}
+                Op::DerefStruct(member) => self.derive(b, inst, address, Some(member)),
+                Op::DerefArray => self.derive(b, inst, address, b.module().as_u32(b.arg(inst, 1))),
+                // These reach beyond the part that they start from.
+                Op::DerefCast | Op::DerefPtrAsArray => self.escape(self[address.place].root),
+                _ if is_access && position_in_args == 0 => {
+                    self.accesses.push(Access {
+                        inst,
+                        address,
+                        is_store: b.arg_count(inst) == 2,
+                        position,
+                    });
+                }
+                _ => self.escape(address.place),
+            }
+        }
+    }
+
+    #[inline]
+    fn address(&mut self, module: &Module, value: Value) -> Address {
+        let Some(var) = value.as_var() else { return self.addresses[value] };
+        if !self.modes.contains(module.variable(var).mode()) {
+            return Address::default();
+        }
+        Address {
+            place: self.root(var).unwrap_or_else(|| self.add_root(module, var)),
+            reach: Reach::Whole,
+        }
+    }
+
+    fn add_root(&mut self, module: &Module, var: Var) -> PlaceId {
+        let (variable, root) = (module.variable(var), PlaceId(self.places.len() as u32));
+        self.push(variable.ty(), var, root, None);
+        self.roots.push(root);
+        self.root_of[var.index()] = root;
+        let is_volatile = variable.attributes.qualifiers.contains(Qualifiers::VOLATILE);
+        if is_volatile || variable.is_untyped() {
+            self.escape(root);
+        }
+        root
+    }
+
+    fn push(&mut self, ty: Type, var: Var, root: PlaceId, parent: Option<(PlaceId, u32)>) {
+        self.places.push(Place {
+            ty,
+            var,
+            root,
+            parent,
+            first_part: 0,
+            part_count: 0,
+            is_pinned: false,
+            holds_pinned: false,
+            escapes: false,
+        });
+    }
+
+    fn derive(&mut self, b: &Builder, deref: Value, parent: Address, index: Option<u32>) {
+        let place = parent.place;
+        let address = match parent.reach {
+            Reach::Whole
+                if self[place].ty.is_numeric()
+                    && index.is_none_or(|lane| lane < self[place].ty.components()) =>
+            {
+                Address { place, reach: Reach::Component }
+            }
+            Reach::Whole
+                if let Some(part) = index.and_then(|index| self.part(b.module(), place, index)) =>
+            {
+                Address { place: part, reach: Reach::Whole }
+            }
+            _ => {
+                self.pin(place);
+                Address { place, reach: Reach::Within }
+            }
+        };
+        self.addresses[deref] = address;
+        self.derefs.push((deref, address));
+    }
+
+    fn part(&mut self, module: &Module, whole: PlaceId, index: u32) -> Option<PlaceId> {
+        let Place { ty, var, root, .. } = self[whole];
+        if !self[whole].has_parts() {
+            let is_small =
+                module.as_array(ty).is_none() || module.scalar_count(ty) <= MAX_SPLIT_SCALARS;
+            let count = module
+                .part_count(ty)
+                .filter(|_| is_small && !ty.is_numeric() && self.places.len() < MAX_PLACES)?;
+            let first = self.places.len() as u32;
+            for index in 0..count {
+                self.push(module.part_type(ty, index)?, var, root, Some((whole, index)));
+            }
+            let place = &mut self.places[whole.index()];
+            (place.first_part, place.part_count) = (first, count);
+        }
+        self[whole].parts().nth(index as usize)
+    }
+
+    fn escape(&mut self, place: PlaceId) {
+        let root = self[place].root;
+        self.places[root.index()].escapes = true;
+        self.pin(place);
+    }
+
+    fn pin(&mut self, mut place: PlaceId) {
+        self.places[place.index()].is_pinned = true;
+        while let Some((parent, _)) = self[place].parent {
+            self.places[parent.index()].holds_pinned = true;
+            place = parent;
+        }
+    }
+
+    fn escape_phi_entries(&mut self, b: &Builder, label: Label) {
+        for value in b.phis(label).iter().flat_map(|&phi| b.args(phi)) {
+            let address = self.address(b.module(), value);
+            if address.reach != Reach::Elsewhere {
+                self.escape(address.place);
+            }
+        }
+    }
+
+    #[inline]
+    fn is_copy_of_ours(&self, b: &Builder, inst: Value) -> bool {
+        let is_plain = |mut address| loop {
+            match b.op(address) {
+                Op::DerefWildcard => return false,
+                Op::DerefStruct(_) | Op::DerefArray => address = b.arg(address, 0),
+                _ => return true,
+            }
+        };
+        b.op(inst).intrinsic() == Some(Intrinsic::CopyDeref)
+            && b.args(inst).any(|address| self.modes.contains(b.modes(address)))
+            && b.args(inst).all(|address| is_plain(address) && !b.pointee(address).is_void())
+    }
+}
+
+impl Index<PlaceId> for Places {
+    type Output = Place;
+
+    #[inline]
+    fn index(&self, place: PlaceId) -> &Place {
+        &self.places[place.index()]
+    }
+}
+
+/// Whether there are Private variables, and only this function can reach them while it runs.
+fn owns_privates(b: &Builder) -> bool {
+    let module = b.module();
+    let globals = || module.globals().iter().map(|&var| module.variable(var));
+    let holds_address =
+        |var: &rnir_ir::Variable| var.initializer.is_some_and(|value| !value.is_constant());
+    let runs_other_code = |inst| match b.op(inst) {
+        Op::Call(_) => true,
+        Op::Generic(id) => module
+            .generic(id)
+            .operands
+            .iter()
+            .any(|operand| matches!(operand, rnir_ir::Operand::Function(_))),
+        _ => false,
+    };
+    module.is_entry(b.function())
+        && globals().any(|variable| variable.mode().intersects(Modes::PRIVATE | Modes::CONSTANT))
+        && !globals().chain(b.locals().iter().map(|&var| module.variable(var))).any(holds_address)
+        && (module.functions().all(|id| module.is_entry(id))
+            || !b.walk(b.root()).any(runs_other_code))
+}
+
+/// Turns a copy without wildcards into one load and one store, and returns those.
+fn copy_whole(b: &mut Builder, copy: Value) -> (Value, Value) {
+    use ConstIndex::{Access, Align, Scope, SrcAccess, SrcAlign, SrcScope};
+    let mut side = |intrinsic, [access, align, scope]: [ConstIndex; 3]| {
+        let indices = [(Access, access), (Align, align), (Scope, scope)]
+            .map(|(own, of_copy)| (own, b.index(copy, of_copy)));
+        b.module_mut().intrinsic_op(intrinsic, &indices)
+    };
+    let read = side(Intrinsic::LoadDeref, [SrcAccess, SrcAlign, SrcScope]);
+    let write = side(Intrinsic::StoreDeref, [Access, Align, Scope]);
+    let (to, from, flags) = (b.arg(copy, 0), b.arg(copy, 1), b.flags(copy));
+    b.cursor = Cursor::Before(copy);
+    let (load, wanted) = (b.emit(read, b.pointee(from), flags, &[from]), b.pointee(to));
+    let value = if b.ty(load).same_shape(wanted) {
+        load
+    } else {
+        b.emit(Op::CopyLogical, wanted, Flags::empty(), &[load])
+    };
+    let store = b.emit(write, Type::VOID, flags, &[to, value]);
+    b.remove(copy);
+    (load, store)
+}
