@@ -18,11 +18,13 @@
 //! | read and write SPIR-V, `.nir` and `.nirb` | [`read`], [`write()`], [`Form`] |
 //! | compile GLSL, HLSL or WGSL | [`compile`] |
 //! | look at a shader, or build one | [`Module`], [`Code`], [`Builder`] |
+//! | run a shader without a GPU, or check a pass | [`interp`] |
 //! | choose passes, or add your own | [`Pipeline`], [`passes`] |
 
 mod codec;
 mod error;
 mod form;
+pub mod interp;
 mod optimizer;
 mod source;
 
