@@ -18,7 +18,7 @@ impl<'a> Context<'a> {
     pub(super) fn construct(&mut self, inst: Instruction<'a>) -> Result {
         operands!([ty, id, ref parts @ ..] = inst.operands);
         let ty = self.value_type(ty)?;
-        if self.is_generic(ty) {
+        if self.has_open_size(ty) {
             return self.generic_instruction(inst);
         }
         if !ty.is_numeric() {

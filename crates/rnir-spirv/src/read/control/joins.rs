@@ -127,8 +127,7 @@ impl<'a> Context<'a> {
             self.spend(self.scratch.joins.parked.len() - flow.parked)?;
             let parked = &self.scratch.joins.parked[flow.parked..];
             let Some(first) = parked.first().map(|parked| parked.to) else {
-                self.emit_effect(Op::Unreachable, &[]);
-                return Ok(None);
+                return Ok(self.dead_end());
             };
             let only = parked.iter().all(|parked| parked.to == first).then_some(first);
             let is_complete = |&to: &BlockId| {

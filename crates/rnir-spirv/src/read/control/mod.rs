@@ -87,7 +87,10 @@ impl<'a> Context<'a> {
             (Opcode::RETURN_VALUE, &[value]) => (Op::Return, Some(self.value(value)?)),
             (Opcode::KILL, []) => (Op::Kill, None),
             (Opcode::TERMINATE_INVOCATION, []) => (Op::Terminate, None),
-            (Opcode::UNREACHABLE, []) => (Op::Unreachable, None),
+            (Opcode::UNREACHABLE, []) => {
+                self.dead_end();
+                return Ok(());
+            }
             _ => return self.generic_terminator(inst),
         };
         self.emit_effect(op, value.as_slice());
@@ -127,7 +130,7 @@ impl<'a> Context<'a> {
 
         // After `if c { break }` the other side goes on outside, so that a row of them nests no deeper.
         if merge.is_none()
-            && let Some(side) = targets.iter().position(|&target| self.is_way_out(target))
+            && let Some(side) = self.way_out(targets)
         {
             for (arm, region) in arms.into_iter().enumerate() {
                 self.fill(region, |this| match arm == side {
@@ -153,10 +156,14 @@ impl<'a> Context<'a> {
         self.rejoin(exit, flow)
     }
 
-    /// Whether a branch to the block is a break or a continue.
-    fn is_way_out(&self, block: BlockId) -> bool {
-        matches!(self.scratch.blocks[block].role,
-            Role::Target(label) if self.body.label_kind(label) != LabelKind::Body)
+    /// The side of a conditional branch that is a break, or else the one that is a continue.
+    fn way_out(&self, targets: [BlockId; 2]) -> Option<usize> {
+        let kinds = targets.map(|target| match self.scratch.blocks[target].role {
+            Role::Target(label) => Some(self.body.label_kind(label)),
+            _ => None,
+        });
+        let side = |kind| kinds.iter().position(|&found| found == Some(kind));
+        [LabelKind::LoopExit, LabelKind::SwitchExit, LabelKind::Continue].into_iter().find_map(side)
     }
 
     /// The merge block and control words of a block that starts a selection.
@@ -209,9 +216,7 @@ impl<'a> Context<'a> {
         if self.body.jumps(continuing).is_empty() {
             self.scratch.blocks[latch].role = Role::Placed;
             self.scratch.blocks[header].reopen(Role::Placed);
-            let unchanged = self.body.phis(body).to_vec();
-            self.emit_effect(Op::Jump(body), &unchanged);
-            return Ok(None);
+            return Ok(self.dead_end());
         }
         if latch == header {
             let values = self.incoming(header, Some(continuing))?;
@@ -237,10 +242,24 @@ impl<'a> Context<'a> {
     fn after_construct(&mut self, merge: BlockId, exit: Label) -> Result<Next> {
         if self.body.jumps(exit).is_empty() {
             self.scratch.blocks[merge].role = Role::Placed;
-            self.emit_effect(Op::Unreachable, &[]);
-            return Ok(None);
+            return Ok(self.dead_end());
         }
         self.arrive(merge, Some(exit))
+    }
+
+    /// Ends the current region where no invocation gets to.
+    fn dead_end(&mut self) -> Next {
+        let label = self.region.label();
+        match self.body.owner(label) {
+            // A continue region must lead back all the same.
+            Some(construct) if self.body.label_kind(label) == LabelKind::Continue => {
+                let body = self.body.region_pair(construct)[0].label();
+                let unchanged = self.body.phis(body).to_vec();
+                self.emit_effect(Op::Jump(body), &unchanged)
+            }
+            _ => self.emit_effect(Op::Unreachable, &[]),
+        };
+        None
     }
 
     /// Ends the current region with a jump whose arguments come later.

@@ -36,16 +36,14 @@ impl<'a> Context<'a> {
     pub(super) fn composite_constant(&mut self, inst: Instruction<'a>) -> Result {
         operands!([ty, id, ref ids @ ..] = inst.operands);
         let ty = self.ty(ty)?;
-        if self.is_generic(ty) {
+        if self.has_open_size(ty) {
             return self.constant_operation(ty, id, inst.opcode, inst, ids);
         }
         let mut parts = Values::new();
         for (index, &part) in ids.iter().enumerate() {
             parts.push(self.constant_part(ty, index as u32, part)?);
         }
-        // An array whose length is a specialization constant has as many parts as the default says.
-        let count = self.module.part_count(ty);
-        let fits = count.map_or(!ids.is_empty(), |count| count as usize == ids.len());
+        let fits = self.module.part_count(ty) == Some(ids.len() as u32);
         ensure!(fits, "the constant's type does not have {} parts", ids.len());
         let value = self.module.const_composite(ty, &parts);
         self.define_constant(id, ty, value)

@@ -270,6 +270,15 @@ impl<'a> Context<'a> {
         matches!(self.module.kind(ty), TypeKind::Generic(_))
     }
 
+    /// Whether a composite's parts cannot be counted, so that only a generic operation can make it.
+    #[inline]
+    pub(in crate::read) fn has_open_size(&self, ty: Type) -> bool {
+        matches!(
+            self.module.kind(ty),
+            TypeKind::Generic(_) | TypeKind::Array(ArrayType { length: Length::Spec(_), .. })
+        )
+    }
+
     #[inline]
     fn define_type(&mut self, id: u32, ty: Type) -> Result {
         let limit = self.module.limits.type_depth;

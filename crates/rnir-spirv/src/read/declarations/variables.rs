@@ -5,6 +5,7 @@ use rnir_ir::{Modes, Qualifiers, Type, Value, Variable};
 
 use crate::read::decorations::Remark;
 use crate::read::error::{ensure, error, operands};
+use crate::read::ids::Definition;
 use crate::read::input::Instruction;
 use crate::read::{Context, Result};
 
@@ -20,7 +21,11 @@ impl<'a> Context<'a> {
             "variables have the storage class Function inside functions, and only there"
         );
         let is_untyped = inst.opcode == Opcode::UNTYPED_VARIABLE_KHR;
-        ensure!(is_untyped == pointer.pointee.is_void(), "the pointer type is of the wrong kind");
+        if !is_untyped && pointer.pointee.is_void() {
+            // It holds nothing, so nothing can use it.
+            return self.define(id, Definition::Other);
+        }
+        ensure!(!is_untyped || pointer.pointee.is_void(), "the pointer type is not untyped");
         let (mut variable, initializer) = match *rest {
             [] if is_untyped => (Variable::new_untyped(Type::VOID, pointer.modes), rest),
             [ty, ref rest @ ..] if is_untyped => {
