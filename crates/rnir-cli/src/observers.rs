@@ -3,8 +3,8 @@
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, ensure};
-use rnir::{Module, Observer, Optimizer, PassError, Pipeline};
+use anyhow::{Result, bail, ensure};
+use rnir::{Module, Observer, Optimizer, PassError, Pipeline, RoundTrip};
 
 use crate::report;
 
@@ -20,6 +20,9 @@ pub struct ObserverArgs {
     /// Validate the IR after each pass
     #[arg(long)]
     pub validate_each_pass: bool,
+    /// Replace the shader after each pass by what its nirb or nir reads back as, or by a clone
+    #[arg(long, value_name = "nirb|nir|clone", value_parser = parse_round_trip)]
+    pub round_trip_each_pass: Option<RoundTrip>,
     #[arg(skip)]
     times: Mutex<Vec<PassTime>>,
 }
@@ -41,10 +44,12 @@ impl ObserverArgs {
         let mut printer = Printer(&self.print_after);
         let mut timer =
             self.time_passes.then(|| Timer { times: &self.times, start: Instant::now() });
+        let mut round_trip = self.round_trip_each_pass;
         let mut observers: Vec<&mut dyn Observer> = Vec::new();
         if !self.print_after.is_empty() {
             observers.push(&mut printer);
         }
+        observers.extend(round_trip.as_mut().map(|copier| copier as &mut dyn Observer));
         // Innermost, so that it times none of the others.
         observers.extend(timer.as_mut().map(|timer| timer as &mut dyn Observer));
         optimizer.transform(module, &mut observers)?;
@@ -62,6 +67,15 @@ impl ObserverArgs {
             report::line(format_args!("{milliseconds:10.3} {runs:7} {changes:7}  {name}"));
         }
     }
+}
+
+fn parse_round_trip(text: &str) -> Result<RoundTrip> {
+    Ok(match text {
+        "nirb" => RoundTrip::Nirb,
+        "nir" => RoundTrip::Nir,
+        "clone" => RoundTrip::Clone,
+        _ => bail!("expected nirb, nir or clone"),
+    })
 }
 
 struct Printer<'a>(&'a [String]);

@@ -16,23 +16,33 @@
 //! |---|---|
 //! | optimize many shaders, bytes to bytes | [`Optimizer`] |
 //! | read and write SPIR-V, `.nir` and `.nirb` | [`read`], [`write()`], [`Form`] |
+//! | store shaders, or find equal ones | [`Cache`], [`hash()`] |
+//! | specialize while a game runs | [`Specializer`] |
 //! | compile GLSL, HLSL or WGSL | [`compile`] |
 //! | look at a shader, or build one | [`Module`], [`Code`], [`Builder`] |
 //! | run a shader without a GPU, or check a pass | [`interp`] |
 //! | choose passes, or add your own | [`Pipeline`], [`passes`] |
 
+mod cache;
 mod codec;
 mod error;
 mod form;
+mod hash;
 pub mod interp;
 mod optimizer;
+mod round_trip;
 mod source;
+mod specializer;
 
+pub use cache::Cache;
 pub use codec::{read, read_with_limits, write};
 pub use error::Error;
 pub use form::Form;
+pub use hash::{ShaderHash, hash};
 pub use optimizer::{Optimizer, optimize};
+pub use round_trip::RoundTrip;
 pub use source::{Compiled, Language, SourceOptions, TargetEnv, compile};
+pub use specializer::{Specializer, combinations};
 
 // The IR.
 pub use rnir_ir::{

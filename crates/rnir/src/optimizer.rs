@@ -86,6 +86,12 @@ impl Optimizer {
         self
     }
 
+    /// Bytes that differ wherever the settings do, as part of a key in a [`Cache`](crate::Cache).
+    /// A pass of the user's own counts only by its name.
+    pub fn cache_key(&self) -> Vec<u8> {
+        format!("{:?}", self.settings).into_bytes()
+    }
+
     /// [Reads](Self::read), [transforms](Self::transform) and [writes](Self::write) a shader.
     pub fn run(&mut self, input: &[u8]) -> Result<&[u8], Error> {
         let mut module = self.read(input)?;

@@ -2,9 +2,11 @@
 
 mod completions;
 mod convert;
+mod hash;
 mod opt;
 mod passes;
 mod validate;
+mod variants;
 
 use anyhow::Result;
 
@@ -18,6 +20,8 @@ pub enum Cli {
     Opt(opt::Opt),
     Convert(convert::Convert),
     Validate(validate::Validate),
+    Hash(hash::Hash),
+    Variants(variants::Variants),
     Passes(passes::Passes),
     Completions(completions::Completions),
 }
@@ -34,6 +38,8 @@ impl Cli {
             Self::Opt(command) => command.run(),
             Self::Convert(command) => command.run(),
             Self::Validate(command) => command.run(),
+            Self::Hash(command) => command.run(),
+            Self::Variants(command) => command.run(),
             Self::Passes(command) => command.run(),
             Self::Completions(command) => command.run(),
         }

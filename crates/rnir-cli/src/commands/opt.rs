@@ -6,6 +6,7 @@ use anyhow::{Context, Result};
 use rnir::{OptimizeOptions, Optimizer, Pipeline, SpecKey, SpecValue, Specialization};
 
 use super::convert::Convert;
+use crate::cache::CacheArgs;
 use crate::observers::ObserverArgs;
 use crate::report;
 
@@ -29,6 +30,8 @@ pub struct Opt {
     /// The passes to run, as name:key=value:flag,name; see `rnir passes`
     #[arg(long, value_name = "LIST", default_value = "optimize")]
     passes: Pipeline,
+    #[command(flatten)]
+    cache: CacheArgs,
     #[command(flatten)]
     observers: ObserverArgs,
 }
@@ -76,16 +79,34 @@ impl Opt {
             .with_options(self.optimization.options())
             .with_specialization(values);
         let keys: Vec<_> = self.spec.iter().map(|(key, _)| (key, AtomicBool::new(false))).collect();
-        let result = self.convert.run_with(optimizer, &|optimizer, input| {
+        let optimize = |optimizer: &mut Optimizer, input: &[u8]| {
             let mut module = optimizer.read(input)?;
             for (_, is_used) in keys.iter().filter(|(key, _)| key.is_in(&module)) {
                 is_used.store(true, Ordering::Relaxed);
             }
-            self.observers.transform(optimizer, &mut module)?;
-            Ok(optimizer.write(&module)?.into())
+            self.observers.transform(optimizer, &mut module).map(|()| module)
+        };
+        let (cache, skipped_any) = (self.cache.open()?, AtomicBool::new(false));
+        let result = self.convert.run_with(optimizer, &|optimizer, input| {
+            let Some(cache) = &cache else {
+                let module = optimize(optimizer, input)?;
+                return Ok(optimizer.write(&module)?.into());
+            };
+            let mut is_hit = true;
+            let output = cache.get_or_build(&[input, &optimizer.cache_key()], || {
+                is_hit = false;
+                let module = optimize(optimizer, input)?;
+                anyhow::Ok(optimizer.write(&module)?.to_vec())
+            });
+            skipped_any.fetch_or(is_hit, Ordering::Relaxed);
+            Ok(output?.into())
         });
         self.observers.finish();
         result?;
+        // An input that was not read may have had any constant.
+        if skipped_any.into_inner() {
+            return Ok(());
+        }
         for (key, _) in keys.iter().filter(|(_, is_used)| !is_used.load(Ordering::Relaxed)) {
             report::warning(format_args!("--spec: no input has a specialization constant `{key}`"));
         }
