@@ -19,7 +19,7 @@ impl Codec {
                 self.spirv_reader.set_limits(*limits);
                 Ok(self.spirv_reader.read(bytes)?)
             }
-            Form::Nir => Err(Error::Argument("no reader for nir yet".into())),
+            Form::Nir => Ok(rnir_format::parse(bytes, limits)?),
             Form::Nirb => Ok(rnir_format::decode(bytes, limits)?),
         }
     }

@@ -53,8 +53,8 @@ pub use rnir_ir::{
     LabelKind, Lanes, Layout, LayoutError, Length, Limits, Location, LocationId, Member, Modes,
     Module, Name, Op, Operand, Packing, Param, Phis, PointerType, Qualifiers, Region, Rewrite,
     Rounding, ShaderInfo, ShapeError, Slot, Slots, Src, Stage, Step, StructType, Swizzle, Swizzles,
-    Target, Tex, TexId, TexOp, TexSrc, Type, TypeKind, Uses, Value, ValueMap, Var, Variable, Walk,
-    float_from_bits, float_to_bits, spv,
+    Target, Tex, TexId, TexOp, TexSrc, Type, TypeKind, Uses, ValidationError, Value, ValueMap, Var,
+    Variable, Walk, float_from_bits, float_to_bits, spv,
 };
 
 // Pipelines.
@@ -72,4 +72,6 @@ pub use rnir_passes::{
 pub use rnir_spirv::{ReadError, ReadErrorKind};
 
 // Stored shaders.
-pub use rnir_format::{BinaryError, decode_function, encode_function, round_trip};
+pub use rnir_format::{
+    BinaryError, ParseError, decode_function, encode_function, parse, round_trip,
+};

@@ -30,6 +30,10 @@ impl fmt::Display for Module {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut sections = Printer::new(self).sections();
         sections.retain(|section| !section.is_empty());
+        if sections.is_empty() {
+            // An empty file is a mistake more often than it is a module.
+            return f.write_str("nir 1\n");
+        }
         for (position, section) in sections.iter().enumerate() {
             f.write_str(if position == 0 { "" } else { "\n" })?;
             f.write_str(section)?;
