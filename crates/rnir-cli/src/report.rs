@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 use std::io::{self, Write};
+use std::sync::Once;
 
 /// A failure whose causes have all been printed.
 #[derive(Debug)]
@@ -22,6 +23,17 @@ pub fn line(text: impl Display) {
 
 pub fn warning(text: impl Display) {
     line(format_args!("warning: {text}"));
+}
+
+/// Warns, once in a run, that a shader lost more debug information than the user asked to strip.
+pub fn dropped_debug_info(input: impl Display, flag: &str) {
+    static WARNED: Once = Once::new();
+    WARNED.call_once(|| {
+        warning(format_args!(
+            "{input}: of the information for source debuggers, only names and lines are kept; \
+             {flag} drops it without this warning"
+        ));
+    });
 }
 
 /// Prints an error with its causes. A reader that closed the pipe has all that it wanted.

@@ -1,12 +1,15 @@
 //! The optimizer and the lowering passes of rnir.
 
 mod error;
+mod link;
 mod opt;
 mod pipeline;
 mod rules;
 mod specialize;
+mod strip_nonsemantic;
 
 pub use error::PassError;
+pub use link::{LinkReport, link};
 pub use opt::{
     OptimizeOptions, Optimizer, constant_fold, copy_prop, cse, dce, forward_loads, inline,
     opt_arrays, peephole_select, promote_vars, remove_dead_variables, simplify_branches,
@@ -16,3 +19,4 @@ pub use pipeline::{Observer, PassInfo, PassOption, PassResult, Pipeline, Pipelin
 pub use specialize::{
     SpecKey, SpecValue, Specialization, set_spec_defaults, specialize, specialized,
 };
+pub use strip_nonsemantic::strip_nonsemantic;

@@ -7,17 +7,22 @@ use crate::{Error, Form, Limits, Module};
 pub(crate) struct Codec {
     spirv_reader: rnir_spirv::Reader,
     output: Vec<u8>,
+    /// Whether the last input had debug information that the IR does not hold.
+    pub dropped_debug_info: bool,
 }
 
 impl Codec {
     pub fn read(&mut self, bytes: &[u8], limits: &Limits) -> Result<Module, Error> {
+        self.dropped_debug_info = false;
         if bytes.len() > limits.file_size {
             return Err(Error::TooLarge(limits.file_size));
         }
         match Form::detect(bytes).map_err(Error::Foreign)? {
             Form::Spv => {
                 self.spirv_reader.set_limits(*limits);
-                Ok(self.spirv_reader.read(bytes)?)
+                let module = self.spirv_reader.read(bytes)?;
+                self.dropped_debug_info = self.spirv_reader.dropped_debug_info();
+                Ok(module)
             }
             Form::Nir => Ok(rnir_format::parse(bytes, limits)?),
             Form::Nirb => Ok(rnir_format::decode(bytes, limits)?),

@@ -104,6 +104,12 @@ impl Optimizer {
         self.codec.read(input, &self.settings.limits)
     }
 
+    /// Whether the shader read last had information for source debuggers, such as `glslang -gV`
+    /// writes. Only its lines were kept.
+    pub fn dropped_debug_info(&self) -> bool {
+        self.codec.dropped_debug_info
+    }
+
     /// Specializes a module, runs the passes [under any observers](Pipeline::run_observed), and
     /// strips it, as far as the settings ask. Returns whether specializing or a pass changed it.
     pub fn transform(

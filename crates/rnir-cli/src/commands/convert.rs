@@ -80,7 +80,9 @@ impl Convert {
         if let Some(depfile) = &self.depfile {
             files::write(depfile, &make_rule(output, &input.dependencies))?;
         }
-        files::write(output, &bytes)
+        files::write(output, &bytes)?;
+        self.note_losses(&optimizer, &self.input);
+        Ok(())
     }
 
     fn folder(&self, output: &Path, optimizer: Optimizer, transform: &Transform) -> Result<()> {
@@ -100,11 +102,19 @@ impl Convert {
             files::read_into(&job.input, bytes)
                 .map_err(Into::into)
                 .and_then(|()| folder.write(&job.output, &transform(optimizer, bytes)?))
-                .with_context(|| files::name(&job.input))
+                .with_context(|| files::name(&job.input))?;
+            self.note_losses(optimizer, &job.input);
+            Ok(())
         });
         folder.finish()?;
         interrupts.deliver()?;
         if is_complete { result } else { Err(Reported.into()) }
+    }
+
+    fn note_losses(&self, optimizer: &Optimizer, input: &Path) {
+        if optimizer.dropped_debug_info() && !self.strip {
+            report::dropped_debug_info(files::name(input), "--strip");
+        }
     }
 
     /// The work for a folder, and whether it covers everything. What it leaves out has been reported.

@@ -3,6 +3,7 @@
 mod completions;
 mod convert;
 mod hash;
+mod link;
 mod opt;
 mod passes;
 mod validate;
@@ -22,6 +23,7 @@ pub enum Cli {
     Validate(validate::Validate),
     Hash(hash::Hash),
     Variants(variants::Variants),
+    Link(link::Link),
     Passes(passes::Passes),
     Completions(completions::Completions),
 }
@@ -40,6 +42,7 @@ impl Cli {
             Self::Validate(command) => command.run(),
             Self::Hash(command) => command.run(),
             Self::Variants(command) => command.run(),
+            Self::Link(command) => command.run(),
             Self::Passes(command) => command.run(),
             Self::Completions(command) => command.run(),
         }

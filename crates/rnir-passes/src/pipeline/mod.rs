@@ -132,6 +132,11 @@ impl Pipeline {
                     pass(module, Call { optimizer, options, settings })?
                 }
             };
+            if self.validates
+                && let Err(fault) = module.validate()
+            {
+                return Err(PassError::new(&**name, format!("it left invalid IR: {fault}")));
+            }
             for observer in observers.iter_mut().rev() {
                 observer.after(name, module, changed)?;
             }

@@ -76,5 +76,10 @@ const PASSES: &[Pass] = &[
         },
     )
     .with_options(&[super::PassOption::flag("freeze", "First fix every one at its default")]),
+    Pass::new(
+        "strip-nonsemantic",
+        "Drops debugPrintfEXT and HLSL's reflection decorations",
+        |module, _| Ok(crate::strip_nonsemantic(module)),
+    ),
     // Lowering.
 ];

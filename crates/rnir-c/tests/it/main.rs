@@ -1,0 +1,68 @@
+//! The header, and a C program under AddressSanitizer's leak checker.
+
+use std::path::Path;
+use std::process::{Command, Output};
+use std::{env, fs};
+
+use rnir_testkit::{assert_valid, count_opcode, disassemble, glsl, to_bytes, to_words};
+
+const CRATE: &str = env!("CARGO_MANIFEST_DIR");
+
+const SHADER: &str = "#version 450
+layout(constant_id = 0) const bool DOUBLE = false;
+layout(constant_id = 1) const uint COUNT = 1;
+layout(constant_id = 2) const uint IDLE_CONSTANT = 1;
+layout(binding = 0) buffer Results { uint value; } results;
+layout(binding = 1) uniform sampler2D idle_image;
+void main() { if (DOUBLE) results.value = COUNT * 2; else results.value += 1; }";
+
+#[track_caller]
+fn succeeds(command: &mut Command) -> Output {
+    let output = command.output().unwrap_or_else(|error| panic!("{command:?}: {error}"));
+    assert!(output.status.success(), "{command:?}: {}", String::from_utf8_lossy(&output.stderr));
+    output
+}
+
+#[test]
+fn the_header_is_current() {
+    let config = cbindgen::Config::from_root_or_default(CRATE);
+    let builder =
+        cbindgen::Builder::new().with_config(config).with_src(format!("{CRATE}/src/lib.rs"));
+    let changed = builder.generate().unwrap().write_to_file(format!("{CRATE}/include/rnir.h"));
+    assert!(!changed, "include/rnir.h was stale, and has been rewritten");
+}
+
+#[test]
+fn a_c_program_works_with_both_libraries_and_leaks_nothing() {
+    // Cargo builds no C library for a test.
+    let target = Path::new(env!("CARGO_TARGET_TMPDIR")).parent().unwrap();
+    succeeds(
+        Command::new(env!("CARGO")).args(["build", "-p", "rnir-c", "--target-dir"]).arg(target),
+    );
+    let libraries = target.join("debug").display().to_string();
+
+    let folder = tempfile::tempdir().unwrap();
+    let [client, input, output] =
+        ["client", "in.spv", "out.spv"].map(|name| folder.path().join(name));
+    fs::write(&input, to_bytes(&glsl("comp", SHADER))).unwrap();
+    let shared = [format!("-L{libraries}"), "-lrnir_c".into(), format!("-Wl,-rpath,{libraries}")];
+    let fixed = [format!("{libraries}/librnir_c.a"), "-lm".into(), "-ldl".into()];
+    for library in [shared, fixed] {
+        let mut compiler = Command::new(env::var_os("CC").unwrap_or("cc".into()));
+        compiler.args(["-std=c99", "-Wall", "-Werror", "-pthread", "-fsanitize=address"]);
+        compiler.current_dir(CRATE).args(["-Iinclude", "tests/it/client.c", "-o"]).arg(&client);
+        succeeds(compiler.args(library));
+
+        let mut run = Command::new(&client);
+        run.env("ASAN_OPTIONS", "detect_leaks=1").args([&input, &output]);
+        assert_eq!(succeeds(&mut run).stdout.trim_ascii(), env!("CARGO_PKG_VERSION").as_bytes());
+        let specialized = to_words(&fs::read(&output).unwrap());
+        assert_valid(&specialized);
+        let assembly = disassemble(&specialized);
+        assert!(assembly.contains("OpStore") && assembly.contains("%uint_42"), "{assembly}");
+        assert_eq!(count_opcode(&assembly, "OpBranchConditional"), 0);
+
+        let leaky = run.arg("leak").output().unwrap();
+        assert!(String::from_utf8_lossy(&leaky.stderr).contains("detected memory leaks"));
+    }
+}

@@ -1,0 +1,163 @@
+//! The user-defined inputs or outputs of a stage, scalar by scalar.
+
+use std::ops::Range;
+
+use rnir_ir::spv::Decoration;
+use rnir_ir::{
+    Attributes, BaseType, LayoutError, Modes, Module, Qualifiers, Slots, Stage, Type, Var,
+};
+use rustc_hash::FxHashMap;
+
+use super::access::{Access, accesses};
+use super::{error, stage_name};
+use crate::PassError;
+
+/// Far more than any device passes between stages.
+const MOST_SCALARS: usize = 1 << 12;
+
+/// The qualifiers that say how many values there are. Both sides must agree on them.
+const FREQUENCY: Qualifiers = Qualifiers::PATCH.union(Qualifiers::PER_PRIMITIVE);
+
+/// A location and a component in it.
+pub(super) type Place = (u32, u32);
+
+pub(super) struct Scalar {
+    pub place: Place,
+    pub ty: Type,
+    /// Those of its variable and its block member together.
+    pub qualifiers: Qualifiers,
+    /// Its variable, among the interface's.
+    pub port: usize,
+}
+
+/// A variable of an interface.
+pub(super) struct Port {
+    pub var: Var,
+    /// Its scalars among the interface's, in the order of its parts: for one vertex, if it is per vertex.
+    pub scalars: Range<usize>,
+    pub per_vertex: bool,
+    /// Whether fixed-function hardware reads it, whatever any shader does.
+    pub is_pinned: bool,
+}
+
+pub(super) struct Interface {
+    pub stage: Stage,
+    pub ports: Vec<Port>,
+    pub scalars: Vec<Scalar>,
+    /// Every use of the ports, in tree order.
+    pub accesses: Vec<Access>,
+}
+
+impl Interface {
+    /// The inputs or outputs of a module with one entry point. Built-ins are no part of it.
+    pub fn of(module: &Module, mode: Modes) -> Result<Self, PassError> {
+        let stage = module.entry_points[0].stage;
+        let mut interface = Self { stage, ports: vec![], scalars: vec![], accesses: vec![] };
+        for &var in module.globals().iter().filter(|&&var| module.variable(var).mode() == mode) {
+            if module.variable(var).driver_location.is_some() {
+                return Err(error("link before lower-io".into()));
+            }
+            interface.add(module, var).map_err(|cause| {
+                error(format!(
+                    "cannot place a variable of the {} shader: {cause}",
+                    stage_name(stage)
+                ))
+            })?;
+        }
+        interface.accesses = accesses(module, &interface.ports);
+        Ok(interface)
+    }
+
+    fn add(&mut self, module: &Module, var: Var) -> Result<(), LayoutError> {
+        let (attributes, whole) =
+            (&module.variable(var).attributes, Slots::of_variable(module, var, self.stage));
+        let block = module.as_struct(module.innermost_element(whole.ty()));
+        let members = block.map_or(&[][..], |block| &block.members);
+        let first_location =
+            attributes.location.or(members.first().and_then(|m| m.attributes.location));
+        let Some(mut location) = first_location else { return Ok(()) };
+        let start = self.scalars.len();
+        if start + module.scalar_count(whole.ty()) as usize > MOST_SCALARS {
+            return Err(LayoutError::TooLarge);
+        }
+
+        // A block's members may each name a location, and qualifiers of their own.
+        let mut pending = vec![(whole, None::<&Attributes>)];
+        while let Some((piece, own)) = pending.pop() {
+            if own.is_none() && block.is_some() {
+                let is_block = module.as_struct(piece.ty()).is_some();
+                for index in (0..module.part_count(piece.ty()).unwrap_or(0)).rev() {
+                    let own = is_block.then(|| &members[index as usize].attributes);
+                    pending.push((piece.part(module, index)?, own));
+                }
+                continue;
+            }
+            location = own.and_then(|own| own.location).unwrap_or(location);
+            let qualifiers =
+                attributes.qualifiers | own.map_or(Qualifiers::empty(), |own| own.qualifiers);
+            self.scalars.extend(piece.scalars(module)?.into_iter().map(|scalar| Scalar {
+                place: (location.saturating_add(scalar.slot() - piece.slot()), scalar.component()),
+                ty: scalar.ty(),
+                qualifiers,
+                port: self.ports.len(),
+            }));
+            location = location.saturating_add(piece.count(module)?);
+        }
+
+        // Outputs have offsets only for transform feedback.
+        let pins = [Decoration::OFFSET, Decoration::PASSTHROUGH_NV];
+        let is_pinned = pins.into_iter().any(|pin| attributes.annotation(pin).is_some())
+            || members.iter().any(|member| member.offset.is_some());
+        let per_vertex = module.is_per_vertex(var, self.stage);
+        self.ports.push(Port { var, scalars: start..self.scalars.len(), per_vertex, is_pinned });
+        Ok(())
+    }
+
+    /// Whether the stage may read each scalar.
+    pub fn read_scalars(&self) -> Vec<bool> {
+        let mut is_read: Vec<_> =
+            self.scalars.iter().map(|s| self.ports[s.port].is_pinned).collect();
+        for access in self.accesses.iter().filter(|access| access.reads()) {
+            access.touched().for_each(|scalar| is_read[scalar] = true);
+        }
+        is_read
+    }
+
+    /// Checks that these outputs match every one of the next stage's inputs.
+    pub fn check_supplies(&self, inputs: &Self) -> Result<(), PassError> {
+        let outputs: FxHashMap<_, _> =
+            self.scalars.iter().map(|output| (output.place, output)).collect();
+        for input in &inputs.scalars {
+            let written = match outputs.get(&input.place) {
+                Some(output) if output.matches(input) => continue,
+                Some(output) => output.describe(),
+                None => "nothing".into(),
+            };
+            let ((location, component), read) = (input.place, input.describe());
+            let [producer, consumer] = [self.stage, inputs.stage].map(stage_name);
+            return Err(error(format!(
+                "location {location}, component {component}: the {consumer} shader reads {read}, \
+                 but the {producer} shader writes {written} there"
+            )));
+        }
+        Ok(())
+    }
+}
+
+impl Scalar {
+    fn matches(&self, other: &Self) -> bool {
+        let class = |scalar: &Self| {
+            (scalar.ty.bits(), scalar.ty.base() == BaseType::Float, scalar.qualifiers & FREQUENCY)
+        };
+        class(self) == class(other)
+    }
+
+    fn describe(&self) -> String {
+        let frequency = match self.qualifiers & FREQUENCY {
+            Qualifiers::PATCH => " per patch",
+            Qualifiers::PER_PRIMITIVE => " per primitive",
+            _ => "",
+        };
+        format!("{:?}{frequency}", self.ty)
+    }
+}

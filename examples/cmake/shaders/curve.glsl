@@ -1,0 +1,3 @@
+vec3 tone_curve(vec3 light) {
+    return light / (light + 1.0);
+}
