@@ -10,11 +10,9 @@ mod threads;
 
 use std::process::ExitCode;
 
-use clap::Parser;
-
 fn main() -> ExitCode {
     signals::survive_file_size_limit();
-    match commands::Cli::parse().run() {
+    match commands::Cli::from_arguments().run() {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             report::error(&error);

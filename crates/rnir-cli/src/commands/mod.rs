@@ -6,16 +6,19 @@ mod hash;
 mod link;
 mod opt;
 mod passes;
+mod spirv_opt;
 mod validate;
 mod variants;
 
 use anyhow::Result;
+use clap::Parser;
+use spirv_opt::SpirvOpt;
 
 /// Optimizes, converts and inspects Vulkan shaders.
 ///
 /// A shader is SPIR-V (.spv), rnir's text (.nir) or its binary form (.nirb), and is known by its
 /// content. GLSL and HLSL sources are compiled with glslang.
-#[derive(clap::Parser)]
+#[derive(Parser)]
 #[command(name = "rnir", version, after_help = EXAMPLES)]
 pub enum Cli {
     Opt(opt::Opt),
@@ -24,6 +27,7 @@ pub enum Cli {
     Hash(hash::Hash),
     Variants(variants::Variants),
     Link(link::Link),
+    SpirvOpt(SpirvOpt),
     Passes(passes::Passes),
     Completions(completions::Completions),
 }
@@ -35,6 +39,10 @@ Examples:
   rnir convert shader.spv --emit nir     Show a shader as text";
 
 impl Cli {
+    pub fn from_arguments() -> Self {
+        SpirvOpt::by_program_name().map_or_else(Self::parse, Self::SpirvOpt)
+    }
+
     pub fn run(self) -> Result<()> {
         match self {
             Self::Opt(command) => command.run(),
@@ -43,6 +51,7 @@ impl Cli {
             Self::Hash(command) => command.run(),
             Self::Variants(command) => command.run(),
             Self::Link(command) => command.run(),
+            Self::SpirvOpt(command) => command.run(),
             Self::Passes(command) => command.run(),
             Self::Completions(command) => command.run(),
         }

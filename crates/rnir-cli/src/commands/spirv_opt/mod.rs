@@ -1,0 +1,73 @@
+//! `rnir spirv-opt`, which is also what the program does under the name `spirv-opt`.
+
+mod flags;
+mod request;
+
+use std::ffi::OsString;
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use rnir::{Module, Optimizer};
+
+use crate::{files, report};
+use request::Request;
+
+/// Take spirv-opt's command line, as rnir does when it is linked or copied under that name
+#[derive(clap::Args)]
+#[command(disable_help_flag = true)]
+pub struct SpirvOpt {
+    #[arg(allow_hyphen_values = true, trailing_var_arg = true)]
+    arguments: Vec<OsString>,
+}
+
+impl SpirvOpt {
+    /// This command, if the program was started under its name.
+    pub fn by_program_name() -> Option<Self> {
+        let mut arguments = std::env::args_os();
+        let is_named = Path::new(&arguments.next()?).file_stem()?.eq_ignore_ascii_case("spirv-opt");
+        is_named.then(|| Self { arguments: arguments.collect() })
+    }
+
+    pub fn run(self) -> Result<()> {
+        let request = Request::parse(self.arguments)?;
+        if let Some(text) = request.answer {
+            return files::write("-".as_ref(), text.as_bytes());
+        }
+        let output = request.output.as_deref().context("-o required")?;
+        let input = request.input.as_deref().unwrap_or("-".as_ref());
+        optimize(&request, input, output).with_context(|| files::name(input))?;
+        request.observers.finish();
+        Ok(())
+    }
+}
+
+fn optimize(request: &Request, input: &Path, output: &Path) -> Result<()> {
+    let mut bytes = Vec::new();
+    files::read_into(input, &mut bytes)?;
+    let mut optimizer = Optimizer::new()
+        .with_pipeline(request.observers.prepare(request.pipeline())?)
+        .with_strip(request.strips_debug)
+        .with_limits(request.limits);
+    let mut module = optimizer.read(&bytes)?;
+    if let Some((name, newest)) = request.target_env.filter(|_| !request.skips_validation) {
+        let (major, minor) = module.target.version;
+        ensure!((major, minor) <= newest, "SPIR-V {major}.{minor} is too new for {name}");
+    }
+    if optimizer.dropped_debug_info() {
+        if request.strips_nonsemantic {
+            // The reader has made locations of its lines.
+            drop_locations(&mut module);
+        } else if !request.strips_debug {
+            report::dropped_debug_info(files::name(input), "--strip-nonsemantic");
+        }
+    }
+    request.observers.transform(&mut optimizer, &mut module)?;
+    files::write(output, optimizer.write(&module)?)
+}
+
+fn drop_locations(module: &mut Module) {
+    module.for_each_body(|b| {
+        b.strip();
+        true
+    });
+}

@@ -1,0 +1,8 @@
+//! Tests of the command, run as a user runs it.
+
+mod builds;
+mod files;
+mod flags;
+mod sandbox;
+mod source;
+mod spirv_opt;
