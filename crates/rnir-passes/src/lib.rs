@@ -12,8 +12,8 @@ pub use error::PassError;
 pub use link::{LinkReport, link};
 pub use opt::{
     OptimizeOptions, Optimizer, constant_fold, copy_prop, cse, dce, forward_loads, inline,
-    opt_arrays, peephole_select, promote_vars, remove_dead_variables, simplify_branches,
-    split_vars,
+    opt_arrays, peephole_select, promote_vars, remove_dead_functions, remove_dead_variables,
+    simplify_branches, split_vars,
 };
 pub use pipeline::{Observer, PassInfo, PassOption, PassResult, Pipeline, PipelineError, passes};
 pub use specialize::{

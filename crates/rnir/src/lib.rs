@@ -63,6 +63,12 @@ pub use rnir_passes::{
     PipelineError, passes,
 };
 
+// The optimizer's passes, one by one.
+pub use rnir_passes::{
+    constant_fold, copy_prop, cse, dce, forward_loads, inline, opt_arrays, peephole_select,
+    promote_vars, remove_dead_functions, remove_dead_variables, simplify_branches, split_vars,
+};
+
 // Specialization.
 pub use rnir_passes::{
     SpecKey, SpecValue, Specialization, set_spec_defaults, specialize, specialized,

@@ -60,6 +60,11 @@ const PASSES: &[Pass] = &[
         |module, _| Ok(crate::dce(module)),
     ),
     Pass::new(
+        "remove-dead-functions",
+        "Removes the functions that no entry point reaches",
+        |module, _| crate::remove_dead_functions(module),
+    ),
+    Pass::new(
         "remove-dead-variables",
         "Removes unused globals and specialization constants",
         |module, call| Ok(crate::remove_dead_variables(module, call.options)),

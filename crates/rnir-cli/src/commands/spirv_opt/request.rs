@@ -72,7 +72,9 @@ impl Request {
     fn add(&mut self, flag: &str, value: Option<&str>) -> Result<()> {
         match (flag, value) {
             ("-h" | "--help", None) => self.answer = Some(help()),
-            ("--version", None) => self.answer = Some(format!("rnir {}\n", clap::crate_version!())),
+            ("--version", None) => {
+                self.answer = Some(format!("rnir {}\n", env!("CARGO_PKG_VERSION")))
+            }
             ("--preserve-bindings", None) => self.options.keep_bindings = true,
             ("--preserve-interface", None) => self.options.keep_interface = true,
             ("--preserve-spec-constants", None) => self.options.keep_spec_constants = true,

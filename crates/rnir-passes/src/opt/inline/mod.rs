@@ -12,9 +12,11 @@
 //! it is in a continue region and the callee kills, which SPIR-V allows only through a call.
 
 mod call_graph;
+mod dead_functions;
 mod returns;
 
 use call_graph::CallGraph;
+pub use dead_functions::remove_dead_functions;
 use rnir_ir::{
     Builder, Copier, Cursor, FunctionId, Inlining, LabelKind, Module, Op, Region, Value,
 };
