@@ -81,7 +81,6 @@ pub use rnir_spirv::{ReadError, ReadErrorKind};
 pub use rnir_format::{
     BinaryError, ParseError, decode_function, encode_function, parse, round_trip,
 };
-pub use rnir_format::{BinaryError, decode_function, encode_function, round_trip};
 
 // Whole pipelines, and what only tools read.
 pub use rnir_passes::{LinkReport, link, strip_nonsemantic};
