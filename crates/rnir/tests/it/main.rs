@@ -1,0 +1,3 @@
+//! Tests of the library as a whole.
+
+mod pass_files;
