@@ -2,6 +2,7 @@
 
 mod error;
 mod link;
+mod lower;
 mod opt;
 mod pipeline;
 mod rules;
@@ -10,6 +11,11 @@ mod strip_nonsemantic;
 
 pub use error::PassError;
 pub use link::{LinkReport, link};
+pub use lower::{
+    AttachmentLayer, ColorSpace, TexLowering, Yuv, YuvLayout, analyze_divergence, check_classic,
+    from_ssa, lower_composites, lower_explicit_io, lower_indirect_derefs, lower_input_attachments,
+    lower_io, lower_tex, lower_var_copies, lower_vars_to_scratch, scalarize, split_var_copies,
+};
 pub use opt::{
     OptimizeOptions, Optimizer, constant_fold, copy_prop, cse, dce, forward_loads, inline,
     opt_arrays, peephole_select, promote_vars, remove_dead_functions, remove_dead_variables,

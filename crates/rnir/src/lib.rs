@@ -69,6 +69,13 @@ pub use rnir_passes::{
     promote_vars, remove_dead_functions, remove_dead_variables, simplify_branches, split_vars,
 };
 
+// Lowering.
+pub use rnir_passes::{
+    AttachmentLayer, ColorSpace, TexLowering, Yuv, YuvLayout, analyze_divergence, check_classic,
+    from_ssa, lower_composites, lower_explicit_io, lower_indirect_derefs, lower_input_attachments,
+    lower_io, lower_tex, lower_var_copies, lower_vars_to_scratch, scalarize, split_var_copies,
+};
+
 // Specialization.
 pub use rnir_passes::{
     SpecKey, SpecValue, Specialization, set_spec_defaults, specialize, specialized,

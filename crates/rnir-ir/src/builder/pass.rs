@@ -100,7 +100,7 @@ impl Module {
     }
 
     /// [Walks](Builder::rewrite_each) every texture instruction.
-    pub fn lower_tex<R: Into<Rewrite>>(
+    pub fn lower_textures<R: Into<Rewrite>>(
         &mut self,
         mut lower: impl FnMut(&mut Builder, Value, Tex) -> R,
     ) -> bool {

@@ -183,10 +183,7 @@ impl Builder<'_> {
 fn result_type(tex: &Tex) -> Type {
     match tex.op {
         TexOp::ImageStore => Type::VOID,
-        TexOp::Txs => {
-            let axes = if tex.dim == Dim::CUBE { 2 } else { tex.dimensions() };
-            Type::I32.with_components(axes + u32::from(tex.is_array))
-        }
+        TexOp::Txs => Type::I32.with_components(tex.size_components()),
         TexOp::QueryLevels | TexOp::TextureSamples => Type::I32,
         TexOp::Lod => Type::VEC2,
         TexOp::SamplesIdentical => Type::BOOL,

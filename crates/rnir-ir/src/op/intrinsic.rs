@@ -230,7 +230,7 @@ intrinsics! {
     50 QuadSwap "quad_swap" (value: Numeric) -> First, [Direction] [CONVERGENT] 366;
 
     /// A built-in input, or an element or column of one, which `base` picks. It needs no variable.
-    64 LoadSystemValue "load_system_value" () -> Numeric, [BuiltIn, Base] [];
+    64 LoadSystemValue "load_system_value" () -> Numeric, [BuiltIn, Base, Access] [];
     /// Reads scratch memory: the invocation's own `scratch_size` bytes, undefined at first.
     65 LoadScratch "load_scratch" (offset: Words(1)) -> Numeric, [Align] [READS, GUARDED];
     /// Writes scratch memory.

@@ -51,6 +51,13 @@ impl fmt::Display for Code<'_> {
     }
 }
 
+impl Code<'_> {
+    /// One instruction or phi as a line of text, for a message.
+    pub fn quote(&self, inst: Value) -> String {
+        self.module().quote(Item::Instruction(*self, inst))
+    }
+}
+
 /// Something that a message quotes.
 #[derive(Clone, Copy)]
 pub(crate) enum Item<'a> {

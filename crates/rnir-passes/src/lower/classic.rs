@@ -1,0 +1,137 @@
+//! `check-classic`: whether a shader is in the form that the `classic` pipeline leaves.
+
+use rnir_ir::{Code, FunctionId, Modes, Module, Op, Uses, Value};
+
+use super::explicit_io::ADDRESSABLE;
+use super::scalarize::is_scalar_alu;
+use super::support::{Usage, VariableUses, composite_parts, is_plain_data};
+use crate::PassError;
+
+/// The modes that classic NIR has no derefs of.
+const LOWERED: Modes =
+    ADDRESSABLE.union(Modes::INPUT).union(Modes::OUTPUT).union(Modes::SYSTEM_VALUE);
+
+/// Checks that a shader is classic NIR, or says which instruction is not and which pass it lacks.
+///
+/// - Arithmetic is scalar. Only `vec`, `mov`, `bitcast` and packing take or give vectors.
+/// - There are no phis, copies or open specialization constants.
+/// - Memory is accessed through derefs only for handles and for ray and task data, and where a
+///   generic instruction needs the variable or made the pointer.
+/// - A composite is put together only for a generic instruction or a call, and taken apart only
+///   after one.
+/// - Only functions that may end the fragment are called.
+pub fn check_classic(module: &Module) -> Result<(), PassError> {
+    let checker =
+        Checker { variables: VariableUses::new(module), kills: killing_functions(module) };
+    for code in module.functions().filter_map(|function| module.code(function)) {
+        let uses = code.uses();
+        for inst in code.definitions() {
+            if let Some((what, pass)) = checker.fault(code, &uses, inst) {
+                let reason = format!("{what} is left, which `{pass}` lowers: {}", code.quote(inst));
+                return Err(PassError::new("check-classic", reason));
+            }
+        }
+    }
+    Ok(())
+}
+
+struct Checker {
+    variables: VariableUses,
+    /// By function.
+    kills: Vec<bool>,
+}
+
+impl Checker {
+    /// What an instruction is that classic NIR lacks, and the pass that removes it.
+    fn fault(&self, code: Code, uses: &Uses, inst: Value) -> Option<(&'static str, &'static str)> {
+        const COMPOSITE: (&str, &str) = ("a composite", "lower-composites");
+        let (module, ty) = (code.module(), code.ty(inst));
+        let is_composite = |value| composite_parts(module, code.ty(value)).is_some();
+        let is_opaque = |value| {
+            matches!(
+                code.op(value),
+                Op::Generic(_) | Op::Custom(..) | Op::Call(_) | Op::Param(_) | Op::Return
+            )
+        };
+        let takes_whole = |&user: &Value| is_opaque(user) || code.op(user) == Op::Construct;
+        match code.op(inst) {
+            _ if code.args(inst).any(|arg| is_specializable(module, arg)) => {
+                Some(("a specialization constant", "specialize:freeze"))
+            }
+            Op::Phi(_) => Some(("a phi", "from-ssa")),
+            Op::Call(callee) if !self.kills[callee.index()] => Some(("a call", "inline")),
+            Op::Construct
+                if uses.count(&code, inst) > 0
+                    && uses.users(&code, inst).iter().all(takes_whole) =>
+            {
+                None
+            }
+            Op::Extract(_)
+                if is_opaque(code.arg(inst, 0))
+                    || matches!(code.op(code.arg(inst, 0)), Op::Extract(_)) =>
+            {
+                None
+            }
+            _ if is_opaque(inst) => None,
+            _ if code.args(inst).chain([inst]).any(is_composite) => Some(COMPOSITE),
+            Op::Alu(op, _) if !is_scalar_alu(op, ty) => Some(("vector arithmetic", "scalarize")),
+            Op::Intrinsic(rnir_ir::Intrinsic::CopyDeref, _) => Some(("a copy", "lower-var-copies")),
+            Op::Intrinsic(..) => {
+                let modes = code
+                    .modes(code.args(inst).next().filter(|&address| self.must_go(code, address))?);
+                Some((
+                    "an access through a deref",
+                    if modes.may_be(ADDRESSABLE) { "lower-explicit-io" } else { "lower-io" },
+                ))
+            }
+            op if op.is_deref() && uses.count(&code, inst) == 0 => {
+                Some(("an unused deref", "optimize"))
+            }
+            _ => None,
+        }
+    }
+
+    fn must_go(&self, code: Code, address: Value) -> bool {
+        let (modes, mut root) = (code.modes(address), address);
+        while code.op(root).is_deref() && !code.modes(code.arg(root, 0)).is_empty() {
+            root = code.arg(root, 0);
+        }
+        let usage =
+            root.as_var().map_or(Some(self.variables.untraced), |var| self.variables.of(var));
+        let is_pinned = usage.is_some_and(|usage| {
+            usage.contains(Usage::OPAQUE)
+                || (usage.contains(Usage::CARRIED) || root.is_instruction())
+                    && self.variables.carries_opaque(code.module())
+        });
+        let is_foreign =
+            matches!(code.op(root), Op::Generic(_) | Op::Custom(..)) && modes != Modes::GLOBAL;
+        modes.may_be(LOWERED) && !is_foreign && !(modes.must_be(Modes::LOCAL) && is_pinned)
+    }
+}
+
+/// Constants of generic types are open too, but no pass could close them.
+fn is_specializable(module: &Module, value: Value) -> bool {
+    module.is_open(value) && is_plain_data(module, module.constant_type(value))
+}
+
+/// For each function, whether it or one that it calls may end the fragment.
+fn killing_functions(module: &Module) -> Vec<bool> {
+    let (mut callers, mut pending) =
+        (vec![Vec::new(); module.function_bound()], Vec::<FunctionId>::new());
+    for function in module.functions() {
+        let Some(code) = module.code(function) else { continue };
+        for inst in code.walk(code.root()) {
+            match code.op(inst) {
+                Op::Call(callee) => callers[callee.index()].push(function),
+                Op::Kill | Op::Terminate | Op::GenericTerminator(_) => pending.push(function),
+                _ => {}
+            }
+        }
+    }
+    let mut kills = vec![false; module.function_bound()];
+    while let Some(function) = pending.pop() {
+        kills[function.index()] = true;
+        pending.append(&mut callers[function.index()]);
+    }
+    kills
+}

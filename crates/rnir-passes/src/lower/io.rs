@@ -1,0 +1,392 @@
+//! `lower-io`: inputs and outputs become numbered slots, and built-in inputs system values.
+//!
+//! ```text
+//! %0 = deref_array @weights, %i   =>  %0 = load_input %i (base=2, range=4)
+//! %1 = load_deref %0                  store_output %0, 0 (base=1, component=2, range=1)
+//! store_deref @fog, %1
+//! ```
+//!
+//! It needs every function that is given the address of an input or output inlined, and the
+//! lengths of their arrays known. The variables stay, to say what lies at each driver location.
+
+use rnir_ir::spv::BuiltIn;
+use rnir_ir::{
+    Access, BaseType, Builder, Flags, FunctionId, Index, Intrinsic, LayoutError, Modes, Module, Op,
+    Qualifiers, Rewrite, Slots, Stage, Type, Value, Var,
+};
+use smallvec::SmallVec;
+
+use super::indirect_derefs::make_direct;
+use super::support::{
+    Job, VariableUses, chain, lower_bodies, pointer_bits, split_access, store_initializers,
+};
+use crate::PassError;
+
+const INTERFACE: Modes = Modes::INPUT.union(Modes::OUTPUT).union(Modes::SYSTEM_VALUE);
+
+/// Gives each input and output a driver location, sets the module's `input_size` and `output_size`,
+/// and turns their derefs into `load_input`, `store_output` and the per-vertex and interpolated
+/// forms of those. [`Slots`] says where each scalar lies.
+///
+/// Driver locations follow the order of locations, with built-ins last. Built-in inputs become
+/// `load_system_value`, except for clip and cull distances and those that come per vertex.
+pub fn lower_io(module: &mut Module) -> Result<bool, PassError> {
+    Job::all_or_nothing("lower-io", module, |module, job| {
+        let (stages, users) = stages(module);
+        let mut progress = job.laid_out(assign_locations(module, &users))?;
+        progress |= lower_bodies(module, |b| {
+            let stage = stages[b.function().index()].or(b.stage()).unwrap_or(Stage::VERTEX);
+            let is_entry = b.module().is_entry(b.function());
+            let is_own_output = |&var: &Var| {
+                is_entry
+                    && b.module().variable(var).mode() == Modes::OUTPUT
+                    && users[var.index()].contains(&stage)
+            };
+            let outputs: Vec<Var> =
+                b.module().globals().iter().copied().filter(is_own_output).collect();
+            store_initializers(b, outputs, job)?;
+            lower_body(b, stage, job)
+        })?;
+        let uses = VariableUses::new(module);
+        for var in module.globals().to_vec() {
+            let variable = module.variable_mut(var);
+            progress |= variable.mode() == Modes::OUTPUT && variable.initializer.take().is_some();
+        }
+        let count = module.globals().len();
+        module.retain_globals(|var, variable| {
+            !INTERFACE.contains(variable.mode())
+                || variable.driver_location.is_some()
+                || uses.of(var).is_some()
+        });
+        Ok(progress || module.globals().len() < count)
+    })
+}
+
+type Stages = SmallVec<[Stage; 1]>;
+
+/// The stage that runs each function, and the stages that have each variable in their interface.
+fn stages(module: &Module) -> (Vec<Option<Stage>>, Vec<Stages>) {
+    let (mut of_functions, mut of_variables) =
+        (vec![None; module.function_bound()], vec![Stages::new(); module.variable_bound()]);
+    for entry in &module.entry_points {
+        let mut note = |var: Var| {
+            let known = &mut of_variables[var.index()];
+            known.extend((!known.contains(&entry.stage)).then_some(entry.stage));
+        };
+        entry.interface.iter().copied().for_each(&mut note);
+        let mut pending: Vec<FunctionId> = vec![entry.function];
+        while let Some(function) = pending.pop() {
+            let is_new = of_functions[function.index()].replace(entry.stage) != Some(entry.stage);
+            let Some(code) = module.code(function).filter(|_| is_new) else { continue };
+            for inst in code.definitions() {
+                code.args(inst).filter_map(Value::as_var).for_each(&mut note);
+                if let Op::Call(callee) = code.op(inst) {
+                    pending.push(callee);
+                }
+            }
+        }
+    }
+    (of_functions, of_variables)
+}
+
+fn system_value(module: &Module, var: Var, stage: Stage) -> Option<BuiltIn> {
+    let variable = module.variable(var);
+    let is_varying = |built_in: &BuiltIn| {
+        matches!(*built_in, BuiltIn::CLIP_DISTANCE | BuiltIn::CULL_DISTANCE)
+            || module.is_per_vertex(var, stage)
+    };
+    variable
+        .attributes
+        .built_in
+        .filter(|built_in| variable.mode() != Modes::OUTPUT && !is_varying(built_in))
+}
+
+fn assign_locations(module: &mut Module, users: &[Stages]) -> Result<bool, LayoutError> {
+    let fallback = [module.entry_points.first().map_or(Stage::VERTEX, |entry| entry.stage)];
+    let stages =
+        |var: Var| if users[var.index()].is_empty() { &fallback[..] } else { &users[var.index()] };
+    let mut vars = module.globals().to_vec();
+    vars.retain(|&var| {
+        let variable = module.variable(var);
+        let takes_slots =
+            stages(var).iter().any(|&stage| system_value(module, var, stage).is_none());
+        INTERFACE.contains(variable.mode()) && variable.driver_location.is_none() && takes_slots
+    });
+    vars.sort_by_key(|&var| {
+        let variable = module.variable(var);
+        let block = module.as_struct(module.innermost_element(variable.ty()));
+        let first_member = block.and_then(|block| block.members.first()?.attributes.location);
+        (
+            variable.attributes.location.or(first_member).unwrap_or(u32::MAX),
+            variable.attributes.component,
+        )
+    });
+    for &var in &vars {
+        let mut slots = 0;
+        for &stage in stages(var) {
+            slots = Slots::of_variable(module, var, stage).count(module)?.max(slots);
+        }
+        let is_output = module.variable(var).mode() == Modes::OUTPUT;
+        let size =
+            if is_output { &mut module.info.output_size } else { &mut module.info.input_size };
+        let first = std::mem::replace(size, size.checked_add(slots).ok_or(LayoutError::TooLarge)?);
+        module.variable_mut(var).driver_location = Some(first);
+    }
+    Ok(!vars.is_empty())
+}
+
+fn lower_body(b: &mut Builder, stage: Stage, job: &mut Job) -> Result<bool, PassError> {
+    let touches = |b: &Builder, inst| b.args(inst).any(|arg| b.modes(arg).may_be(INTERFACE));
+    let mut progress = b.try_rewrite_each(|b, inst| {
+        if touches(b, inst) { split_access(b, inst, job) } else { Ok(Rewrite::Keep) }
+    })?;
+    progress |= b.try_rewrite_each(|b, inst| {
+        make_direct(b, inst, u32::MAX, job, |b, step| needs_constant_index(b, step, stage))
+    })?;
+    progress |= b.try_rewrite_each(|b, inst| match b.op(inst) {
+        _ if !touches(b, inst) => Ok(Rewrite::Keep),
+        Op::Generic(_)
+        | Op::Custom(..)
+        | Op::DerefArray
+        | Op::DerefStruct(_)
+        | Op::DerefWildcard => Ok(Rewrite::Keep),
+        Op::Intrinsic(intrinsic, _) => match b.deref_root(b.arg(inst, 0)).as_var() {
+            Some(var) if INTERFACE.contains(b.modes(var.into())) => {
+                lower_access(b, inst, intrinsic, var, stage, job)
+            }
+            _ => Err(job.error(NOT_TRACED)),
+        },
+        _ => Err(job.error(NOT_TRACED)),
+    })?;
+    Ok(progress)
+}
+
+const NOT_TRACED: &str =
+    "the address of an input or output is used as a value: run `inline` and `optimize` first";
+
+/// Whether a step picks a component or a part of a system value, which no offset can.
+fn needs_constant_index(b: &Builder, step: Value, stage: Stage) -> bool {
+    let Some(var) = b.deref_root(step).as_var().filter(|_| b.modes(step).may_be(INTERFACE)) else {
+        return false;
+    };
+    let (module, steps) = (b.module(), chain(b, step));
+    let Some(within) =
+        steps[..steps.len() - 1].get(usize::from(module.is_per_vertex(var, stage))..)
+    else {
+        return false;
+    };
+    let member = |step| if let Op::DerefStruct(member) = b.op(step) { member } else { 0 };
+    let parent = within.iter().try_fold(Slots::of_variable(module, var, stage), |slots, &step| {
+        slots.part(module, member(step))
+    });
+    system_value(module, var, stage).is_some() || parent.is_ok_and(Slots::is_packed)
+}
+
+fn lower_access(
+    b: &mut Builder,
+    inst: Value,
+    intrinsic: Intrinsic,
+    var: Var,
+    stage: Stage,
+    job: &Job,
+) -> Result<Rewrite, PassError> {
+    use Intrinsic::*;
+    let is_interpolation =
+        matches!(intrinsic, InterpDerefAtCentroid | InterpDerefAtSample | InterpDerefAtOffset);
+    let built_in = system_value(b.module(), var, stage);
+    match (intrinsic, built_in) {
+        (LoadDeref, Some(built_in)) => {
+            job.laid_out(load_system_value(b, inst, var, built_in)).map(Rewrite::from)
+        }
+        (_, None) if is_interpolation || matches!(intrinsic, LoadDeref | StoreDeref) => {
+            let place = Place::of(b, b.arg(inst, 0), var, stage);
+            job.laid_out(place.and_then(|place| place.access(b, inst, intrinsic, stage)))
+        }
+        _ => {
+            Err(job
+                .error(format!("{} of this input or output has no lowered form", intrinsic.name())))
+        }
+    }
+}
+
+fn load_system_value(
+    b: &mut Builder,
+    inst: Value,
+    var: Var,
+    built_in: BuiltIn,
+) -> Result<Value, LayoutError> {
+    let (mut ty, mut element, mut component) = (b.ty(inst), 0u32, None);
+    for step in chain(b, b.arg(inst, 0)) {
+        let whole = b.pointee(b.arg(step, 0));
+        let index = b
+            .args(step)
+            .nth(1)
+            .and_then(|index| b.module().as_u32(index))
+            .ok_or(LayoutError::Opaque)?;
+        let count = b.module().part_count(whole).ok_or(LayoutError::OpenLength)?;
+        if whole.is_vector() {
+            (ty, component) = (whole, Some(index.min(count - 1)));
+        } else {
+            element = element.wrapping_mul(count).wrapping_add(index);
+        }
+    }
+    if !ty.is_numeric() {
+        return Err(LayoutError::Opaque);
+    }
+    let is_volatile = b.module().variable(var).attributes.qualifiers.contains(Qualifiers::VOLATILE);
+    let access = if is_volatile {
+        Access::VOLATILE.bits()
+    } else {
+        b.index(inst, Index::Access) & Access::VOLATILE.bits()
+    };
+    let indices = [(Index::BuiltIn, built_in.0), (Index::Base, element), (Index::Access, access)];
+    let value = b.intrinsic(Intrinsic::LoadSystemValue, ty, &[], &indices);
+    Ok(component.map_or(value, |component| b.channel(value, component)))
+}
+
+/// Where a scalar or vector of an input or output lies.
+struct Place {
+    var: Var,
+    vertex: Option<Value>,
+    /// The slots that dynamic indices add to those of `slots`.
+    dynamic: Option<Value>,
+    slots: Slots,
+    /// Those of the variable and of the members on the way.
+    qualifiers: Qualifiers,
+}
+
+impl Place {
+    fn of(b: &mut Builder, address: Value, var: Var, stage: Stage) -> Result<Self, LayoutError> {
+        let (slots, qualifiers) = (
+            Slots::of_variable(b.module(), var, stage),
+            b.module().variable(var).attributes.qualifiers,
+        );
+        let mut place = Self { var, vertex: None, dynamic: None, slots, qualifiers };
+        let mut is_vertex = b.module().is_per_vertex(var, stage);
+        for step in chain(b, address) {
+            let index = match b.op(step) {
+                Op::DerefStruct(member) => {
+                    let members =
+                        b.module().as_struct(place.slots.ty()).map(|block| &block.members);
+                    place.qualifiers |= members.map_or(Qualifiers::empty(), |members| {
+                        members[member as usize].attributes.qualifiers
+                    });
+                    b.imm(member)
+                }
+                _ => b.convert(b.arg(step, 1), BaseType::Int, BaseType::Uint, 32),
+            };
+            if std::mem::take(&mut is_vertex) {
+                place.vertex = Some(index);
+                continue;
+            }
+            let known = b.module().as_u32(if b.op(step) == Op::DerefArray {
+                b.arg(step, 1)
+            } else {
+                index
+            });
+            place.slots = place.slots.part(b.module(), known.unwrap_or(0))?;
+            if known.is_none() {
+                let stride = place.slots.count(b.module())?;
+                let slots = if stride == 1 { index } else { b.imul(index, stride) };
+                place.dynamic = Some(place.dynamic.map_or(slots, |earlier| b.iadd(earlier, slots)));
+            }
+        }
+        Ok(place)
+    }
+
+    /// One instruction for each slot that the access touches.
+    fn access(
+        &self,
+        b: &mut Builder,
+        inst: Value,
+        intrinsic: Intrinsic,
+        stage: Stage,
+    ) -> Result<Rewrite, LayoutError> {
+        let held = self.slots.ty();
+        let is_pointer = b.module().as_pointer(held).is_some();
+        let ty = if is_pointer {
+            Type::U64
+        } else {
+            Some(held).filter(|ty| ty.is_numeric()).ok_or(LayoutError::OpenLength)?
+        };
+        let stored = (intrinsic == Intrinsic::StoreDeref)
+            .then(|| if is_pointer { pointer_bits(b, b.arg(inst, 1)) } else { b.arg(inst, 1) });
+        let (lowered, first) = self.form(b, inst, intrinsic, stage);
+        let range = Slots::of_variable(b.module(), self.var, stage).count(b.module())?;
+        let base = b.module().variable(self.var).driver_location.unwrap_or(0);
+        let (mut loaded, mut lane) = (SmallVec::<[Value; 2]>::new(), 0);
+        for scalars in
+            self.slots.scalars(b.module())?.chunk_by(|one, next| one.slot() == next.slot())
+        {
+            let (start, width) = (scalars[0], scalars.len() as u32);
+            let lanes = lane..lane + width;
+            lane = lanes.end;
+            let offset = match self.dynamic {
+                Some(dynamic) if start.slot() == 0 => dynamic,
+                Some(dynamic) => b.iadd(dynamic, start.slot()),
+                None => b.imm(start.slot()),
+            };
+            let mut indices = vec![
+                (Index::Base, base),
+                (Index::Component, start.component()),
+                (Index::Range, range),
+            ];
+            let mut sources: SmallVec<[Value; 3]> = first.into_iter().chain([offset]).collect();
+            if let Some(value) = stored {
+                let (mask, all) = (b.index(inst, Index::WriteMask), (1 << width) - 1);
+                let mask = if mask == 0 { all } else { mask >> lanes.start & all };
+                indices.push((Index::WriteMask, if mask == all { 0 } else { mask }));
+                sources.insert(0, b.channels(value, lanes));
+                _ = (mask != 0).then(|| b.intrinsic(lowered, Type::VOID, &sources, &indices));
+            } else {
+                loaded.push(b.intrinsic(lowered, ty.with_components(width), &sources, &indices));
+            }
+        }
+        if stored.is_some() {
+            return Ok(Rewrite::Remove);
+        }
+        let value = if let [only] = loaded[..] { only } else { b.vec(loaded) };
+        Ok(if is_pointer { b.emit(Op::DerefCast, held, Flags::empty(), &[value]) } else { value }
+            .into())
+    }
+
+    /// The lowered intrinsic, and the source that it has ahead of its offset.
+    fn form(
+        &self,
+        b: &mut Builder,
+        inst: Value,
+        intrinsic: Intrinsic,
+        stage: Stage,
+    ) -> (Intrinsic, Option<Value>) {
+        use Intrinsic::*;
+        let is_output = b.modes(self.var.into()) == Modes::OUTPUT;
+        let is_interpolated = stage == Stage::FRAGMENT
+            && self.slots.ty().base() == BaseType::Float
+            && !self.qualifiers.intersects(Qualifiers::FLAT | Qualifiers::PER_PRIMITIVE);
+        let lowered = match (is_output, intrinsic == StoreDeref, self.vertex.is_some()) {
+            (true, true, true) => StorePerVertexOutput,
+            (true, true, false) => StoreOutput,
+            (true, false, true) => LoadPerVertexOutput,
+            (true, false, false) => LoadOutput,
+            (false, _, true) => LoadPerVertexInput,
+            (false, _, false) if !is_interpolated => LoadInput,
+            (false, _, false) => {
+                return (LoadInterpolatedInput, Some(self.barycentric(b, inst, intrinsic)));
+            }
+        };
+        (lowered, self.vertex)
+    }
+
+    fn barycentric(&self, b: &mut Builder, inst: Value, intrinsic: Intrinsic) -> Value {
+        use Intrinsic::*;
+        let (lowered, at) = match intrinsic {
+            InterpDerefAtCentroid => (LoadBarycentric, Qualifiers::CENTROID),
+            InterpDerefAtSample => (LoadBarycentricAtSample, Qualifiers::empty()),
+            InterpDerefAtOffset => (LoadBarycentricAtOffset, Qualifiers::empty()),
+            _ => (LoadBarycentric, self.qualifiers & (Qualifiers::CENTROID | Qualifiers::SAMPLE)),
+        };
+        let (sources, qualifiers): (Vec<Value>, _) =
+            (b.args(inst).skip(1).collect(), at | self.qualifiers & Qualifiers::NO_PERSPECTIVE);
+        b.intrinsic(lowered, Type::VEC2, &sources, &[(Index::Interpolation, qualifiers.bits())])
+    }
+}
