@@ -80,7 +80,18 @@ impl AluOp {
     }
 
     /// Checks the shapes of an instruction. Base types are hints, and play no part.
+    #[inline]
     pub fn check(self, result: Type, sources: &[Type]) -> Result<(), ShapeError> {
+        // Most arithmetic is on numbers of one shape, in a size that suits every class.
+        let is_plain = matches!(self.info().rule, Rule::Same | Rule::Whole)
+            && self.arity() == Some(sources.len())
+            && result.is_numeric()
+            && result.bits() >= 16
+            && sources.iter().all(|source| source.same_shape(result));
+        if is_plain { Ok(()) } else { self.check_by_rule(result, sources) }
+    }
+
+    fn check_by_rule(self, result: Type, sources: &[Type]) -> Result<(), ShapeError> {
         let fault = match (Operands { op: self, sources }).result(result.bits()) {
             Ok(expected) if expected.same_shape(result) => return Ok(()),
             Ok(expected) => Fault::Result { found: result, expected: Expected::Shape(expected) },

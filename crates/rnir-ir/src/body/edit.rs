@@ -10,19 +10,25 @@ impl Body {
     /// A jump is listed with its label at once. Constructs and phis have makers of their own.
     #[inline]
     pub fn create(&mut self, op: Op, ty: Type, flags: Flags, args: &[Value]) -> Value {
+        self.push(op, ty, flags, args, (NO_REGION, Value::NONE))
+    }
+
+    /// Makes an instruction whose own link names a region and the instruction before it there.
+    #[inline(always)]
+    fn push(
+        &mut self,
+        op: Op,
+        ty: Type,
+        flags: Flags,
+        args: &[Value],
+        (region, previous): (Region, Value),
+    ) -> Value {
         let inst = Value(self.records.len() as u32);
         let mut record = Record { op, ty, flags, count: 0, args: [Value::NONE; INLINE_ARGS] };
         self.store_args(&mut record, args);
         self.records.push(record);
-        let (previous, next, location) = (Value::NONE, Value::NONE, LocationId::NONE);
-        self.links.push(Link {
-            previous,
-            next,
-            region: NO_REGION,
-            slot: 0,
-            forward: inst,
-            location,
-        });
+        let (next, location) = (Value::NONE, LocationId::NONE);
+        self.links.push(Link { previous, next, region, slot: 0, forward: inst, location });
         if let Op::Jump(label) = op {
             self.list_jump(label, inst);
         }
@@ -30,7 +36,7 @@ impl Body {
     }
 
     /// Makes an instruction at the very end of a region that has no terminator yet.
-    #[inline]
+    #[inline(always)]
     pub fn append(
         &mut self,
         region: Region,
@@ -39,9 +45,13 @@ impl Body {
         flags: Flags,
         args: &[Value],
     ) -> Value {
-        let inst = self.create(op, ty, flags, args);
-        self.link_between(inst, region, self.label_data(region.label()).last, Value::NONE);
-        inst
+        let (inst, list) = (Value(self.records.len() as u32), &mut self.labels[region.index()]);
+        let previous = std::mem::replace(&mut list.last, inst);
+        match self.links.get_mut(previous.0 as usize) {
+            Some(link) => link.next = inst,
+            None => list.first = inst,
+        }
+        self.push(op, ty, flags, args, (region, previous))
     }
 
     /// Makes every use of `old` a use of `new`, which has the same shape. `old` itself stays.
@@ -186,7 +196,7 @@ impl Body {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn store_args(&mut self, record: &mut Record, args: &[Value]) {
         self.touch();
         if args.len() <= INLINE_ARGS {

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::Body;
-use crate::{Region, Value};
+use crate::{Op, Region, Value};
 
 /// What a [`Walk`] meets.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -75,6 +75,19 @@ impl Walk {
                 let region = home.or_else(|| body.region_of(next?)).unwrap_or(body.root());
                 self.state = State::In(region, next);
                 Some(Step::Exit(construct))
+            }
+        }
+    }
+
+    /// Passes over the instructions that come next in this region while `skip` holds of them, but
+    /// never over its last.
+    #[inline]
+    pub(crate) fn skip_while(&mut self, body: &Body, skip: impl Fn(Op) -> bool) {
+        if let State::In(_, Some(inst)) = &mut self.state {
+            while skip(body.op(*inst))
+                && let Some(next) = body.next(*inst)
+            {
+                *inst = next;
             }
         }
     }

@@ -84,8 +84,13 @@ pub(super) struct Slot {
 impl Module {
     /// Adds a variable. Unless it is a local, which a body must then [list](crate::Body::locals_mut),
     /// it becomes the last global.
+    #[inline]
     pub fn add_variable(&mut self, variable: Variable) -> Var {
         let var = Var(self.variables.len() as u32);
+        if var.0 == 0 {
+            self.variables.reserve(12);
+            self.globals.reserve(12);
+        }
         if variable.mode != Modes::FUNCTION {
             self.globals.push(var);
         }

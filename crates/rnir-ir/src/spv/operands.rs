@@ -68,7 +68,9 @@ impl Walk<'_> {
             (OperandKind::PairLiteralIntegerIdRef, _) => self.pair(LiteralInteger, IdRef)?,
             (OperandKind::PairIdRefLiteralInteger, _) => self.pair(IdRef, LiteralInteger)?,
             (OperandKind::PairIdRefIdRef, _) => self.pair(IdRef, IdRef)?,
-            (OperandKind::LiteralString, _) => while self.word(kind)? >> 24 != 0 {},
+            (OperandKind::LiteralString, _) => {
+                while !self.word(kind)?.to_le_bytes().contains(&0) {}
+            }
             (_, Category::ValueEnum) => {
                 let value = self.word(kind)?;
                 self.parameters(kind, value)?;

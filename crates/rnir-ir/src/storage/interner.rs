@@ -1,13 +1,15 @@
 //! Tables that give equal items one number.
 
-use std::hash::{BuildHasher, Hash};
+use std::hash::{Hash, Hasher};
 
 use hashbrown::HashTable;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::FxHasher;
 
-#[inline]
+#[inline(always)]
 pub(crate) fn hash(item: &(impl Hash + ?Sized)) -> u64 {
-    FxBuildHasher.hash_one(item)
+    let mut hasher = FxHasher::default();
+    item.hash(&mut hasher);
+    hasher.finish()
 }
 
 #[derive(Clone, Debug)]
@@ -23,21 +25,29 @@ impl<T> Default for Interner<T> {
 }
 
 impl<T: Hash + Eq> Interner<T> {
-    #[inline]
+    #[inline(always)]
     pub fn intern(&mut self, item: T) -> u32 {
-        let Self { items, numbers } = self;
         let key = hash(&item);
-        if let Some(&number) = numbers.find(key, |&n| items[n as usize] == item) {
-            return number;
-        }
+        self.find(key, |known| *known == item).unwrap_or_else(|| self.add(key, item))
+    }
+
+    #[inline(never)]
+    fn add(&mut self, key: u64, item: T) -> u32 {
+        let Self { items, numbers } = self;
         let number = items.len() as u32;
         if number == 0 {
-            items.reserve(14);
-            numbers.reserve(14, |_| 0);
+            items.reserve(28);
+            numbers.reserve(28, |_| 0);
         }
         items.push(item);
         numbers.insert_unique(key, number, |&n| hash(&items[n as usize]));
         number
+    }
+
+    /// The number of an item with this hash that `is_wanted` accepts.
+    #[inline(always)]
+    pub fn find(&self, key: u64, is_wanted: impl Fn(&T) -> bool) -> Option<u32> {
+        self.numbers.find(key, |&n| is_wanted(&self.items[n as usize])).copied()
     }
 
     #[inline]

@@ -1,10 +1,12 @@
 //! A module's interned types, and the questions that they answer.
 
+use std::hash::{Hash, Hasher};
+
 use super::{ArrayType, ImageType, Length, PointerType, StructType, Type, TypeKind};
-use crate::storage::Interner;
+use crate::storage::{Interner, hash};
 use crate::{Generic, Modes, Module, Operand};
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 enum Entry {
     Array(ArrayType),
     Struct(u32),
@@ -13,6 +15,21 @@ enum Entry {
     Sampler,
     SampledImage(Type),
     Generic(Generic),
+}
+
+/// A pointer hashes as it does alone, so that each deref can look one up without making an entry.
+impl Hash for Entry {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        match self {
+            Self::Array(array) => array.hash(state),
+            Self::Struct(index) => index.hash(state),
+            Self::Pointer(pointer) => pointer.hash(state),
+            Self::Image(image) => image.hash(state),
+            Self::Sampler => {}
+            Self::SampledImage(image) => image.hash(state),
+            Self::Generic(generic) => generic.hash(state),
+        }
+    }
 }
 
 /// Kept per type, since walking a type to find these can take exponential time.
@@ -30,10 +47,12 @@ pub(crate) struct TypeTable {
 }
 
 impl TypeTable {
-    #[inline]
     fn intern(&mut self, entry: Entry) -> Type {
         let index = self.entries.intern(entry);
         if index as usize == self.extents.len() {
+            if index == 0 {
+                self.extents.reserve(28);
+            }
             self.extents.push(self.measure(self.entries.get(index)));
         }
         Type::interned(index)
@@ -125,7 +144,11 @@ impl Module {
     /// The id of a pointer type.
     #[inline]
     pub fn pointer_type(&mut self, pointer: PointerType) -> Type {
-        self.types.intern(Entry::Pointer(pointer))
+        let is_same = |entry: &Entry| matches!(entry, Entry::Pointer(known) if *known == pointer);
+        match self.types.entries.find(hash(&pointer), is_same) {
+            Some(index) => Type::interned(index),
+            None => self.types.intern(Entry::Pointer(pointer)),
+        }
     }
 
     /// The id of a pointer without a stride.

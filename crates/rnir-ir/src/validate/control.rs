@@ -3,7 +3,7 @@
 use super::{Check, Validator, expect_count, expect_shape, is_known};
 use crate::spv::OperandKind;
 use crate::{
-    Code, FunctionId, Intrinsic, Label, LabelKind, Op, Operand, Region, Step, Type, Value,
+    Code, FunctionId, Intrinsic, Label, LabelKind, Op, Operand, Region, Step, Type, Value, Walk,
 };
 
 /// A region that the walk is in, and the labels that can be reached from it.
@@ -40,7 +40,12 @@ impl Validator {
         }
         // The position of the region that the walk enters next.
         let mut position = 0;
-        for step in code.steps(code.root()) {
+        let mut walk = Walk::new(code.root());
+        loop {
+            if !INSTRUCTIONS && self.trusts_scopes && !frame.past_break {
+                walk.skip_while(&code, |op| !bears_on_structure(op));
+            }
+            let Some(step) = walk.step(&code) else { return Ok(()) };
             match step {
                 Step::Instruction(inst) => {
                     let checked = self.statement::<INSTRUCTIONS>(code, id, &mut frame, inst);
@@ -64,7 +69,6 @@ impl Validator {
                 }
             }
         }
-        Ok(())
     }
 
     fn enter(&mut self, code: Code, id: FunctionId, region: Region) -> Check {
@@ -105,7 +109,9 @@ impl Validator {
             (LabelKind::Root | LabelKind::Arm, _) => bail!("no jump comes here, so no phi can"),
             (LabelKind::Body | LabelKind::Case, 1) => {
                 let on_entry = code.arg(phi, 0);
-                self.plain_use(code, id, on_entry)?;
+                if !self.trusts_scopes {
+                    self.plain_use(code, id, on_entry)?;
+                }
                 self.operand(code, on_entry)?;
                 expect_shape(module, "the value on entry", ty, code.ty(on_entry))
             }
@@ -124,7 +130,9 @@ impl Validator {
         inst: Value,
     ) -> Check {
         let op = code.op(inst);
-        self.uses(code, id, inst, frame.region.label())?;
+        if INSTRUCTIONS || !self.trusts_scopes {
+            self.uses(code, id, inst, frame.region.label())?;
+        }
         let is_control = op.is_terminator() || op.exit().is_some();
         if INSTRUCTIONS || is_control {
             self.instruction(code, inst)?;
@@ -261,6 +269,12 @@ impl Frame {
         ensure!(target == Some(label), "the jump cannot reach its target: {rule}");
         Ok(())
     }
+}
+
+/// Whether an operation is control flow or may name a function.
+#[inline]
+fn bears_on_structure(op: Op) -> bool {
+    op.is_terminator() || op.exit().is_some() || matches!(op, Op::Call(_) | Op::Generic(_))
 }
 
 fn terminator(code: Code, id: FunctionId, frame: &Frame, inst: Value) -> Check {

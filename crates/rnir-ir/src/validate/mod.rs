@@ -81,6 +81,8 @@ pub struct Validator {
     /// Who may run whom, in the order of the callers.
     calls: Vec<(FunctionId, FunctionId)>,
     scopes: scope::Scopes,
+    /// Whether the caller answers for the scope of every argument.
+    trusts_scopes: bool,
     frames: Vec<control::Frame>,
     words: Vec<u32>,
     literals: Vec<u64>,
@@ -135,6 +137,15 @@ impl Validator {
     /// Checks all of a module but the instructions that are neither phis nor control flow.
     pub fn finish(&mut self, module: &Module) -> Result<(), ValidationError> {
         self.module::<false>(module)
+    }
+
+    /// As [`finish`](Self::finish), for a reader that can only make well-scoped code: each argument
+    /// is visible where it is used and has a result, and none is a register or has a wildcard.
+    pub fn finish_structure(&mut self, module: &Module) -> Result<(), ValidationError> {
+        self.trusts_scopes = true;
+        let outcome = self.finish(module);
+        self.trusts_scopes = false;
+        outcome
     }
 
     fn module<const INSTRUCTIONS: bool>(&mut self, module: &Module) -> Check {

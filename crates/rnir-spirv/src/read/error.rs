@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use rnir_ir::ValidationError;
 use rnir_ir::spv::Opcode;
 
 /// The reasons to refuse a module.
@@ -98,6 +99,12 @@ pub(super) use {ensure, error, operands};
 #[cold]
 pub(super) fn operand_count() -> ReadError {
     error!(Invalid, "the instruction has the wrong number of operands")
+}
+
+/// What the validator says of the instruction that is being read.
+#[cold]
+pub(super) fn refused(fault: ValidationError) -> ReadError {
+    error!(Invalid, "{}", fault.message())
 }
 
 /// The error for passing the field of `Limits` with this name.

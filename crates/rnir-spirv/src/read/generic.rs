@@ -1,7 +1,7 @@
 //! The long tail: instructions, types and constants that are decoded by the grammar alone.
 
 use rnir_ir::spv::{Category, Class, Info, Opcode, OperandKind, OperandMismatch};
-use rnir_ir::{Generic, Name, Op, Operand, Type, Value};
+use rnir_ir::{Flags, Generic, Name, Op, Operand, Type, Value};
 use smallvec::SmallVec;
 
 use super::error::{ensure, error, operands};
@@ -94,7 +94,7 @@ impl<'a> Context<'a> {
     pub(super) fn generic_terminator(&mut self, inst: Instruction<'a>) -> Result {
         let (generic, args) = self.operation(inst.opcode, inst, inst.operands, Self::typed)?;
         let op = Op::GenericTerminator(self.module.intern_generic(generic));
-        self.emit_effect(op, &args);
+        self.end_region(op, &args);
         Ok(())
     }
 
@@ -111,7 +111,7 @@ impl<'a> Context<'a> {
                 self.emit_result(id, op, ty, flags, args)
             }
             _ => {
-                self.emit_effect(op, args);
+                self.emit_effect(op, Flags::empty(), args)?;
                 result.map_or(Ok(()), |(_, id)| self.define(id, Definition::Other))
             }
         }

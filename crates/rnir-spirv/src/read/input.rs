@@ -102,18 +102,17 @@ impl<'a> Input<'a> {
     }
 
     /// The string that starts at one of an instruction's operands, and the operands after it.
-    #[inline]
+    #[inline(always)]
     pub fn string(self, inst: Instruction<'a>, start: usize) -> Result<(Cow<'a, str>, &'a [u32])> {
         let operands = inst.operands.get(start..).unwrap_or_default();
-        // The padding is zeros too, so the last word is the first whose high byte is zero.
-        let last = operands.iter().position(|word| word >> 24 == 0);
+        // The lowest byte that this marks in a word is the first that is zero.
+        let zeros = |word: u32| word.wrapping_sub(0x0101_0101) & !word & 0x8080_8080;
+        let last = operands.iter().position(|&word| zeros(word) != 0);
         let last = last.ok_or_else(|| error!(Invalid, "a string has no end"))?;
-        let length = 4 * last + (4 - operands[last].leading_zeros() as usize / 8);
+        let length = 4 * last + zeros(operands[last]).trailing_zeros() as usize / 8;
         let bytes = &self.bytes[4 * (inst.end - operands.len())..][..length];
-        let text = match str::from_utf8(bytes) {
-            Ok(text) if !bytes.contains(&0) => Cow::Borrowed(text),
-            _ => String::from_utf8_lossy(bytes.split(|&byte| byte == 0).next().unwrap_or(bytes)),
-        };
+        let text =
+            str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed);
         Ok((text, &operands[last + 1..]))
     }
 

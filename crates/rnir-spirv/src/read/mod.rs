@@ -1,8 +1,8 @@
 //! Reads SPIR-V into the IR.
 //!
 //! One pass reads the declarations. A second finds each function's blocks, and a third visits them
-//! in the order of their structure, which makes the tree of regions. The reader checks what it
-//! needs in order to go on, and leaves the rules of the IR to the validator, which has the last word.
+//! in the order of their structure, which makes the tree of regions. Each instruction is checked as it
+//! is made, and the validator checks the declarations and the control flow at the end.
 
 mod code;
 mod control;
@@ -36,7 +36,6 @@ pub struct Reader {
     limits: Limits,
     words: Vec<u32>,
     scratch: Scratch,
-    validator: Validator,
     dropped_debug_info: bool,
 }
 
@@ -56,10 +55,11 @@ impl Reader {
         self.dropped_debug_info = false;
         let bytes = input::load(bytes, &mut self.words, &self.limits)?;
         let module = self.translate(&bytes, false)?;
-        match self.validator.validate(&module) {
-            Ok(()) => Ok(module),
-            Err(fault) => Err(self.explain(&bytes, &fault)),
+        if let Err(fault) = self.scratch.validator.finish_structure(&module) {
+            return Err(self.explain(&bytes, &fault));
         }
+        debug_assert_eq!(module.validate(), Ok(()), "the reader has accepted invalid IR");
+        Ok(module)
     }
 
     /// Whether the last module had information for source debuggers, beyond names and lines. The
@@ -122,6 +122,7 @@ struct Scratch {
     blocks: control::Blocks,
     joins: control::Joins,
     scopes: control::Scopes,
+    validator: Validator,
 }
 
 /// The state of reading one module. Each file of the reader adds the methods for its subject.
@@ -147,6 +148,7 @@ impl Context<'_> {
         self.scratch.ids.reset(self.input.id_bound(), self.input.len());
         self.scratch.notes.clear();
         self.scratch.scopes.reset();
+        self.scratch.validator.reset();
         self.module.target.version = self.input.version();
         let functions_start = self.read_declarations()?;
         self.outline_functions(functions_start)?;

@@ -19,6 +19,7 @@ impl Typed {
 }
 
 impl<'a> Context<'a> {
+    #[inline(always)]
     pub(super) fn core_alu(&mut self, mut op: AluOp, inst: Instruction<'a>) -> Result {
         operands!([ty, id, ref sources @ ..] = inst.operands);
         if op == AluOp::F2f {
@@ -64,21 +65,15 @@ impl<'a> Context<'a> {
         for position in 1..N {
             sources[position] = self.typed(ids[position])?;
         }
-        if self.is_generic(ty) || sources.iter().any(|source| self.is_generic(source.ty)) {
+        let types = sources.map(|source| source.ty);
+        if let Err(misfit) = op.check(ty, &types) {
+            ensure!(types.into_iter().chain([ty]).any(|ty| self.is_generic(ty)), "{misfit}");
             return Ok(false);
         }
-        let flags = self.alu_flags(id, op, [ty, sources[0].ty])?;
+        let flags = self.alu_flags(id, op, [ty, types[0]])?;
         let op = self.module.alu_op(op, sources.iter().map(|source| source.whole().swizzle));
-        self.emit_result(id, op, ty, flags, &sources.map(|source| source.value))?;
-        Ok(true)
-    }
-
-    /// Appends an ALU instruction on swizzled sources.
-    #[inline]
-    pub(super) fn emit_alu(&mut self, op: AluOp, ty: Type, flags: Flags, srcs: &[Src]) -> Value {
-        let op = self.module.alu_op(op, srcs.iter().map(|src| src.swizzle));
-        let args: SmallVec<[Value; 4]> = srcs.iter().map(|src| src.value).collect();
-        self.emit(op, ty, flags, &args)
+        let value = self.append(op, ty, flags, &sources.map(|source| source.value));
+        self.define_result(id, ty, value).map(|()| true)
     }
 
     pub(super) fn vector_times_scalar(&mut self, inst: Instruction<'a>) -> Result {
@@ -87,11 +82,16 @@ impl<'a> Context<'a> {
         if self.is_generic(ty) {
             return self.generic_instruction(inst);
         }
-        ensure!(scalar.ty.is_scalar(), "the second operand is no scalar");
+        let fits = ty.is_vector()
+            && ty.bits() >= 16
+            && vector.ty.same_shape(ty)
+            && scalar.ty.same_shape(ty.component());
+        ensure!(fits, "the operands are not a vector and a scalar of the result's floats");
         let flags = self.alu_flags(id, AluOp::Fmul, [ty; 2])?;
         let swizzles = [vector.whole().swizzle, Swizzle::splat(0, ty.components())];
         let op = self.module.alu_op(AluOp::Fmul, swizzles.into_iter());
-        self.emit_result(id, op, ty, flags, &[vector.value, scalar.value])
+        let value = self.append(op, ty, flags, &[vector.value, scalar.value]);
+        self.define_result(id, ty, value)
     }
 
     pub(super) fn select(&mut self, inst: Instruction<'a>) -> Result {
@@ -109,7 +109,7 @@ impl<'a> Context<'a> {
             false => condition.whole(),
         };
         let srcs = [condition, self.typed(a)?.whole(), self.typed(b)?.whole()];
-        let value = self.emit_alu(AluOp::Bcsel, ty, flags, &srcs);
+        let value = self.emit_alu(AluOp::Bcsel, ty, flags, &srcs)?;
         self.define_result(id, ty, value)
     }
 
@@ -119,7 +119,7 @@ impl<'a> Context<'a> {
         if ty.same_shape(from) {
             // Values have no types, only shapes.
             self.inherit_non_uniform(id, source)?;
-            self.define_alias(id, Typed { value, ty })
+            self.define_result(id, ty, value)
         } else if self.module.as_pointer(ty).is_some() {
             self.emit_result(id, Op::DerefCast, ty, self.flags(id), &[value])
         } else if self.module.as_pointer(from).is_some() {
@@ -159,7 +159,10 @@ impl<'a> Context<'a> {
         let srcs = ids.iter().map(|&id| Ok(self.typed(id)?.whole()));
         let srcs = srcs.collect::<Result<SmallVec<[Src; 2]>>>()?;
         let flags = self.alu_flags(id, ops[0], [types[0]; 2])?;
-        Ok([0, 1].map(|half| self.emit_alu(ops[half], types[half], flags, &srcs)))
+        Ok([
+            self.emit_alu(ops[0], types[0], flags, &srcs)?,
+            self.emit_alu(ops[1], types[1], flags, &srcs)?,
+        ])
     }
 
     pub(super) fn glsl(&mut self, inst: Instruction<'a>) -> Result {
@@ -216,7 +219,7 @@ impl<'a> Context<'a> {
             return Ok(false);
         }
         let [result, stored] = self.two_results(ops, [ty, pointer.pointee], id, &[source])?;
-        self.emit_effect(Op::STORE, &[address, stored]);
+        self.emit_effect(Op::STORE, Flags::empty(), &[address, stored])?;
         self.define_result(id, ty, result)?;
         Ok(true)
     }

@@ -9,7 +9,30 @@ use crate::read::ids::Typed;
 use crate::read::input::Instruction;
 use crate::read::{Context, Result};
 
-type Lanes = SmallVec<[Src; 4]>;
+/// Where each component of a new vector comes from.
+#[derive(Default)]
+struct Lanes {
+    values: Values,
+    components: [u8; 16],
+}
+
+impl Lanes {
+    #[inline(always)]
+    fn push(&mut self, value: Value, component: u32) -> Result {
+        let lane = self.components.get_mut(self.values.len());
+        *lane.ok_or_else(|| error!(Invalid, "there are too many components"))? = component as u8;
+        self.values.push(value);
+        Ok(())
+    }
+}
+
+/// The number of components that a value offers to a vector of this type.
+#[inline(always)]
+fn components(source: Typed, vector: Type) -> Result<u32> {
+    let fits = source.ty.is_numeric() && source.ty.bits() == vector.bits();
+    ensure!(fits, "a vector is made of scalars and vectors of its own bit size");
+    Ok(source.ty.components())
+}
 
 /// The component of a shuffle that is undefined.
 const NO_COMPONENT: u32 = u32::MAX;
@@ -24,12 +47,11 @@ impl<'a> Context<'a> {
         if !ty.is_numeric() {
             return self.emit_on_ids(id, Op::Construct, ty, parts);
         }
-        let mut lanes = Lanes::new();
+        let mut lanes = Lanes::default();
         for &part in parts {
             let part = self.typed(part)?;
-            ensure!(part.ty.is_numeric(), "a vector is made of scalars and vectors");
-            for lane in 0..part.ty.components() {
-                lanes.push(Src::component(part.value, lane));
+            for lane in 0..components(part, ty)? {
+                lanes.push(part.value, lane)?;
             }
         }
         self.define_vector(id, ty, &lanes)
@@ -40,61 +62,66 @@ impl<'a> Context<'a> {
         let (ty, part) = (self.ty(ty)?, self.value(part)?);
         let Some(count) = self.module.part_count(ty) else { return Ok(false) };
         self.spend(count as usize)?;
-        if ty.is_numeric() {
-            self.define_vector(id, ty, &Lanes::from_elem(Src::component(part, 0), count as usize))?;
-        } else {
-            let parts = Values::from_elem(part, count as usize);
-            self.emit_result(id, Op::Construct, ty, self.flags(id), &parts)?;
-        }
+        let value = match ty.is_numeric() {
+            true => self.emit_alu(
+                AluOp::Mov,
+                ty,
+                self.flags(id),
+                &[Src::new(part, Swizzle::splat(0, count))],
+            )?,
+            false => self.emit(
+                Op::Construct,
+                ty,
+                self.flags(id),
+                &Values::from_elem(part, count as usize),
+            )?,
+        };
+        self.define_result(id, ty, value)?;
         Ok(true)
     }
 
     pub(super) fn shuffle(&mut self, inst: Instruction<'a>) -> Result {
-        operands!([ty, id, first, second, ref components @ ..] = inst.operands);
+        operands!([ty, id, first, second, ref selected @ ..] = inst.operands);
         let (ty, first, second) = (self.ty(ty)?, self.typed(first)?, self.typed(second)?);
         if !(ty.is_numeric() && first.ty.is_numeric() && second.ty.is_numeric()) {
             let is_generic = [ty, first.ty, second.ty].into_iter().any(|ty| self.is_generic(ty));
             ensure!(is_generic, "only vectors can be shuffled");
             return self.generic_instruction(inst);
         }
-        let mut lanes = Lanes::new();
-        for &component in components {
-            lanes.push(match component.checked_sub(first.ty.components()) {
-                None => Src::component(first.value, component),
-                Some(lane) if lane < second.ty.components() => Src::component(second.value, lane),
+        let (counts, mut lanes) =
+            ([components(first, ty)?, components(second, ty)?], Lanes::default());
+        for &component in selected {
+            match component.checked_sub(counts[0]) {
+                None => lanes.push(first.value, component)?,
+                Some(lane) if lane < counts[1] => lanes.push(second.value, lane)?,
                 _ if component == NO_COMPONENT => {
-                    Src::component(self.module.undef(ty.component()), 0)
+                    lanes.push(self.module.undef(ty.component()), 0)?
                 }
                 _ => return Err(error!(Invalid, "the vectors have no component {component}")),
-            });
+            }
         }
         self.define_vector(id, ty, &lanes)
     }
 
-    fn define_vector(&mut self, id: u32, ty: Type, lanes: &[Src]) -> Result {
-        ensure!(
-            lanes.len() == ty.components() as usize,
-            "the result has {} components, not {}",
-            ty.components(),
-            lanes.len()
-        );
-        let value = self.emit_vector(ty, self.flags(id), lanes);
+    fn define_vector(&mut self, id: u32, ty: Type, lanes: &Lanes) -> Result {
+        let (expected, found) = (ty.components() as usize, lanes.values.len());
+        ensure!(expected == found, "the result has {expected} components, not {found}");
+        let value = self.append_vector(ty, self.flags(id), lanes);
         self.define_result(id, ty, value)
     }
 
     /// A `mov` if all lanes come from one value, and else a `vec`.
-    fn emit_vector(&mut self, ty: Type, flags: Flags, lanes: &[Src]) -> Value {
-        let first = lanes[0].value;
-        if lanes.iter().all(|lane| lane.value == first) {
-            let swizzle = lanes.iter().map(|lane| lane.swizzle.get(0)).collect();
-            return self.emit_swizzle(ty, flags, first, swizzle);
+    #[inline]
+    fn append_vector(&mut self, ty: Type, flags: Flags, lanes: &Lanes) -> Value {
+        let (values, components) = (
+            &lanes.values[..],
+            lanes.components.iter().map(|&lane| u32::from(lane)).take(lanes.values.len()),
+        );
+        if values.iter().all(|&value| value == values[0]) {
+            return self.append_swizzle(ty, flags, values[0], components.collect());
         }
-        self.emit_alu(AluOp::Vec, ty, flags, lanes)
-    }
-
-    pub(super) fn emit_swizzle(&mut self, ty: Type, flags: Flags, of: Value, by: Swizzle) -> Value {
-        let op = self.module.alu_op(AluOp::Mov, std::iter::once(by));
-        self.emit(op, ty, flags, &[of])
+        let op = self.module.alu_op(AluOp::Vec, components.map(Swizzle::single));
+        self.append(op, ty, flags, values)
     }
 
     pub(super) fn extract(&mut self, inst: Instruction<'a>) -> Result {
@@ -107,7 +134,7 @@ impl<'a> Context<'a> {
             part = self.part(part, index, flags)?;
         }
         ensure!(ty.same_shape(part.ty), "the part does not have the result's type");
-        self.define_alias(id, Typed { ty, ..part })
+        self.define_result(id, ty, part.value)
     }
 
     pub(super) fn insert(&mut self, inst: Instruction<'a>) -> Result {
@@ -127,31 +154,35 @@ impl<'a> Context<'a> {
         let mut value = new.value;
         for (level, &index) in levels.into_iter().zip(path).rev() {
             value = if level.ty.is_numeric() {
-                let pick = |lane| match lane == index {
-                    true => Src::component(value, 0),
-                    false => Src::component(level.value, lane),
-                };
-                let lanes: Lanes = (0..level.ty.components()).map(pick).collect();
-                self.emit_vector(level.ty, flags, &lanes)
+                let mut lanes = Lanes::default();
+                for lane in 0..level.ty.components() {
+                    let (source, component) =
+                        if lane == index { (value, 0) } else { (level.value, lane) };
+                    lanes.push(source, component)?;
+                }
+                self.append_vector(level.ty, flags, &lanes)
             } else {
-                self.emit(Op::Insert(index), level.ty, flags, &[level.value, value])
+                self.append(Op::Insert(index), level.ty, flags, &[level.value, value])
             };
         }
         self.define_result(id, ty, value)
     }
 
-    #[inline]
+    #[inline(always)]
     fn part(&mut self, whole: Typed, index: u32, flags: Flags) -> Result<Typed> {
         let ty = self.part_type(whole.ty, index)?;
         let value = match whole.ty.is_numeric() {
-            true => self.emit_swizzle(ty, flags, whole.value, Swizzle::single(index)),
-            false => self.emit(Op::Extract(index), ty, flags, &[whole.value]),
+            true => self.append_swizzle(ty, flags, whole.value, Swizzle::single(index)),
+            false => self.append(Op::Extract(index), ty, flags, &[whole.value]),
         };
         Ok(Typed { value, ty })
     }
 
-    #[inline]
+    #[inline(always)]
     fn part_type(&self, ty: Type, index: u32) -> Result<Type> {
+        if ty.is_vector() && index < ty.components() {
+            return Ok(ty.component());
+        }
         let in_range = self.module.part_count(ty).is_none_or(|count| index < count);
         let part = self.module.part_type(ty, index).filter(|_| in_range);
         part.ok_or_else(|| error!(Invalid, "the composite has no part {index}"))
@@ -178,14 +209,14 @@ impl<'a> Context<'a> {
             if is_marked && (self.body.op(copy.value).is_deref() || self.is_handle(copy.ty)) {
                 self.mark_non_uniform(copy.value);
             }
-            return self.define_alias(id, copy);
+            return self.define_result(id, copy.ty, copy.value);
         }
         ensure!(ty.same_shape(copy.ty), "the object does not have the result's type");
         if is_marked {
-            let value = self.emit_alu(AluOp::Mov, ty, self.flags(id), &[copy.whole()]);
+            let value = self.emit_alu(AluOp::Mov, ty, self.flags(id), &[copy.whole()])?;
             return self.define_result(id, ty, value);
         }
-        self.define_alias(id, Typed { ty, ..copy })
+        self.define_result(id, ty, copy.value)
     }
 
     pub(super) fn copy_logical(&mut self, words: &[u32]) -> Result {
@@ -193,7 +224,7 @@ impl<'a> Context<'a> {
         let (ty, source) = (self.value_type(ty)?, self.typed(source)?);
         // Array types that SPIR-V tells apart only by their ids are one type here.
         if ty == source.ty {
-            return self.define_alias(id, source);
+            return self.define_result(id, ty, source.value);
         }
         self.emit_result(id, Op::CopyLogical, ty, self.flags(id), &[source.value])
     }

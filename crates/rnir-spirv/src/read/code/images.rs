@@ -108,13 +108,13 @@ impl<'a> Context<'a> {
         }
         self.split_coordinate(&mut draft, form.is_projective)?;
         match result {
-            None => _ = self.emit_tex(draft, Type::VOID),
+            None => _ = self.emit_tex(draft, Type::VOID)?,
             Some((ty, id)) => {
                 draft.flags |= self.flags(id) - Flags::NON_UNIFORM;
                 if form.is_sparse {
                     return self.sparse(draft, ty, id);
                 }
-                let value = self.emit_tex(draft, ty);
+                let value = self.emit_tex(draft, ty)?;
                 self.define_result(id, ty, value)?;
             }
         }
@@ -156,7 +156,7 @@ impl<'a> Context<'a> {
     }
 
     fn points_to(&self, address: Value, loaded: Value) -> bool {
-        let code = rnir_ir::Code::new(&self.module, &self.body);
+        let code = self.code();
         code.pointee(address) == code.ty(loaded)
     }
 
@@ -231,7 +231,7 @@ impl<'a> Context<'a> {
         );
         let mut take = |role, swizzle: Swizzle| {
             let ty = ty.with_components(swizzle.len());
-            let value = self.emit_swizzle(ty, Flags::empty(), value, swizzle);
+            let value = self.append_swizzle(ty, Flags::empty(), value, swizzle);
             *draft.source(role) = Some(Typed { value, ty });
         };
         if ty.components() > wanted {
@@ -243,7 +243,7 @@ impl<'a> Context<'a> {
         Ok(())
     }
 
-    fn emit_tex(&mut self, Draft { mut tex, sources, flags }: Draft, ty: Type) -> Value {
+    fn emit_tex(&mut self, Draft { mut tex, sources, flags }: Draft, ty: Type) -> Result<Value> {
         let present = TexSrc::ALL.iter().zip(&sources).filter(|(_, source)| source.is_some());
         tex.set_sources(present.map(|(&role, _)| role));
         let args: Values = sources.iter().flatten().map(|source| source.value).collect();
@@ -258,13 +258,13 @@ impl<'a> Context<'a> {
             return Err(error!(Invalid, "a sparse result is a struct of a code and a texel"));
         };
         let (code, texel, count) = (code.ty, texel.ty, texel.ty.components());
-        if !texel.is_numeric() || texel.bits() != 32 || count > 4 {
+        if !texel.is_numeric() || texel.bits() != 32 || count > 4 || !code.same_shape(Type::U32) {
             return Ok(false);
         }
         draft.tex.is_sparse = true;
-        let both = self.emit_tex(draft, texel.with_components(count + 1));
+        let both = self.emit_tex(draft, texel.with_components(count + 1))?;
         let parts = [(code, Swizzle::single(count)), (texel, Swizzle::identity(count))]
-            .map(|(ty, swizzle)| self.emit_swizzle(ty, Flags::empty(), both, swizzle));
+            .map(|(ty, swizzle)| self.append_swizzle(ty, Flags::empty(), both, swizzle));
         self.emit_result(id, Op::Construct, ty, Flags::empty(), &parts).map(|()| true)
     }
 }

@@ -1,9 +1,7 @@
 //! Addresses, loads, stores and copies.
 
 use rnir_ir::spv::{Opcode, memory_access};
-use rnir_ir::{
-    Access, Code, Flags, IndicesId, Intrinsic, Modes, Op, PointerType, Type, TypeKind, Value,
-};
+use rnir_ir::{Access, Flags, IndicesId, Intrinsic, Modes, Op, PointerType, Type, TypeKind, Value};
 
 use crate::read::error::{ensure, error, operands};
 use crate::read::ids::Typed;
@@ -27,7 +25,7 @@ impl<'a> Context<'a> {
 
     /// Where a value points, or nowhere if it is no pointer.
     pub(in crate::read) fn modes(&self, value: Value) -> Modes {
-        let ty = Code::new(&self.module, &self.body).ty(value);
+        let ty = self.code().ty(value);
         self.module.as_pointer(ty).map_or(Modes::empty(), |pointer| pointer.modes)
     }
 
@@ -35,13 +33,23 @@ impl<'a> Context<'a> {
     /// takes that of the expected pointer type by a cast.
     #[inline]
     pub(in crate::read) fn value_as(&mut self, id: u32, expected: Type) -> Result<Value> {
-        let Typed { value, ty } = self.typed(id)?;
+        let typed = self.typed(id)?;
+        self.with_stride(id, typed, expected)
+    }
+
+    #[inline]
+    fn with_stride(
+        &mut self,
+        id: u32,
+        Typed { value, ty }: Typed,
+        expected: Type,
+    ) -> Result<Value> {
         if ty != expected
             && let (Some(from), Some(to)) =
                 (self.module.as_pointer(ty), self.module.as_pointer(expected))
             && (from.pointee, from.modes) == (to.pointee, to.modes)
         {
-            return Ok(self.emit(Op::DerefCast, expected, self.non_uniform(id), &[value]));
+            return self.emit(Op::DerefCast, expected, self.non_uniform(id), &[value]);
         }
         Ok(value)
     }
@@ -90,7 +98,7 @@ impl<'a> Context<'a> {
             let (ty, element) = (self.typed(base)?.ty, self.value(element)?);
             let in_bounds = inst.opcode == Opcode::IN_BOUNDS_PTR_ACCESS_CHAIN;
             let flags = if in_bounds { flags | Flags::IN_BOUNDS } else { flags };
-            address = self.emit(Op::DerefPtrAsArray, ty, flags, &[address, element]);
+            address = self.emit(Op::DerefPtrAsArray, ty, flags, &[address, element])?;
             indices = rest;
         }
         let in_bounds = match inst.opcode {
@@ -100,7 +108,9 @@ impl<'a> Context<'a> {
 
         let mut pointee = pointer.pointee;
         for (level, &index_id) in indices.iter().enumerate() {
-            let index = self.value(index_id)?;
+            let index = self.typed(index_id)?;
+            ensure!(index.ty.is_scalar() && index.ty != Type::BOOL, "index {level} is no integer");
+            let index = index.value;
             let member = match self.module.kind(pointee) {
                 TypeKind::Generic(_) => return self.generic_instruction(inst),
                 TypeKind::Struct(_) => Some(self.module.as_u32(index).unwrap_or(u32::MAX)),
@@ -123,15 +133,14 @@ impl<'a> Context<'a> {
                 flags |= self.non_uniform(index_id);
             }
             address = match member {
-                Some(member) => self.emit(Op::DerefStruct(member), ty, flags, &[address]),
-                None => self.emit(Op::DerefArray, ty, flags | in_bounds, &[address, index]),
+                Some(member) => self.append(Op::DerefStruct(member), ty, flags, &[address]),
+                None => self.append(Op::DerefArray, ty, flags | in_bounds, &[address, index]),
             };
         }
         if !flags.is_empty() {
             self.scratch.ids.get_mut(id)?.flags |= flags;
         }
-        let ty = Code::new(&self.module, &self.body).ty(address);
-        self.define_alias(id, Typed { value: address, ty })
+        self.define_result(id, self.code().ty(address), address)
     }
 
     pub(super) fn load(&mut self, inst: Instruction<'a>) -> Result {
@@ -149,8 +158,12 @@ impl<'a> Context<'a> {
             }
             flags |= self.non_uniform(address);
         }
-        let address = self.value(address)?;
-        self.emit_result(id, op, ty, flags, &[address])
+        let (address, pointer) = self.address(address)?;
+        let value = self.append(op, ty, flags, &[address]);
+        if !access.is_empty() || ty != pointer.pointee || ty.index().is_some() {
+            self.check(value)?;
+        }
+        self.define_result(id, ty, value)
     }
 
     pub(super) fn store(&mut self, inst: Instruction<'a>) -> Result {
@@ -159,9 +172,13 @@ impl<'a> Context<'a> {
             return self.generic_instruction(inst);
         };
         let (flags, (address, pointer)) = (self.non_uniform(address), self.address(address)?);
-        let value = self.value_as(value, pointer.pointee)?;
-        self.emit(op, Type::VOID, flags, &[address, value]);
-        Ok(())
+        let Typed { value: data, ty } = self.typed(value)?;
+        if access.is_empty() && ty == pointer.pointee && !Modes::READ_ONLY.contains(pointer.modes) {
+            self.append(op, Type::VOID, flags, &[address, data]);
+            return Ok(());
+        }
+        let data = self.with_stride(value, Typed { value: data, ty }, pointer.pointee)?;
+        self.emit_effect(op, flags, &[address, data])
     }
 
     pub(super) fn copy_memory(&mut self, words: &[u32]) -> Result<bool> {
@@ -182,8 +199,8 @@ impl<'a> Context<'a> {
             return Ok(false);
         }
         let indices = self.module.intern_indices([write, read].as_flattened());
-        self.emit(Op::Intrinsic(Intrinsic::CopyDeref, indices), Type::VOID, flags, &[to, from]);
-        Ok(true)
+        self.emit_effect(Op::Intrinsic(Intrinsic::CopyDeref, indices), flags, &[to, from])
+            .map(|()| true)
     }
 
     /// A load or store with these memory operands, unless they need the generic path.
@@ -238,7 +255,7 @@ impl<'a> Context<'a> {
             .and_then(|block| block.members.get(member as usize));
         let array = array.ok_or_else(|| error!(Invalid, "%{block} has no member {member}"))?.ty;
         let array = self.module.pointer_to(array, pointer.modes);
-        let array = self.emit(Op::DerefStruct(member), array, flags, &[address]);
+        let array = self.append(Op::DerefStruct(member), array, flags, &[address]);
         let op = Op::Intrinsic(Intrinsic::ArrayLength, IndicesId::ZERO);
         self.emit_result(id, op, self.ty(ty)?, flags, &[array])
     }

@@ -3,6 +3,7 @@
 mod alu;
 mod composites;
 mod debug;
+mod emit;
 mod floats;
 mod images;
 mod memory;
@@ -11,13 +12,13 @@ mod synchronization;
 use std::ops::Range;
 
 use rnir_ir::spv::Opcode;
-use rnir_ir::{AluOp, Flags, IndicesId, Intrinsic, LocationId, Op, Type, Value};
+use rnir_ir::{AluOp, Flags, IndicesId, Intrinsic, LocationId, Op};
 
 pub(super) use self::floats::FloatDefaults;
-use super::decorations::Remark;
+
 use super::error::{ensure, operands};
 use super::generic::Values;
-use super::ids::{Definition, Set, Typed};
+use super::ids::{Definition, Set};
 use super::input::Instruction;
 use super::{Context, Result};
 
@@ -116,7 +117,7 @@ impl<'a> Context<'a> {
             self.emit_on_ids(id, op, self.value_type(ty)?, sources)?;
         } else {
             operands!([] = inst.operands);
-            self.emit_effect(op, &[]);
+            self.emit_effect(op, Flags::empty(), &[])?;
         }
         Ok(true)
     }
@@ -140,76 +141,9 @@ impl<'a> Context<'a> {
             args.push(self.value_as(arg, self.module.function(callee).params[position].ty)?);
         }
         if ty.is_void() {
-            self.emit_effect(Op::Call(callee), &args);
+            self.emit_effect(Op::Call(callee), Flags::empty(), &args)?;
             return self.define(id, Definition::Other);
         }
         self.emit_result(id, Op::Call(callee), ty, self.flags(id), &args)
-    }
-
-    /// Appends an instruction to the current region.
-    #[inline(always)]
-    pub(super) fn emit(&mut self, op: Op, ty: Type, flags: Flags, args: &[Value]) -> Value {
-        let inst = self.body.append(self.region, op, ty, flags, args);
-        self.locate(inst);
-        inst
-    }
-
-    /// Appends an instruction without a result.
-    pub(super) fn emit_effect(&mut self, op: Op, args: &[Value]) -> Value {
-        self.emit(op, Type::VOID, Flags::empty(), args)
-    }
-
-    /// Appends the instruction that defines an id.
-    pub(super) fn emit_result(
-        &mut self,
-        id: u32,
-        op: Op,
-        ty: Type,
-        flags: Flags,
-        args: &[Value],
-    ) -> Result {
-        let value = self.emit(op, ty, flags, args);
-        self.define_result(id, ty, value)
-    }
-
-    /// Appends the instruction that defines an id, with the marks of that id.
-    fn emit_on_ids(&mut self, id: u32, op: Op, ty: Type, sources: &[u32]) -> Result {
-        let args = self.values(sources)?;
-        self.emit_result(id, op, ty, self.flags(id), &args)
-    }
-
-    fn values(&mut self, ids: &[u32]) -> Result<Values> {
-        let mut values = Values::new();
-        for &id in ids {
-            values.push(self.value(id)?);
-        }
-        Ok(values)
-    }
-
-    /// Defines an id as a new instruction, phi or parameter, which takes its name.
-    #[inline(always)]
-    pub(super) fn define_result(&mut self, id: u32, ty: Type, value: Value) -> Result {
-        if self.has_notes(id) {
-            self.name_value(id, value)?;
-        }
-        self.define_local(id, ty, value)
-    }
-
-    /// Defines an id as a value that may have other ids too, and may have a name already.
-    pub(super) fn define_alias(&mut self, id: u32, Typed { value, ty }: Typed) -> Result {
-        if self.has_notes(id) && value.is_instruction() && self.body.value_name(value).is_none() {
-            self.name_value(id, value)?;
-        }
-        self.define_local(id, ty, value)
-    }
-
-    #[inline(never)]
-    fn name_value(&mut self, id: u32, value: Value) -> Result {
-        self.for_each_remark(id, |this, _, remark| {
-            if let Remark::Name(name) = remark {
-                this.body.set_value_name(value, Some(name));
-            }
-            Ok(())
-        })
     }
 }

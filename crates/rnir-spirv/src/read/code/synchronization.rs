@@ -4,7 +4,7 @@
 //! instruction: where a specialization constant leaves one open, the generic path does.
 
 use rnir_ir::spv::{GroupOperation, Opcode, Scope};
-use rnir_ir::{AluOp, AtomicOp, BaseType, Index, Intrinsic, Op, Type};
+use rnir_ir::{AluOp, AtomicOp, BaseType, Flags, Index, Intrinsic, Op};
 
 use crate::read::error::{ensure, operands};
 use crate::read::generic::Values;
@@ -67,8 +67,8 @@ impl<'a> Context<'a> {
         if inst.operands.len() != intrinsic.indices().len() {
             return Ok(false);
         }
-        let op = self.with_known(intrinsic, &[], inst.operands);
-        Ok(op.map(|op| self.emit_effect(op, &[])).is_some())
+        let Some(op) = self.with_known(intrinsic, &[], inst.operands) else { return Ok(false) };
+        self.emit_effect(op, Flags::empty(), &[]).map(|()| true)
     }
 
     pub(super) fn atomic(&mut self, inst: Instruction<'a>) -> Result<bool> {
@@ -77,8 +77,7 @@ impl<'a> Context<'a> {
                 let op = self.with_known(Intrinsic::DerefAtomicStore, &[], &[scope, semantics]);
                 let Some(op) = op else { return Ok(false) };
                 let args = self.values(&[address, data])?;
-                self.emit(op, Type::VOID, self.non_uniform(address), &args);
-                return Ok(true);
+                return self.emit_effect(op, self.non_uniform(address), &args).map(|()| true);
             }
             (Opcode::ATOMIC_LOAD, &[_, _, address, scope, semantics]) => {
                 let op = self.with_known(Intrinsic::DerefAtomicLoad, &[], &[scope, semantics]);

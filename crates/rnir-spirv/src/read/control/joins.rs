@@ -10,7 +10,7 @@
 
 use rnir_ir::spv::Opcode;
 use rnir_ir::{
-    AluOp, Code, Cursor, Flags, Label, LabelKind, Modes, Op, Region, Swizzle, Type, Value, Variable,
+    AluOp, Cursor, Flags, Label, LabelKind, Modes, Op, Region, Swizzle, Type, Value, Variable,
 };
 use smallvec::SmallVec;
 
@@ -18,7 +18,7 @@ use super::blocks::{BlockId, Role};
 use super::{Next, unstructured};
 use crate::read::error::{ensure, operands};
 use crate::read::generic::Values;
-use crate::read::ids::{Definition, Typed};
+use crate::read::ids::Definition;
 use crate::read::{Context, Result};
 
 /// A branch that has been followed.
@@ -118,7 +118,7 @@ impl<'a> Context<'a> {
             }
             _ => return Err(unstructured("a branch leaves its construct by no allowed way")),
         };
-        Ok(self.emit_effect(Op::Jump(label), &[]))
+        Ok(self.end_region(Op::Jump(label), &[]))
     }
 
     /// Goes on after an `if`, with the blocks that the branches out of it complete.
@@ -158,17 +158,17 @@ impl<'a> Context<'a> {
         for Parked { to, untagged } in self.scratch.joins.parked.split_off(flow.parked) {
             if let Some(jump) = untagged {
                 let number = self.module.const_u32(to.0);
-                self.store_before(jump, destination, number);
+                self.store_before(jump, destination, number)?;
             }
             self.scratch
                 .joins
                 .parked
                 .extend((to != block).then_some(Parked { to, untagged: None }));
         }
-        let wanted = self.emit(Op::LOAD, Type::U32, Flags::empty(), &[destination]);
+        let wanted = self.append(Op::LOAD, Type::U32, Flags::empty(), &[destination]);
         let number = self.module.const_u32(block.0);
         let equals = self.module.alu_op(AluOp::Ieq, [Swizzle::single(0); 2].into_iter());
-        let condition = self.emit(equals, Type::BOOL, Flags::empty(), &[wanted, number]);
+        let condition = self.append(equals, Type::BOOL, Flags::empty(), &[wanted, number]);
         let branch = self.body.create_if(condition);
         self.place(branch);
         let ([taken, passed], exit) = (self.body.region_pair(branch), self.body.exit(branch));
@@ -216,9 +216,9 @@ impl<'a> Context<'a> {
                 None => {
                     let local = self.add_local(phi.ty);
                     for (edge, source) in edges.iter().zip(sources) {
-                        self.store_before(edge.exit, local, source);
+                        self.store_before(edge.exit, local, source)?;
                     }
-                    self.emit(Op::LOAD, phi.ty, Flags::empty(), &[local])
+                    self.append(Op::LOAD, phi.ty, Flags::empty(), &[local])
                 }
             });
         }
@@ -329,11 +329,11 @@ impl<'a> Context<'a> {
 
     fn define_phi(&mut self, phi: Phi, value: Value) -> Result {
         self.at = phi.at;
-        let found = Code::new(&self.module, &self.body).ty(value);
+        let found = self.code().ty(value);
         // A pointer's modes are known better than its declared type says.
         let ty = if self.module.as_pointer(found).is_some() { found } else { phi.ty };
         ensure!(found.same_shape(ty), "the phi is given a value of another type");
-        self.define_alias(phi.id, Typed { value, ty })
+        self.define_result(phi.id, ty, value)
     }
 
     fn add_local(&mut self, ty: Type) -> Value {
@@ -342,8 +342,9 @@ impl<'a> Context<'a> {
         var.into()
     }
 
-    fn store_before(&mut self, inst: Value, address: Value, value: Value) {
+    fn store_before(&mut self, inst: Value, address: Value, value: Value) -> Result {
         let store = self.body.create(Op::STORE, Type::VOID, Flags::empty(), &[address, value]);
         self.body.insert(store, Cursor::Before(inst));
+        self.check(store).map(drop)
     }
 }

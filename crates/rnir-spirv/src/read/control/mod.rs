@@ -93,7 +93,7 @@ impl<'a> Context<'a> {
             }
             _ => return self.generic_terminator(inst),
         };
-        self.emit_effect(op, value.as_slice());
+        self.end_region(op, value.as_slice());
         Ok(())
     }
 
@@ -107,7 +107,7 @@ impl<'a> Context<'a> {
                 return Ok(Some(to));
             }
             Role::Target(label) => {
-                let jump = self.emit_effect(Op::Jump(label), &[]);
+                let jump = self.end_region(Op::Jump(label), &[]);
                 self.record_edge(from, to, jump);
             }
             Role::Plain | Role::Held | Role::Case => self.park(from, to)?,
@@ -221,7 +221,7 @@ impl<'a> Context<'a> {
         if latch == header {
             let values = self.incoming(header, Some(continuing))?;
             self.scratch.blocks[header].reopen(Role::Placed);
-            self.emit_effect(Op::Jump(body), &values);
+            self.end_region(Op::Jump(body), &values);
             return Ok(None);
         }
         self.scratch.blocks[header].reopen(Role::Target(body));
@@ -255,16 +255,16 @@ impl<'a> Context<'a> {
             Some(construct) if self.body.label_kind(label) == LabelKind::Continue => {
                 let body = self.body.region_pair(construct)[0].label();
                 let unchanged = self.body.phis(body).to_vec();
-                self.emit_effect(Op::Jump(body), &unchanged)
+                self.end_region(Op::Jump(body), &unchanged)
             }
-            _ => self.emit_effect(Op::Unreachable, &[]),
+            _ => self.end_region(Op::Unreachable, &[]),
         };
         None
     }
 
     /// Ends the current region with a jump whose arguments come later.
     fn jump(&mut self, label: Label) -> Next {
-        self.emit_effect(Op::Jump(label), &[]);
+        self.end_region(Op::Jump(label), &[]);
         None
     }
 

@@ -4,7 +4,7 @@ use rnir_ir::spv::{BuiltIn, Decoration, Opcode};
 use rnir_ir::{Generic, Operand, Type, Value};
 
 use crate::read::decorations::Remark;
-use crate::read::error::{beyond, ensure, error, operands};
+use crate::read::error::{beyond, ensure, error, operands, refused};
 use crate::read::generic::{Values, grammar};
 use crate::read::input::Instruction;
 use crate::read::{Context, Result};
@@ -23,14 +23,15 @@ impl<'a> Context<'a> {
     pub(super) fn scalar_constant(&mut self, inst: Instruction<'a>) -> Result {
         operands!([ty, id, ref words @ ..] = inst.operands);
         let ty = self.ty(ty)?;
-        let value = if self.is_generic(ty) {
-            let generic = Generic::new(inst.opcode, words.iter().copied().map(Operand::Literal));
-            let generic = self.module.intern_generic(generic);
-            self.module.const_operation(ty, generic, &[])
-        } else {
-            self.module.const_bits(ty, &[literal(ty, words)?])
-        };
-        self.define_global(id, ty, value)
+        if ty.is_numeric() {
+            let value = self.module.const_bits(ty, &[literal(ty, words)?]);
+            return self.define_global(id, ty, value);
+        }
+        ensure!(self.is_generic(ty), "the constant's type is no number");
+        let generic = Generic::new(inst.opcode, words.iter().copied().map(Operand::Literal));
+        let generic = self.module.intern_generic(generic);
+        let value = self.module.const_operation(ty, generic, &[]);
+        self.define_constant(id, ty, value)
     }
 
     pub(super) fn composite_constant(&mut self, inst: Instruction<'a>) -> Result {
@@ -104,7 +105,7 @@ impl<'a> Context<'a> {
         operands!([ty, id] = words);
         let ty = self.value_type(ty)?;
         let value = self.module.undef(ty);
-        self.define_global(id, ty, value)
+        self.define_constant(id, ty, value)
     }
 
     fn spec_constant(&mut self, id: u32, ty: Type, default: u64) -> Result<Value> {
@@ -141,6 +142,7 @@ impl<'a> Context<'a> {
         if self.module.constant_depth(value) > limit {
             return Err(beyond("type_depth", limit as usize));
         }
+        self.scratch.validator.check_constant(&self.module, value).map_err(refused)?;
         self.for_each_remark(id, |this, _, remark| {
             match remark {
                 Remark::Name(name) if this.module.is_open(value) => {
