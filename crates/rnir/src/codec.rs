@@ -6,6 +6,7 @@ use crate::{Error, Form, Limits, Module};
 #[derive(Default)]
 pub(crate) struct Codec {
     spirv_reader: rnir_spirv::Reader,
+    pub spirv_writer: rnir_spirv::Writer,
     output: Vec<u8>,
     /// Whether the last input had debug information that the IR does not hold.
     pub dropped_debug_info: bool,
@@ -31,7 +32,11 @@ impl Codec {
 
     pub fn write(&mut self, module: &Module, form: Form) -> Result<&[u8], Error> {
         match form {
-            Form::Spv => return Err(Error::Argument("no writer for spv yet".into())),
+            Form::Spv => {
+                let words = self.spirv_writer.write(module)?;
+                self.output.clear();
+                self.output.extend(words.iter().flat_map(|word| word.to_le_bytes()));
+            }
             Form::Nir => self.output = module.to_string().into_bytes(),
             Form::Nirb => self.output = rnir_format::encode(module)?,
         }

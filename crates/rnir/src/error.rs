@@ -1,6 +1,6 @@
 //! The one error type of the library.
 
-use crate::{BinaryError, ParseError, PassError, PipelineError, ReadError};
+use crate::{BinaryError, ParseError, PassError, PipelineError, ReadError, WriteError};
 
 /// Why a shader could not be read, changed or written. Its text says where and why.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -18,6 +18,9 @@ pub enum Error {
     /// SPIR-V could not be read.
     #[error(transparent)]
     Read(#[from] ReadError),
+    /// SPIR-V could not be written.
+    #[error(transparent)]
+    Write(#[from] WriteError),
     /// `.nir` text could not be read.
     #[error(transparent)]
     Parse(#[from] ParseError),

@@ -82,7 +82,7 @@ pub use rnir_passes::{
 };
 
 // SPIR-V.
-pub use rnir_spirv::{ReadError, ReadErrorKind};
+pub use rnir_spirv::{ReadError, ReadErrorKind, WriteError};
 
 // Stored shaders.
 pub use rnir_format::{

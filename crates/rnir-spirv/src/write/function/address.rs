@@ -1,0 +1,170 @@
+//! Derefs, as few and short access chains.
+
+use rnir_ir::spv::{Capability, Opcode};
+use rnir_ir::{BaseType, Flags, Modes, Op, Src, Type, Value};
+use smallvec::SmallVec;
+
+use super::composite::LONGEST_PATH;
+use super::{FunctionWriter, Reach, Written};
+use crate::write::Id;
+use crate::write::section::Words;
+use crate::write::types::Form;
+
+/// The words of an access chain or extract without its indices, and a share of those of its type.
+const PATH_COST: usize = 6;
+
+impl FunctionWriter<'_, '_> {
+    /// Writes a deref or an extract where it stands, if that is shorter than leaving it to its uses.
+    pub(super) fn path(&mut self, inst: Value) {
+        let slot = *self.plan.slot(inst);
+        let is_shared = match (slot.uses, slot.part_uses) {
+            (0 | 1, 0) | (0, 1) => false,
+            (0, parts) => self
+                .unwritten_steps(inst)
+                .is_some_and(|steps| steps * usize::from(parts - 1) > PATH_COST),
+            _ => true,
+        };
+        if is_shared {
+            let first_new = self.out.bound;
+            let written = self.written(inst);
+            self.bind(inst, written, first_new);
+        }
+    }
+
+    /// The derefs or extracts from the nearest written value to this one. There is no path through a wildcard.
+    fn unwritten_steps(&self, mut value: Value) -> Option<usize> {
+        let mut steps = 0;
+        while self.plan.slot(value).written.id == 0 {
+            match self.code.op(value) {
+                Op::DerefStruct(_) | Op::DerefArray | Op::DerefPtrAsArray | Op::Extract(_) => {
+                    steps += 1
+                }
+                Op::DerefWildcard => return None,
+                _ => break,
+            }
+            value = self.arg(value, 0).value;
+        }
+        Some(steps)
+    }
+
+    /// An address, from the nearest one that is written.
+    pub(super) fn access_chain(&mut self, address: Value) -> Written {
+        let (mut base, mut steps) = (address, SmallVec::<[Value; 8]>::new());
+        let (mut opcode, mut flags) = (Opcode::IN_BOUNDS_ACCESS_CHAIN, Flags::empty());
+        while self.plan.slot(base).written.id == 0
+            && opcode != Opcode::PTR_ACCESS_CHAIN
+            && steps.len() < LONGEST_PATH
+        {
+            match self.code.op(base) {
+                Op::DerefPtrAsArray => opcode = Opcode::PTR_ACCESS_CHAIN,
+                Op::DerefStruct(_) | Op::DerefArray
+                    if self.code.flags(base).contains(Flags::IN_BOUNDS) => {}
+                Op::DerefStruct(_) | Op::DerefArray => opcode = Opcode::ACCESS_CHAIN,
+                _ => break,
+            }
+            flags |= self.code.flags(base);
+            steps.push(base);
+            base = self.arg(base, 0).value;
+        }
+        let base = self.written(base);
+        let mut operands = Words::new();
+        operands.push(base.id);
+        for &step in steps.iter().rev() {
+            operands.push(match self.code.op(step) {
+                Op::DerefStruct(member) => self.out.any_integer(member),
+                _ => self.integer(self.arg(step, 1)),
+            });
+        }
+        let form = Form { ty: self.code.result_type(address), twin: base.form.twin };
+        let chain = self.glue(opcode, form, &operands);
+        if flags.contains(Flags::NON_UNIFORM) {
+            self.out.sections.non_uniform.push(chain.id);
+        }
+        chain
+    }
+
+    /// The address of a part that the IR has no deref for.
+    pub(super) fn part_address(&mut self, whole: Written, indices: &[Id], part: Form) -> Id {
+        let Some(pointer) = self.module.as_pointer(whole.form.ty) else { return 0 };
+        let class = self.out.storage_class(pointer, whole.form.twin);
+        let part = self.out.type_id(part);
+        let type_id = self.out.pointer_id(class, part);
+        let operands: Words = [whole.id].iter().chain(indices).copied().collect();
+        self.glue_as(Opcode::ACCESS_CHAIN, type_id, &operands, Reach::Dominated)
+    }
+
+    /// The address that a load, store, atomic or generic instruction is given.
+    #[inline]
+    pub(super) fn address(&mut self, inst: Value, address: Value) -> Written {
+        let written = self.written(address);
+        if self.code.flags(inst).contains(Flags::NON_UNIFORM) {
+            self.mark_non_uniform(address, written.id);
+        }
+        written
+    }
+
+    pub(super) fn generic_argument(&mut self, inst: Value, arg: Src, ty: Type) -> Id {
+        if self.module.as_pointer(ty).is_some() && !arg.value.is_constant() {
+            return self.address(inst, arg.value).id;
+        }
+        if super::plan::is_handle_glue(self.code, arg.value) {
+            return self.handle(arg.value, self.code.flags(inst).contains(Flags::NON_UNIFORM)).id;
+        }
+        self.typed(arg, ty)
+    }
+
+    pub(super) fn cast_pointer(&mut self, inst: Value) {
+        let (ty, source) = (self.code.result_type(inst), self.arg(inst, 0));
+        let (from, to) =
+            (self.module.as_pointer(self.code.ty(source.value)), self.module.as_pointer(ty));
+        let (opcode, operand) = match (from, to) {
+            (Some(from), Some(to)) => {
+                let source = self.untouched(source);
+                let is_address = from.modes == Modes::GLOBAL && to.modes == Modes::GLOBAL;
+                let is_untyped =
+                    from.modes == to.modes && (from.pointee.is_void() || to.pointee.is_void());
+                if from == to || !is_address && from.pointee == to.pointee {
+                    self.plan.slot_mut(inst).written = source;
+                    return;
+                } else if !is_address && !is_untyped {
+                    self.out.fail("only a pointer to global memory can be cast to another type");
+                }
+                (Opcode::BITCAST, source.id)
+            }
+            _ if source.swizzle.len() == 1 => (Opcode::CONVERT_U_TO_PTR, self.integer(source)),
+            _ => (Opcode::BITCAST, self.number(source, BaseType::Uint)),
+        };
+        self.define(inst, opcode, ty, &[operand]);
+    }
+
+    pub(super) fn texel_pointer(&mut self, inst: Value) {
+        let image = self.address(inst, self.arg(inst, 0).value).id;
+        let operands = [image, self.integer(self.arg(inst, 1)), self.integer(self.arg(inst, 2))];
+        self.define(inst, Opcode::IMAGE_TEXEL_POINTER, self.code.result_type(inst), &operands);
+    }
+
+    /// Refuses an address that SPIR-V lets no call take.
+    pub(super) fn check_argument(&mut self, arg: Value) {
+        let is_part = matches!(self.code.op(arg), Op::DerefStruct(_) | Op::DerefArray);
+        if is_part && Modes::LOCAL.contains(self.code.modes(arg)) {
+            self.out.fail(
+                "a call is given the address of a part of a local variable: run `inline` first",
+            );
+        }
+    }
+
+    /// Requires what it takes for a phi or select to have this type, or refuses it.
+    pub(super) fn can_choose_pointer(&mut self, ty: Type) -> bool {
+        match self.module.as_pointer(ty).map(|pointer| pointer.modes) {
+            None | Some(Modes::GLOBAL) => {}
+            Some(Modes::SSBO) => self.out.require(Capability::VARIABLE_POINTERS_STORAGE_BUFFER),
+            Some(Modes::SHARED) => self.out.require(Capability::VARIABLE_POINTERS),
+            Some(_) => {
+                _ = self.out.fail(
+                    "a phi or select chooses between addresses outside buffers and shared memory",
+                )
+            }
+        }
+        self.out.error.is_none()
+    }
+}

@@ -1,0 +1,173 @@
+//! ALU instructions.
+
+use rnir_ir::spv::{Decoration, Opcode};
+use rnir_ir::{AluClass, AluOp, AluSpirv, BaseType, Src, Swizzle, Swizzles, Type, Value};
+use smallvec::SmallVec;
+
+use super::plan::narrows;
+use super::{FunctionWriter, Reach, Written};
+use crate::write::Id;
+use crate::write::decorations::Subject;
+
+impl FunctionWriter<'_, '_> {
+    /// A source of an ALU instruction, resolved.
+    #[inline]
+    fn src(&self, inst: Value, swizzles: Swizzles, position: usize) -> Src {
+        self.plan.resolve(Src::new(
+            self.code.arg(inst, position),
+            self.module.swizzle(swizzles, position),
+        ))
+    }
+
+    /// The sources of a `vec`, resolved.
+    pub(super) fn lanes(&self, inst: Value) -> SmallVec<[Src; 4]> {
+        self.code.srcs(inst).map(|src| self.plan.resolve(src)).collect()
+    }
+
+    pub(super) fn alu(&mut self, inst: Value, op: AluOp, swizzles: Swizzles) {
+        if self.plan.is_view(inst) {
+            return;
+        }
+        let mut ty = self.planned_type(inst);
+        let mut operands = [0; 6];
+        let count = self.code.arg_count(inst);
+        match op {
+            AluOp::Vec if self.is_absorbed(inst) => return,
+            AluOp::Vec => return self.vector(inst, ty),
+            AluOp::Bcsel => return self.select_numbers(inst, swizzles, ty),
+            AluOp::Fmul if ty.is_vector() && self.scale(inst, swizzles, ty) => return,
+            AluOp::VectorExtract | AluOp::VectorInsert => ty = self.out.features.movable(ty),
+            AluOp::F2f | AluOp::F2fRtne | AluOp::F2fRtz | AluOp::I2i | AluOp::U2u => {}
+            _ if ty.bits() != 32 => {
+                self.require_arithmetic(ty);
+                let first = self.src(inst, swizzles, 0);
+                let first = self.own_form(first).ty;
+                self.require_arithmetic(first);
+            }
+            _ => {}
+        }
+        for position in 0..count {
+            operands[2 + position] =
+                self.alu_operand(op, position, self.src(inst, swizzles, position), ty);
+        }
+        let on_bools = || self.code.ty(self.code.arg(inst, 0)).bits() == 1;
+        let (opcode, start) = match op.spirv() {
+            AluSpirv::Core(_) if op.is_conversion() && narrows(self.code, inst, op) => {
+                (if ty.base() == BaseType::Int { Opcode::S_CONVERT } else { Opcode::U_CONVERT }, 2)
+            }
+            AluSpirv::Core(number) => {
+                (Opcode(op.spirv_for_bools().filter(|_| on_bools()).unwrap_or(number)), 2)
+            }
+            AluSpirv::CoreMember(number, _) => (Opcode(number), 2),
+            AluSpirv::Glsl(number) | AluSpirv::GlslMember(number, _) => {
+                (operands[0], operands[1]) = (self.out.glsl(), number);
+                (Opcode::EXT_INST, 0)
+            }
+            AluSpirv::None => return,
+        };
+        let operands = &operands[start..2 + count];
+        if let AluSpirv::CoreMember(_, member) | AluSpirv::GlslMember(_, member) = op.spirv() {
+            return self.member_of_pair(inst, op, member, opcode, operands);
+        }
+        let id = self.define(inst, opcode, ty, operands);
+        self.mark_arithmetic(inst, op, id);
+        if let AluOp::F2fRtne | AluOp::F2fRtz = op {
+            self.out.decorate(
+                Subject::Id(id),
+                Decoration::FP_ROUNDING_MODE,
+                &[(op == AluOp::F2fRtz).into()],
+            );
+        }
+    }
+
+    #[inline]
+    fn alu_operand(&mut self, op: AluOp, position: usize, src: Src, result: Type) -> Id {
+        let has_result_type = match op {
+            AluOp::BitfieldInsert => position < 2,
+            AluOp::IbitfieldExtract | AluOp::UbitfieldExtract | AluOp::BitfieldReverse => {
+                position == 0
+            }
+            _ => false,
+        };
+        match op.operand_class(position) {
+            AluClass::Float => self.number(src, BaseType::Float),
+            AluClass::Int if has_result_type => self.typed(src, result),
+            AluClass::Int | AluClass::Bool => self.integer(src),
+            AluClass::Signed => self.number(src, BaseType::Int),
+            AluClass::Unsigned => self.number(src, BaseType::Uint),
+            _ if op == AluOp::Bitcast => self.untouched(src).id,
+            _ => self.typed(src, result.with_components(src.swizzle.len())),
+        }
+    }
+
+    pub(super) fn vector(&mut self, inst: Value, ty: Type) {
+        let (ty, first_new) = (self.out.features.movable(ty), self.out.bound);
+        let id = self.gather(&self.lanes(inst), ty);
+        self.bind(inst, Written::new(id, ty), first_new);
+    }
+
+    fn select_numbers(&mut self, inst: Value, swizzles: Swizzles, ty: Type) {
+        let ty = self.out.features.movable(ty);
+        let mut condition = self.src(inst, swizzles, 0);
+        if self.out.minor_version >= 4 && condition.swizzle.is_splat() {
+            condition.swizzle = Swizzle::single(condition.swizzle.get(0));
+        }
+        let operands = [
+            self.integer(condition),
+            self.typed(self.src(inst, swizzles, 1), ty),
+            self.typed(self.src(inst, swizzles, 2), ty),
+        ];
+        self.define(inst, Opcode::SELECT, ty, &operands);
+    }
+
+    /// Writes a product as OpVectorTimesScalar, if one factor is the same in all components.
+    fn scale(&mut self, inst: Value, swizzles: Swizzles, ty: Type) -> bool {
+        let (a, b) = (self.src(inst, swizzles, 0), self.src(inst, swizzles, 1));
+        let is_uniform = |src: Src| {
+            let same = |lanes: &[u64]| {
+                src.swizzle
+                    .iter()
+                    .all(|lane| lanes[lane as usize] == lanes[src.swizzle.get(0) as usize])
+            };
+            src.swizzle.is_splat() || self.module.as_bits(src.value).is_some_and(same)
+        };
+        // Of two such factors a constant is the vector, which then takes no instruction.
+        let (vector, scalar) = match (is_uniform(a), is_uniform(b)) {
+            (true, true) if b.value.is_constant() && !a.value.is_constant() => (b, a),
+            (_, true) => (a, b),
+            (true, false) => (b, a),
+            (false, false) => return false,
+        };
+        self.require_arithmetic(ty);
+        let operands =
+            [self.typed(vector, ty), self.typed(scalar.then(Swizzle::single(0)), ty.component())];
+        let id = self.define(inst, Opcode::VECTOR_TIMES_SCALAR, ty, &operands);
+        self.mark_arithmetic(inst, AluOp::Fmul, id);
+        true
+    }
+
+    /// Writes an instruction that gives a struct of two, which the other member's opcode shares.
+    fn member_of_pair(
+        &mut self,
+        inst: Value,
+        op: AluOp,
+        member: u32,
+        opcode: Opcode,
+        operands: &[u32],
+    ) {
+        let ty = self.planned_type(inst);
+        let members = match op {
+            AluOp::FrexpSig | AluOp::FrexpExp => {
+                let float = self.code.src_type(self.code.src(inst, 0)).with_base(BaseType::Float);
+                [float, Type::I32.with_components(ty.components())]
+            }
+            _ => [ty; 2],
+        };
+        let member_ids = members.map(|member| self.out.type_id(member));
+        let pair_type = self.out.declare(Opcode::TYPE_STRUCT, 0, &member_ids);
+        let pair = self.glue_as(opcode, pair_type, operands, Reach::Dominated);
+        let part = self.emit(Opcode::COMPOSITE_EXTRACT, members[member as usize], &[pair, member]);
+        let id = self.convert(part, ty.into());
+        self.bind(inst, Written::new(id, ty), part.id);
+    }
+}

@@ -1,0 +1,398 @@
+//! The first walk through a function: which values are only other values, and how each is used.
+
+use rnir_ir::{
+    AluClass, AluOp, BaseType, Code, Function, Intrinsic, Label, LabelKind, Op, Region, Src, Step,
+    Swizzle, Swizzles, Tex, TexOp, TexSrc, Type, TypeKind, Value,
+};
+use smallvec::SmallVec;
+
+use super::Written;
+
+use super::number_types::{Family, Want};
+
+/// What is known of one value.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Slot {
+    /// Its id is 0 until it is written, and always for glue that is left to its uses.
+    pub written: Written,
+    /// If it only passes on another value: the position, from 1, of that value in [`Plan::views`].
+    view: u32,
+    /// If its number type is free: the position, from 1, of its family in [`Plan::families`].
+    pub family: u32,
+    /// Otherwise the base type that it will have.
+    pub base: Option<BaseType>,
+    /// The [`Want`]s of its uses, ORed.
+    pub wanted: u8,
+    /// A bit for each component that is read alone.
+    pub lanes_read: u8,
+    /// The uses that need an id for it, saturating.
+    pub uses: u8,
+    /// The uses that can reach through it to a part, saturating.
+    pub part_uses: u8,
+}
+
+/// The plan for one function.
+#[derive(Default)]
+pub(super) struct Plan {
+    slots: Vec<Slot>,
+    views: Vec<Src>,
+    pub families: Vec<Family>,
+    /// By label: whether an `unreachable` in a continue region will be written as a jump there,
+    /// since every path must get through such a region.
+    pub has_stray_edge: Vec<bool>,
+    /// The residency code of each sparse texel.
+    pub codes: rustc_hash::FxHashMap<Value, Written>,
+}
+
+const NOTHING: Slot = Slot {
+    written: Written { id: 0, form: crate::write::types::Form { ty: Type::VOID, twin: false } },
+    view: 0,
+    family: 0,
+    base: None,
+    wanted: 0,
+    lanes_read: 0,
+    uses: 0,
+    part_uses: 0,
+};
+
+impl Plan {
+    /// The slot of any value. Those of constants and variables are empty.
+    #[inline]
+    pub fn slot(&self, value: Value) -> &Slot {
+        value.index().and_then(|index| self.slots.get(index)).unwrap_or(&NOTHING)
+    }
+
+    #[inline]
+    pub fn slot_mut(&mut self, inst: Value) -> &mut Slot {
+        &mut self.slots[inst.index().expect("only instructions are planned")]
+    }
+
+    /// Whether a value is a `mov`, or a phi with one source, and so needs no instruction.
+    #[inline]
+    pub fn is_view(&self, value: Value) -> bool {
+        self.slot(value).view != 0
+    }
+
+    /// A source with any view replaced by what it shows.
+    #[inline]
+    pub fn resolve(&self, src: Src) -> Src {
+        match self.slot(src.value).view {
+            0 => src,
+            view => self.views[view as usize - 1].then(src.swizzle),
+        }
+    }
+
+    /// All of a value, [resolved](Self::resolve).
+    #[inline]
+    pub fn whole(&self, code: Code, value: Value) -> Src {
+        match self.slot(value).view {
+            0 => code.whole(value),
+            view => self.views[view as usize - 1],
+        }
+    }
+
+    pub fn make(&mut self, code: Code, function: &Function) {
+        self.slots.clear();
+        self.slots.resize(code.bound(), NOTHING);
+        self.views.clear();
+        self.families.clear();
+        self.has_stray_edge.clear();
+        self.has_stray_edge.resize(code.label_bound(), false);
+        self.codes.clear();
+        for (value, param) in code.params().zip(&function.params) {
+            self.slot_mut(value).base = Some(param.ty.base());
+        }
+        Planner { plan: self, code, result: function.result, continue_depth: 0 }.walk();
+    }
+}
+
+/// Whether a value is an image or sampler that SPIR-V wants made anew in the block of each use.
+pub(super) fn is_handle_glue(code: Code, value: Value) -> bool {
+    match code.op(value) {
+        Op::Intrinsic(Intrinsic::SampledImage | Intrinsic::ImageOf, _) => true,
+        Op::LOAD => {
+            let is_handle = || {
+                let kind = code.module().kind(code.result_type(value));
+                matches!(kind, TypeKind::Image(_) | TypeKind::Sampler | TypeKind::SampledImage(_))
+            };
+            code.result_type(value).index().is_some()
+                && is_handle()
+                && code.modes(code.arg(value, 0)) == rnir_ir::Modes::UNIFORM
+        }
+        _ => false,
+    }
+}
+
+pub(super) struct Planner<'a> {
+    pub plan: &'a mut Plan,
+    pub code: Code<'a>,
+    result: Type,
+    continue_depth: u32,
+}
+
+impl Planner<'_> {
+    fn walk(&mut self) {
+        let code = self.code;
+        let is_continue = |region: Region| code.label_kind(region.label()) == LabelKind::Continue;
+        for step in code.steps(code.root()) {
+            match step {
+                Step::Instruction(inst) => self.instruction(inst),
+                Step::Enter(region) => {
+                    self.continue_depth += u32::from(is_continue(region));
+                    self.phis(region.label());
+                }
+                Step::Leave(region) => self.continue_depth -= u32::from(is_continue(region)),
+                Step::Exit(construct) => self.phis(code.exit(construct)),
+            }
+        }
+    }
+
+    #[inline]
+    fn arg(&self, inst: Value, position: usize) -> Src {
+        self.plan.whole(self.code, self.code.arg(inst, position))
+    }
+
+    fn show(&mut self, value: Value, shown: Src) {
+        self.plan.views.push(shown);
+        self.plan.slot_mut(value).view = self.plan.views.len() as u32;
+    }
+
+    /// Counts a use of a resolved source.
+    #[inline]
+    pub fn count(&mut self, src: Src) {
+        let Some(index) = src.value.index() else { return };
+        let slot = &mut self.plan.slots[index];
+        if src.swizzle.len() == 1 && self.code.result_type(src.value).is_vector() {
+            slot.lanes_read |= (1u16 << src.swizzle.get(0)) as u8;
+            slot.part_uses = slot.part_uses.saturating_add(1);
+        } else {
+            slot.uses = slot.uses.saturating_add(1);
+        }
+    }
+
+    #[inline]
+    fn read(&mut self, src: Src, want: Want) {
+        self.count(src);
+        self.demand(src.value, want);
+    }
+
+    #[inline]
+    fn read_arg(&mut self, inst: Value, position: usize, want: Want) {
+        self.read(self.arg(inst, position), want);
+    }
+
+    fn reach_through(&mut self, inst: Value) {
+        let parent = self.arg(inst, 0).value;
+        if parent.is_instruction() {
+            let slot = self.plan.slot_mut(parent);
+            slot.part_uses = slot.part_uses.saturating_add(1);
+        }
+    }
+
+    fn phis(&mut self, label: Label) {
+        let code = self.code;
+        for &phi in code.phis(label) {
+            // The value that a loop carries back is not planned yet: its jump will see to it.
+            let is_header = code.label_kind(label) == LabelKind::Body;
+            let entry = code.args(phi).next();
+            let sources: SmallVec<[Src; 8]> = code
+                .phi_sources(phi)
+                .filter(|&source| !is_header || Some(source) == entry)
+                .map(|source| self.plan.whole(code, source))
+                .collect();
+            let is_constant = match is_header {
+                true => code.phi_sources(phi).all(|source| source == phi || Some(source) == entry),
+                false => {
+                    !self.plan.has_stray_edge[label.index()]
+                        && sources.windows(2).all(|pair| pair[0] == pair[1])
+                }
+            };
+            match sources.first() {
+                Some(&only) if is_constant => self.show(phi, only),
+                _ => self.carry(phi, &sources),
+            }
+        }
+    }
+
+    fn instruction(&mut self, inst: Value) {
+        let (code, module) = (self.code, self.code.module());
+        let mut result = code.result_type(inst);
+        match code.op(inst) {
+            Op::Alu(op, swizzles) => return self.alu(inst, op, swizzles),
+            Op::Tex(id) => return self.texture(inst, module.tex(id)),
+            Op::DerefStruct(_) | Op::DerefWildcard => self.reach_through(inst),
+            Op::DerefArray => {
+                self.reach_through(inst);
+                self.read_arg(inst, 1, Want::Integer);
+            }
+            Op::Extract(index) => {
+                self.reach_through(inst);
+                result = module.part_type(code.ty(code.arg(inst, 0)), index).unwrap_or(result);
+            }
+            Op::Intrinsic(Intrinsic::ArrayLength, _) => {
+                let array = self.arg(inst, 0).value;
+                if let Op::DerefStruct(_) = code.op(array) {
+                    self.read_arg(array, 0, Want::Any);
+                }
+                result = Type::U32;
+            }
+            Op::Intrinsic(intrinsic, _) => result = self.intrinsic(inst, intrinsic),
+            Op::Construct => {
+                self.read_as(inst, (0..).map_while(|index| module.part_type(result, index)));
+            }
+            Op::Insert(index) => {
+                self.read_as(inst, [result].into_iter().chain(module.part_type(result, index)))
+            }
+            Op::Call(callee) => {
+                let callee = module.function(callee);
+                self.read_as(inst, callee.params.iter().map(|param| param.ty));
+                result = callee.result;
+            }
+            Op::Generic(id) | Op::GenericTerminator(id) => {
+                self.read_as(inst, module.generic(id).arg_types())
+            }
+            Op::Return => self.read_as(inst, [self.result].into_iter()),
+            Op::Jump(label) if code.label_kind(label) == LabelKind::Body => {
+                for (position, &phi) in code.phis(label).iter().enumerate() {
+                    if !self.plan.is_view(phi) {
+                        self.carry_back(phi, self.arg(inst, position));
+                    }
+                }
+            }
+            Op::Jump(_) => {}
+            Op::Unreachable if self.continue_depth > 0 => {
+                if let Some(label) =
+                    code.region_of(inst).and_then(|region| code.natural_successor(region))
+                {
+                    self.plan.has_stray_edge[label.index()] = true;
+                }
+            }
+            _ => (0..code.arg_count(inst))
+                .for_each(|position| self.read_arg(inst, position, Want::Integer)),
+        }
+        self.plan.slot_mut(inst).base = Some(result.base());
+    }
+
+    fn read_as(&mut self, inst: Value, types: impl Iterator<Item = Type>) {
+        for (position, ty) in (0..self.code.arg_count(inst)).zip(types) {
+            self.read_arg(inst, position, Want::exactly(ty));
+        }
+    }
+
+    /// Returns the type of the result.
+    fn intrinsic(&mut self, inst: Value, intrinsic: Intrinsic) -> Type {
+        use rnir_ir::Slot::{Float, Int, Pointee, Words};
+        let code = self.code;
+        let pointee = || Some(code.pointee(code.arg(inst, 0))).filter(|ty| !ty.is_void());
+        for (position, &slot) in intrinsic.sources().iter().enumerate() {
+            let want = match slot {
+                Pointee => pointee().map_or(Want::Any, Want::exactly),
+                Float => Want::Float,
+                Int | Words(_) => Want::Unsigned,
+                _ => Want::Any,
+            };
+            self.read_arg(inst, position, want);
+        }
+        let hint = code.result_type(inst);
+        match intrinsic.result() {
+            Pointee => pointee().unwrap_or(hint),
+            Int | Words(_) => Type::U32,
+            _ if intrinsic.sources().first() == Some(&Float) => Type::F32,
+            _ => hint,
+        }
+    }
+
+    fn alu(&mut self, inst: Value, op: AluOp, swizzles: Swizzles) {
+        let code = self.code;
+        let src = |plan: &Plan, position| {
+            plan.resolve(Src::new(
+                code.arg(inst, position),
+                code.module().swizzle(swizzles, position),
+            ))
+        };
+        let count = code.arg_count(inst);
+        // The operands that must have the type of the result.
+        let carried = match op {
+            AluOp::Mov => return self.show(inst, src(self.plan, 0)),
+            AluOp::Vec => {
+                return self.vector(
+                    inst,
+                    &(0..count).map(|lane| src(self.plan, lane)).collect::<SmallVec<[_; 4]>>(),
+                );
+            }
+            AluOp::Bcsel => 1..3,
+            AluOp::VectorInsert | AluOp::BitfieldInsert => 0..2,
+            AluOp::VectorExtract
+            | AluOp::IbitfieldExtract
+            | AluOp::UbitfieldExtract
+            | AluOp::BitfieldReverse => 0..1,
+            _ => 0..0,
+        };
+        for position in (0..count).filter(|position| !carried.contains(position)) {
+            self.read(src(self.plan, position), Want::of(op.operand_class(position)));
+        }
+        let base = match op.result_class() {
+            AluClass::Any if op != AluOp::Bitcast => {
+                let sources: SmallVec<[Src; 2]> =
+                    carried.map(|position| src(self.plan, position)).collect();
+                return self.carry(inst, &sources);
+            }
+            AluClass::Float => BaseType::Float,
+            _ if code.result_type(inst).bits() == 1 => BaseType::Bool,
+            AluClass::Any => return self.free(inst, Want::Any),
+            AluClass::Unsigned if !narrows(code, inst, op) => BaseType::Uint,
+            AluClass::Signed if !matches!(op, AluOp::F2i | AluOp::I2i) => BaseType::Int,
+            _ => {
+                self.free(inst, Want::Integer);
+                return carried.for_each(|position| {
+                    let source = src(self.plan, position);
+                    self.count(source);
+                    self.tie(inst, source.value);
+                });
+            }
+        };
+        self.plan.slot_mut(inst).base = Some(base);
+    }
+
+    fn vector(&mut self, inst: Value, lanes: &[Src]) {
+        let first = lanes[0].value;
+        if lanes.iter().all(|lane| lane.value == first) {
+            let swizzle: Swizzle = lanes.iter().map(|lane| lane.swizzle.get(0)).collect();
+            return self.show(inst, Src::new(first, swizzle));
+        }
+        // Several components of one vector are one use of it, since a shuffle can take them.
+        let mut sources = SmallVec::<[Src; 4]>::new();
+        for lane in lanes {
+            match sources.iter_mut().find(|source| source.value == lane.value) {
+                Some(source) => *source = self.code.whole(lane.value),
+                None => sources.push(*lane),
+            }
+        }
+        self.carry(inst, &sources);
+    }
+
+    fn texture(&mut self, inst: Value, tex: &Tex) {
+        for (position, source) in tex.sources().enumerate() {
+            let want = match source {
+                TexSrc::Texel => Want::exactly(tex.texel),
+                TexSrc::Offset => Want::Signed,
+                _ if tex.takes_float(source) => Want::Float,
+                _ => Want::Integer,
+            };
+            self.read_arg(inst, position, want);
+        }
+        self.plan.slot_mut(inst).base = match tex.op {
+            TexOp::Txs | TexOp::QueryLevels | TexOp::TextureSamples => {
+                return self.free(inst, Want::Integer);
+            }
+            TexOp::Lod => Some(BaseType::Float),
+            _ => Some(tex.texel.base()),
+        };
+    }
+}
+
+/// Whether an instruction drops the high bits of an integer, which is the same for either sign.
+pub(super) fn narrows(code: Code, inst: Value, op: AluOp) -> bool {
+    matches!(op, AluOp::U2u | AluOp::I2i)
+        && code.result_type(inst).bits() < code.ty(code.arg(inst, 0)).bits()
+}
