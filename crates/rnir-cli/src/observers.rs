@@ -4,6 +4,7 @@ use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail, ensure};
+use rnir::interp::CheckEachPass;
 use rnir::{Module, Observer, Optimizer, PassError, Pipeline, RoundTrip};
 
 use crate::report;
@@ -23,6 +24,9 @@ pub struct ObserverArgs {
     /// Replace the shader after each pass by what its nirb or nir reads back as, or by a clone
     #[arg(long, value_name = "nirb|nir|clone", value_parser = parse_round_trip)]
     pub round_trip_each_pass: Option<RoundTrip>,
+    /// Interpret the shader after each pass, and stop at the first that changes a result
+    #[arg(long)]
+    pub check_each_pass: bool,
     #[arg(skip)]
     times: Mutex<Vec<PassTime>>,
 }
@@ -45,7 +49,9 @@ impl ObserverArgs {
         let mut timer =
             self.time_passes.then(|| Timer { times: &self.times, start: Instant::now() });
         let mut round_trip = self.round_trip_each_pass;
+        let mut check = self.check_each_pass.then(CheckEachPass::default);
         let mut observers: Vec<&mut dyn Observer> = Vec::new();
+        observers.extend(check.as_mut().map(|check| check as &mut dyn Observer));
         if !self.print_after.is_empty() {
             observers.push(&mut printer);
         }
@@ -53,6 +59,11 @@ impl ObserverArgs {
         // Innermost, so that it times none of the others.
         observers.extend(timer.as_mut().map(|timer| timer as &mut dyn Observer));
         optimizer.transform(module, &mut observers)?;
+        let useless =
+            check.as_ref().and_then(CheckEachPass::baseline).filter(|baseline| baseline.is_empty());
+        if let Some(reason) = useless.and_then(|baseline| baseline.skipped().next()) {
+            report::warning(format_args!("--check-each-pass could not check a shader: {reason}"));
+        }
         Ok(())
     }
 

@@ -51,12 +51,13 @@ impl Port {
         Self { component, ..self }
     }
 
-    /// The port of a vector's component, where this is that of its first.
-    pub(crate) fn lane(self, lane: u32, bits: u32) -> Self {
+    /// The port that is `lane` scalars of so many bits further on. It may be in a later location.
+    pub fn lane(self, lane: u32, bits: u32) -> Self {
         let Place::Location(location) = self.place else {
             return self.component(self.component.saturating_add(lane));
         };
-        let component = self.component.saturating_add(if bits == 64 { 2 * lane } else { lane });
+        let component =
+            self.component.saturating_add(if bits == 64 { lane.saturating_mul(2) } else { lane });
         let place = Place::Location(location.saturating_add(component / 4));
         Self { place, component: component % 4, ..self }
     }
@@ -84,17 +85,19 @@ impl Port {
     }
 }
 
+/// Writes `location 2[1] component 3`, for vertex 1. The alternate form drops the first word.
 impl fmt::Display for Port {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if self.vertex != 0 {
-            write!(f, "vertex {} ", self.vertex)?;
-        }
         match self.place {
+            Place::Location(location) if f.alternate() => write!(f, "{location}")?,
             Place::Location(location) => write!(f, "location {location}")?,
             Place::BuiltIn(built_in) => write!(f, "{built_in}")?,
             Place::Data(bits) => {
                 bitflags::parser::to_writer(&Modes::from_bits_retain(bits), &mut *f)?
             }
+        }
+        if self.vertex != 0 {
+            write!(f, "[{}]", self.vertex)?;
         }
         if self.component == 0 { Ok(()) } else { write!(f, " component {}", self.component) }
     }

@@ -6,6 +6,7 @@ mod hash;
 mod link;
 mod opt;
 mod passes;
+mod run;
 mod spirv_opt;
 mod validate;
 mod variants;
@@ -23,6 +24,7 @@ use spirv_opt::SpirvOpt;
 pub enum Cli {
     Opt(opt::Opt),
     Convert(convert::Convert),
+    Run(run::Run),
     Validate(validate::Validate),
     Hash(hash::Hash),
     Variants(variants::Variants),
@@ -47,6 +49,7 @@ impl Cli {
         match self {
             Self::Opt(command) => command.run(),
             Self::Convert(command) => command.run(),
+            Self::Run(command) => command.run(),
             Self::Validate(command) => command.run(),
             Self::Hash(command) => command.run(),
             Self::Variants(command) => command.run(),

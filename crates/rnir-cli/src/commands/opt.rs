@@ -114,7 +114,7 @@ impl Opt {
     }
 }
 
-fn parse_spec(text: &str) -> Result<(SpecKey, SpecValue)> {
+pub fn parse_spec(text: &str) -> Result<(SpecKey, SpecValue)> {
     let (key, value) = text.rsplit_once('=').context("expected ID=VALUE or NAME=VALUE")?;
     Ok((key.into(), value.parse()?))
 }
