@@ -72,9 +72,7 @@ pub fn decode(bytes: &[u8], limits: &Limits) -> Result<Module> {
     if crc32fast::hash(contents) != u32::from_le_bytes([a, b, c, d]) {
         return fail(HEADER_SIZE - 4, Fault::Checksum);
     }
-    let module = decode::module(bytes, HEADER_SIZE, limits)?;
-    module.validate().map_err(|error| BinaryError::new(Fault::Invalid(error)))?;
-    Ok(module)
+    decode::module(bytes, HEADER_SIZE, limits)
 }
 
 /// One function with all that it refers to, as a `.nirb` module that has no entry point and in
@@ -109,10 +107,8 @@ pub fn decode_function(bytes: &[u8], limits: &Limits) -> Result<(Module, Functio
     Ok((module, function.ok_or_else(|| BinaryError::new(Fault::NoFunction))?))
 }
 
-/// Replaces a module by what its bytes decode to. Its options and limits stay, and its ids change.
-///
-/// # Errors
-/// If the module is not valid. It then stays as it was.
+/// Replaces a valid module by what its bytes decode to. Its options and limits stay, and its ids change.
+/// If [`encode`] or [`decode`] fails, it stays as it was.
 pub fn round_trip(module: &mut Module) -> Result<()> {
     let options = module.options;
     *module = decode(&encode(module)?, &module.limits)?;

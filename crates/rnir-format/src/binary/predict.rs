@@ -3,7 +3,8 @@
 //! These rules are part of the format. They need not be right, and give some type for any input.
 
 use rnir_ir::{
-    AluClass, AluOp, BaseType, Code, Op, PointerType, Slot, Src, Swizzle, TexOp, Type, Value,
+    AluClass, AluOp, BaseType, Code, Module, Op, PointerType, Slot, Src, Swizzle, TexOp, Type,
+    TypeKind, Value,
 };
 
 /// A type, which for a pointer the module need not have yet.
@@ -50,7 +51,7 @@ impl Lead {
     }
 
     /// The type of the instruction, which has `count` sources.
-    #[inline]
+    #[inline(always)]
     pub fn result(&self, count: usize) -> Type {
         let ty = self.ty;
         let components = match self.op {
@@ -60,7 +61,12 @@ impl Lead {
             AluOp::Fdot | AluOp::Flength | AluOp::Fdistance | AluOp::Any | AluOp::All => 1,
             _ => self.width,
         };
-        let (base, bits) = match self.op.result_class() {
+        let class = self.op.result_class();
+        let keeps_base = class == AluClass::Float && ty.base() == BaseType::Float;
+        if components == ty.components() && (keeps_base || class == AluClass::Int) {
+            return ty;
+        }
+        let (base, bits) = match class {
             AluClass::Bool => (BaseType::Bool, 1),
             AluClass::Float => (BaseType::Float, ty.bits()),
             AluClass::Signed => (BaseType::Int, ty.bits()),
@@ -71,21 +77,33 @@ impl Lead {
     }
 }
 
+/// The type of a member, element or wildcard deref, if its parent has such a part.
+#[inline(always)]
+pub fn deref(module: &Module, op: Op, parent: Type) -> Option<PointerType> {
+    let PointerType { pointee, modes, .. } = module.as_pointer(parent)?;
+    let part = match (op, module.kind(pointee)) {
+        (Op::DerefStruct(member), TypeKind::Struct(whole)) => {
+            whole.members.get(member as usize)?.ty
+        }
+        (Op::DerefStruct(_), _) => return None,
+        (_, TypeKind::Array(array)) => array.element,
+        (_, TypeKind::Matrix) => pointee.column(),
+        _ => pointee.is_vector().then(|| pointee.component())?,
+    };
+    Some(PointerType::new(part, modes))
+}
+
 /// The type of an instruction that is no ALU instruction, phi or parameter.
 #[inline]
 pub fn other(code: Code, op: Op, args: impl ExactSizeIterator<Item = Value> + Clone) -> Prediction {
     let module = code.module();
     let arg = |position: usize| args.clone().nth(position).map_or(Type::VOID, |arg| code.ty(arg));
     let part = |ty, index| module.part_type(ty, index).unwrap_or(Type::VOID);
-    let deref = |index| match module.as_pointer(arg(0)) {
-        Some(parent) => {
-            Prediction::Pointer(PointerType::new(part(parent.pointee, index), parent.modes))
-        }
-        None => Prediction::Type(Type::VOID),
-    };
     Prediction::Type(match op {
-        Op::DerefStruct(member) => return deref(member),
-        Op::DerefArray | Op::DerefWildcard => return deref(0),
+        Op::DerefStruct(_) | Op::DerefArray | Op::DerefWildcard => {
+            return deref(module, op, arg(0))
+                .map_or(Prediction::Type(Type::VOID), Prediction::Pointer);
+        }
         Op::Extract(index) => part(arg(0), index),
         Op::Insert(_) | Op::DerefPtrAsArray => arg(0),
         Op::Select => arg(1),

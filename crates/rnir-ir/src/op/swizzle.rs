@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::{AluOp, Module, Op, Value};
+use crate::{AluOp, Module, Op, Type, Value};
 
 /// Which components of a vector an ALU source reads, in order: up to 16, each below 16.
 ///
@@ -83,6 +83,17 @@ impl Swizzle {
     #[inline]
     pub fn mask(self) -> u16 {
         self.iter().fold(0, |mask, component| mask | 1 << component)
+    }
+
+    /// The type of what it reads from a scalar or vector, if that has the components and the IR has
+    /// such a type.
+    #[inline]
+    pub fn applied_to(self, ty: Type) -> Option<Type> {
+        let is_inside = match self.len {
+            1 => self.get(0) < ty.components(),
+            _ => u32::from(self.mask()) >> ty.components() == 0,
+        };
+        Type::try_vector(ty.base(), ty.bits(), self.len).filter(|_| is_inside && ty.is_numeric())
     }
 
     #[inline]

@@ -1,64 +1,54 @@
 //! Bodies: instructions in tree order.
 
 use rnir_ir::{
-    AluOp, Body, Code, Cursor, Flags, Intrinsic, Label, LabelKind, LocationId, Op, Param, Region,
-    Src, Swizzle, Type, Value,
+    Body, Code, Flags, FunctionId, Intrinsic, Label, LocationId, Modes, Op, Param, Region, Type,
+    Value,
 };
 use smallvec::SmallVec;
 
-use super::{Decoder, Fault, Result};
-use crate::binary::codes::{JUMP_TARGETS, op, swizzle, value};
+use super::control::Open;
+use super::{Decoder, Result, Typed};
+use crate::binary::codes::{op, value};
 use crate::binary::predict::{self, Prediction};
 
-/// The most sources of an ALU instruction, and the most components of a swizzle.
-const WIDEST: usize = 16;
-
-struct BodyDecoder<'d, 'a> {
-    input: &'d mut Decoder<'a>,
-    body: &'d mut Body,
-    /// The values so far, by their numbers.
-    values: Vec<Value>,
+pub(super) struct BodyDecoder<'d, 'a> {
+    pub input: &'d mut Decoder<'a>,
+    pub body: Body,
+    function: FunctionId,
+    /// The values that are visible, oldest first.
+    pub values: Vec<Typed>,
     /// Where instructions go, until the root has its terminator.
-    region: Option<Region>,
-    /// The label that was passed last, which takes phis.
-    label: Label,
-    open: SmallVec<[Open; 8]>,
+    pub region: Option<Region>,
+    /// The label that was passed last, which takes phis, and how many values were visible there.
+    pub label: (Label, usize),
+    pub open: SmallVec<[Open; 8]>,
     /// What an amendment applies to.
     last: Option<Value>,
     flags: Flags,
     location: LocationId,
 }
 
-/// A construct that the decoder is in.
-#[derive(Clone, Copy)]
-struct Open {
-    construct: Value,
-    /// Which of its regions.
-    position: usize,
-    /// The innermost of each kind: this one, or one around it.
-    in_loop: Option<Value>,
-    in_switch: Option<Value>,
-}
-
 impl Decoder<'_> {
-    pub(super) fn body(&mut self, params: &[Param], functions_left: usize) -> Result<Body> {
+    /// The body of the function with this number.
+    pub(super) fn body(&mut self, number: usize, params: &[Param]) -> Result<Body> {
         // Few instructions take less than two bytes.
-        let room = (self.rest.len() / functions_left / 2).min(1 << 16) + 2;
-        let mut body = Body::with_capacity(params.iter().map(|param| param.ty), room);
+        let room = (self.rest.len() / (self.functions.len() - number) / 2).min(1 << 16) + 2;
+        let body = Body::with_capacity(params.iter().map(|param| param.ty), room);
         let root = body.root();
-        BodyDecoder {
+        let mut decoder = BodyDecoder {
+            function: self.functions[number],
             input: self,
-            body: &mut body,
+            body,
             values: Vec::with_capacity(room),
             region: Some(root),
-            label: root.label(),
+            label: (root.label(), 0),
             open: SmallVec::new(),
             last: None,
             flags: Flags::empty(),
             location: LocationId::NONE,
-        }
-        .instructions()?;
-        Ok(body)
+        };
+        decoder.instructions()?;
+        Ok(decoder.body)
     }
 }
 
@@ -67,113 +57,74 @@ impl BodyDecoder<'_, '_> {
         loop {
             self.input.spend(1)?;
             match self.input.byte()? {
-                code @ ..=op::VEC_4 => self.alu(code)?,
-                code @ (op::LOAD | op::LOAD_LAST) => {
-                    let address = self.value_or_last(code == op::LOAD_LAST)?;
-                    let load = self.append(Op::LOAD, self.code().pointee(address), &[address])?;
-                    self.values.push(load);
+                code @ 0..=op::VEC_4 => self.alu(code)?,
+                code @ (op::LOAD | op::LOAD_LAST) => self.load(code == op::LOAD_LAST)?,
+                code @ (op::STORE | op::STORE_LAST) => self.store(code == op::STORE_LAST)?,
+                code @ op::DEREF_STRUCT..=op::DEREF_STRUCT_ANY => {
+                    let member = self.ranged(code, op::DEREF_STRUCT, op::DEREF_STRUCT_ANY)?;
+                    self.deref(Op::DerefStruct(member))?;
                 }
-                code @ (op::STORE | op::STORE_LAST) => {
-                    let args = [self.value()?, self.value_or_last(code == op::STORE_LAST)?];
-                    self.append(Op::STORE, Type::VOID, &args)?;
-                }
-                code @ ..=op::CUSTOM => self.computation(code)?,
-                code @ (op::PARAM | op::PHI) => self.param_or_phi(code)?,
-                code @ ..=op::SWITCH => self.construct(code)?,
-                code @ ..=op::GENERIC_TERMINATOR => self.terminator(code)?,
+                op::DEREF_ARRAY => self.deref(Op::DerefArray)?,
+                code @ (op::EXTRACT..=op::COPY_LOGICAL
+                | op::DEREF_WILDCARD..=op::DEREF_TEXEL
+                | op::INTRINSIC..=op::CUSTOM) => self.computation(code)?,
+                op::PARAM => self.param()?,
+                op::PHI => self.phi()?,
+                code @ op::IF..=op::SWITCH => self.construct(code)?,
+                code @ op::JUMP..=op::GENERIC_TERMINATOR => self.terminator(code)?,
                 op::END => return self.input.require(self.region.is_none(), "a terminator"),
                 code => self.amend(code)?,
             }
         }
     }
 
-    #[inline]
-    fn alu(&mut self, code: u8) -> Result<()> {
-        let (alu, count) = self.alu_opcode(code)?;
-        let mut lead = predict::Lead::new(alu);
-        let mut args = SmallVec::<[Value; 4]>::new();
-        let mut swizzles = SmallVec::<[Swizzle; 4]>::new();
-        let mut before = None;
-        for position in 0..count {
-            let (src, ty) = self.src(before)?;
-            lead.offer(position, src, ty);
-            args.push(src.value);
-            swizzles.push(src.swizzle);
-            before = Some(src);
-        }
-        let op = self.input.module.alu_op(alu, swizzles.iter().copied());
-        let inst = self.append(op, lead.result(count), &args)?;
-        self.values.push(inst);
-        Ok(())
+    #[inline(always)]
+    fn load(&mut self, is_from_last: bool) -> Result<()> {
+        let address = self.value_or_last(is_from_last)?;
+        let pointee = self.input.module.as_pointer(address.ty).map_or(Type::VOID, |to| to.pointee);
+        let ty = self.result_type(pointee)?;
+        let is_proven = ty == pointee && (ty.is_numeric() || ty.is_matrix());
+        self.append(Op::LOAD, ty, &[address.value], is_proven)
     }
 
-    #[inline]
-    fn alu_opcode(&mut self, code: u8) -> Result<(AluOp, usize)> {
-        let number = match code {
-            op::VEC_2.. => return Ok((AluOp::Vec, usize::from(code - op::VEC_2) + 2)),
-            op::ALU => self.input.beyond(op::ALU)?.try_into().ok(),
-            _ => Some(code),
-        };
-        let alu = self.input.found(number.and_then(AluOp::from_number), "an ALU opcode")?;
-        let count = alu.arity().map_or_else(|| self.input.count(), Ok)?;
-        self.input.require(count <= WIDEST, "at most 16 sources")?;
-        Ok((alu, count))
+    #[inline(always)]
+    fn store(&mut self, is_of_last: bool) -> Result<()> {
+        let (address, stored) = (self.value()?, self.value_or_last(is_of_last)?);
+        let is_proven = self.input.module.as_pointer(address.ty).is_some_and(|to| {
+            to.pointee.same_shape(stored.ty) && !Modes::READ_ONLY.contains(to.modes)
+        });
+        self.append(Op::STORE, Type::VOID, &[address.value, stored.value], is_proven)
     }
 
-    /// A source, and the type of its value.
-    #[inline]
-    fn src(&mut self, before: Option<Src>) -> Result<(Src, Type)> {
-        let code = self.input.byte()?;
-        if code == value::NEXT_COMPONENT {
-            let next = before.and_then(predict::next_component);
-            let src = self.input.found(next, "a source after one of a single component")?;
-            return Ok((src, self.code().ty(src.value)));
-        }
-        let value = self.value_of_code(code & !value::SWIZZLED)?;
-        let ty = self.code().ty(value);
-        let swizzle = if code < value::SWIZZLED { predict::whole(ty) } else { self.swizzle()? };
-        Ok((Src::new(value, swizzle), ty))
+    /// A member or an element.
+    #[inline(always)]
+    fn deref(&mut self, op: Op) -> Result<()> {
+        let parent = self.value()?;
+        let (index, count) = if op == Op::DerefArray { (self.value()?, 2) } else { (parent, 1) };
+        let module = &mut *self.input.module;
+        let part = predict::deref(module, op, parent.ty).map(|to| module.pointer_type(to));
+        let ty = self.result_type(part.unwrap_or(Type::VOID))?;
+        let is_proven =
+            part == Some(ty) && (count == 1 || index.ty.is_scalar() && index.ty != Type::BOOL);
+        self.append(op, ty, &[parent.value, index.value][..count], is_proven)
     }
 
-    fn swizzle(&mut self) -> Result<Swizzle> {
-        let (len, packed) = match self.input.byte()? {
-            code @ swizzle::ONE..swizzle::TWO => return Ok(Swizzle::single(code.into())),
-            code @ ..swizzle::THREE => (2, code - swizzle::TWO),
-            code @ ..swizzle::SPLAT_FOUR => (3, code - swizzle::THREE),
-            code @ ..swizzle::FOUR => {
-                return Ok(Swizzle::splat((code - swizzle::SPLAT_FOUR).into(), 4));
-            }
-            swizzle::FOUR => (4, self.input.byte()?),
-            swizzle::WIDE => {
-                let len = self.input.byte()?;
-                let components = self.input.bytes(len.into())?.iter().map(|&byte| u32::from(byte));
-                let fits = components.len() <= WIDEST && components.clone().all(|at| at < 16);
-                self.input.require(fits, "a swizzle within 16 components")?;
-                return Ok(components.collect());
-            }
-            _ => return Err(self.input.expected("a swizzle")),
-        };
-        Ok((0..len).map(|position| u32::from(packed) >> (2 * position) & 3).collect())
+    /// The number that a byte in a range stands for. After the range's last byte, it follows.
+    #[inline]
+    fn ranged(&mut self, code: u8, first: u8, last: u8) -> Result<u32> {
+        if code == last { self.input.beyond(last - first) } else { Ok((code - first).into()) }
     }
 
     fn computation(&mut self, code: u8) -> Result<()> {
         let input = &mut *self.input;
-        let mut ranged = |first: u8, any: u8| match code == any {
-            true => input.beyond(any - first),
-            false => Ok((code - first).into()),
-        };
         let (op, count) = match code {
-            ..=op::DEREF_STRUCT_ANY => {
-                (Op::DerefStruct(ranged(op::DEREF_STRUCT, op::DEREF_STRUCT_ANY)?), 1)
-            }
-            op::EXTRACT..=op::EXTRACT_ANY => {
-                (Op::Extract(ranged(op::EXTRACT, op::EXTRACT_ANY)?), 1)
+            ..=op::EXTRACT_ANY => {
+                (Op::Extract(self.ranged(code, op::EXTRACT, op::EXTRACT_ANY)?), 1)
             }
             op::INSERT => (Op::Insert(input.number()?), 2),
             op::CONSTRUCT => (Op::Construct, input.count()?),
             op::SELECT => (Op::Select, 3),
             op::COPY_LOGICAL => (Op::CopyLogical, 1),
-            op::DEREF_ARRAY => (Op::DerefArray, 2),
             op::DEREF_WILDCARD => (Op::DerefWildcard, 1),
             op::DEREF_PTR_AS_ARRAY => (Op::DerefPtrAsArray, 2),
             op::DEREF_CAST => (Op::DerefCast, 1),
@@ -194,120 +145,32 @@ impl BodyDecoder<'_, '_> {
                 (Op::Custom(custom, indices), input.module.custom_intrinsic(custom).sources.len())
             }
         };
+        self.input.has_restricted_values |=
+            matches!(op, Op::DerefWildcard | Op::Intrinsic(Intrinsic::DeclReg, _));
         let mut args = SmallVec::new();
         self.args(count, &mut args)?;
-        let ty = match predict::other(self.code(), op, args.iter().copied()) {
+        let code = Code::new(self.input.module, &self.body);
+        let predicted = match predict::other(code, op, args.iter().copied()) {
             Prediction::Type(ty) => ty,
             Prediction::Pointer(pointer) => self.input.module.pointer_type(pointer),
         };
-        let inst = self.append(op, ty, &args)?;
-        self.values.push(inst);
+        let ty = self.result_type(predicted)?;
+        self.append(op, ty, &args, false)
+    }
+
+    fn param(&mut self) -> Result<()> {
+        let param = self.body.params().nth(self.values.len());
+        let param = self.input.found(param, "no more parameters")?;
+        let ty = self.result_type(self.body.result_type(param))?;
+        self.body.set_result_type(param, ty);
+        self.made(param, ty);
         Ok(())
-    }
-
-    fn param_or_phi(&mut self, code: u8) -> Result<()> {
-        let value = if code == op::PARAM {
-            let param = self.body.params().nth(self.values.len());
-            self.input.found(param, "no more parameters")?
-        } else {
-            let ty = self.input.ty()?;
-            let on_entry = match self.body.label_kind(self.label) {
-                LabelKind::Body | LabelKind::Case => Some(self.value()?),
-                _ => None,
-            };
-            self.body.push_phi(self.label, ty, on_entry)
-        };
-        self.values.push(value);
-        self.made(value);
-        Ok(())
-    }
-
-    fn construct(&mut self, code: u8) -> Result<()> {
-        let region = self.region()?;
-        if self.open.len() >= self.input.module.limits.nesting as usize {
-            return Err(self.input.error(Fault::Limit("nesting")));
-        }
-        let (mut in_loop, mut in_switch) =
-            self.open.last().map_or((None, None), |outer| (outer.in_loop, outer.in_switch));
-        let construct = match code {
-            op::LOOP => *in_loop.insert(self.body.create_loop()),
-            op::IF => self.value().map(|condition| self.body.create_if(condition))?,
-            _ => *in_switch.insert(self.switch()?),
-        };
-        self.body.insert(construct, Cursor::End(region));
-        self.made(construct);
-        self.open.push(Open { construct, position: 0, in_loop, in_switch });
-        self.enter(self.input.found(self.body.regions(construct).first().copied(), "a case")?);
-        Ok(())
-    }
-
-    fn switch(&mut self) -> Result<Value> {
-        let selector = self.value()?;
-        let switch = self.body.create_switch(selector);
-        let mut literals = SmallVec::<[u64; 4]>::new();
-        for _ in 0..self.input.count()? {
-            let head = self.input.number()?;
-            literals.clear();
-            for _ in 0..self.input.admit(head >> 1)? {
-                literals.push(self.input.wide_number()?);
-            }
-            self.body.add_case(switch, &literals, head & 1 == 1);
-        }
-        Ok(switch)
-    }
-
-    fn terminator(&mut self, code: u8) -> Result<()> {
-        let (op, count) = match code {
-            ..op::JUMP_WITH_ARGS => (self.jump(code - op::JUMP)?, 0),
-            op::JUMP_WITH_ARGS..op::RETURN => {
-                (self.jump(code - op::JUMP_WITH_ARGS)?, self.input.count()?)
-            }
-            op::RETURN => (Op::Return, 0),
-            op::RETURN_VALUE => (Op::Return, 1),
-            op::KILL => (Op::Kill, 0),
-            op::TERMINATE => (Op::Terminate, 0),
-            op::UNREACHABLE => (Op::Unreachable, 0),
-            _ => (Op::GenericTerminator(self.input.generic_id()?), self.input.count()?),
-        };
-        let mut args = SmallVec::new();
-        self.args(count, &mut args)?;
-        self.append(op, Type::VOID, &args)?;
-        let Some(open) = self.open.last_mut() else {
-            self.region = None;
-            return Ok(());
-        };
-        open.position += 1;
-        let construct = open.construct;
-        if let Some(&region) = self.body.regions(construct).get(open.position) {
-            self.enter(region);
-        } else {
-            self.open.pop();
-            (self.region, self.label) = (self.body.region_of(construct), self.body.exit(construct));
-        }
-        Ok(())
-    }
-
-    fn jump(&self, target: u8) -> Result<Op> {
-        let (body, kind) = (&*self.body, JUMP_TARGETS[usize::from(target)]);
-        let start =
-            |construct, position: usize| Some(body.regions(construct).get(position)?.label());
-        let label = self.open.last().and_then(|open| match kind {
-            LabelKind::Body => start(open.in_loop?, 0),
-            LabelKind::Continue => start(open.in_loop?, 1),
-            LabelKind::LoopExit => Some(body.exit(open.in_loop?)),
-            LabelKind::SwitchExit => Some(body.exit(open.in_switch?)),
-            LabelKind::Case => start(open.construct, open.position + 1),
-            _ => Some(body.exit(open.construct)),
-        });
-        let label = label.filter(|&label| body.label_kind(label) == kind);
-        self.input.found(label.map(Op::Jump), "a jump to a construct around it")
     }
 
     fn amend(&mut self, code: u8) -> Result<()> {
-        let (input, body) = (&mut *self.input, &mut *self.body);
+        let (input, body) = (&mut *self.input, &mut self.body);
         let last = input.found(self.last, "an instruction")?;
         match code {
-            op::TYPE => body.set_result_type(last, input.ty()?),
             op::FLAGS => {
                 let flags = input.number()?.try_into().ok().and_then(Flags::from_bits);
                 self.flags = input.found(flags, "known flags")?;
@@ -328,59 +191,66 @@ impl BodyDecoder<'_, '_> {
         Ok(())
     }
 
-    #[inline]
-    fn code(&self) -> Code<'_> {
-        Code::new(self.input.module, self.body)
+    /// The type that follows an instruction, or else the predicted one.
+    #[inline(always)]
+    pub fn result_type(&mut self, predicted: Type) -> Result<Type> {
+        if self.input.skip(op::TYPE) { self.input.ty() } else { Ok(predicted) }
     }
 
-    #[inline]
-    fn region(&self) -> Result<Region> {
+    #[inline(always)]
+    pub fn region(&self) -> Result<Region> {
         self.input.found(self.region, "the end of the body")
     }
 
-    fn enter(&mut self, region: Region) {
-        (self.region, self.label) = (Some(region), region.label());
-    }
-
-    #[inline]
-    fn append(&mut self, op: Op, ty: Type, args: &[Value]) -> Result<Value> {
+    /// Adds an instruction. Unless the caller has proven it valid, the validator will check it.
+    #[inline(always)]
+    pub fn append(&mut self, op: Op, ty: Type, args: &[Value], is_proven: bool) -> Result<()> {
         let inst = self.body.append(self.region()?, op, ty, Flags::empty(), args);
-        self.made(inst);
-        Ok(inst)
+        if !is_proven {
+            self.doubt(inst);
+        }
+        self.made(inst, ty);
+        Ok(())
     }
 
-    #[inline]
-    fn made(&mut self, inst: Value) {
-        self.last = Some(inst);
+    #[inline(never)]
+    fn doubt(&mut self, inst: Value) {
+        self.input.unproven.push((self.function, inst));
+    }
+
+    #[inline(always)]
+    pub fn made(&mut self, value: Value, ty: Type) {
+        self.last = Some(value);
+        if !ty.is_void() {
+            self.values.push(Typed { value, ty });
+        }
         if self.location != LocationId::NONE {
-            self.body.set_location_id(inst, self.location);
+            self.body.set_location_id(value, self.location);
         }
     }
 
-    #[inline]
-    fn args(&mut self, count: usize, args: &mut SmallVec<[Value; 4]>) -> Result<()> {
-        (0..count).try_for_each(|_| self.value().map(|arg| args.push(arg)))
+    pub fn args(&mut self, count: usize, args: &mut SmallVec<[Value; 4]>) -> Result<()> {
+        (0..count).try_for_each(|_| self.value().map(|arg| args.push(arg.value)))
     }
 
-    #[inline]
-    fn value_or_last(&mut self, is_last: bool) -> Result<Value> {
+    #[inline(always)]
+    fn value_or_last(&mut self, is_last: bool) -> Result<Typed> {
         if is_last { self.value_of_code(value::NEAR) } else { self.value() }
     }
 
-    #[inline]
-    fn value(&mut self) -> Result<Value> {
+    #[inline(always)]
+    pub fn value(&mut self) -> Result<Typed> {
         let code = self.input.byte()?;
         self.value_of_code(code)
     }
 
-    #[inline]
-    fn value_of_code(&mut self, code: u8) -> Result<Value> {
+    #[inline(always)]
+    pub fn value_of_code(&mut self, code: u8) -> Result<Typed> {
         let distance = match code {
             ..value::CONSTANT => code.into(),
             value::FAR => self.input.beyond(value::CONSTANT)?,
             _ => return self.input.constant_of_code(code),
         };
-        self.input
-            .found(self.values.iter().nth_back(distance as usize).copied(), "an earlier value")
+        self.input.found(self.values.iter().nth_back(distance as usize).copied(), "a visible value")
     }
 }

@@ -2,43 +2,49 @@
 
 use rnir_ir::{Type, Value};
 
-use super::{Decoder, Result};
+use super::{Decoder, Result, Typed};
 use crate::binary::codes::{constant, lane, value};
 
 impl Decoder<'_> {
     /// A constant or a variable's address.
     pub(super) fn constant(&mut self) -> Result<Value> {
         let code = self.byte()?;
-        self.constant_of_code(code)
+        Ok(self.constant_of_code(code)?.value)
     }
 
-    pub(super) fn constant_of_code(&mut self, code: u8) -> Result<Value> {
+    #[inline(always)]
+    pub(super) fn constant_of_code(&mut self, code: u8) -> Result<Typed> {
         let earlier = match code {
             value::CONSTANT..value::VARIABLE => {
-                self.constants.get(usize::from(code - value::CONSTANT)).copied()
+                self.constants.get(usize::from(code - value::CONSTANT))
             }
-            value::FAR => None,
-            value::VARIABLE..value::FAR => {
-                self.variables.get(usize::from(code - value::VARIABLE)).map(|&var| var.into())
+            value::VARIABLE..value::FAR => self.variables.get(usize::from(code - value::VARIABLE)),
+            _ => return self.far_or_new_constant(code),
+        };
+        self.found(earlier.copied(), "an earlier constant or variable")
+    }
+
+    fn far_or_new_constant(&mut self, code: u8) -> Result<Typed> {
+        let new = match code {
+            value::NEW_WORD => {
+                let bits = self.lane(0)?;
+                Typed { value: self.module.const_u32(self.narrow(bits)?), ty: Type::U32 }
             }
+            value::NEW_CONSTANT => return self.define(Self::new_constant),
             value::FAR_CONSTANT => {
                 let number = self.beyond(value::VARIABLE - value::CONSTANT)?;
-                self.constants.get(number as usize).copied()
+                return self
+                    .found(self.constants.get(number as usize).copied(), "an earlier constant");
             }
             value::FAR_VARIABLE => {
                 let number = self.beyond(value::FAR - value::VARIABLE)?;
-                self.variables.get(number as usize).map(|&var| var.into())
+                return self
+                    .found(self.variables.get(number as usize).copied(), "an earlier variable");
             }
-            value::NEW_WORD => {
-                let bits = self.lane(0)?;
-                let word = self.module.const_u32(self.narrow(bits)?);
-                self.constants.push(word);
-                Some(word)
-            }
-            value::NEW_CONSTANT => Some(self.define(Self::new_constant)?),
-            _ => None,
+            _ => return Err(self.expected("a constant or a variable")),
         };
-        self.found(earlier, "a constant or a variable")
+        self.constants.push(new);
+        Ok(new)
     }
 
     /// A number that a range of this many short codes does not reach.
@@ -47,7 +53,7 @@ impl Decoder<'_> {
         self.narrow(u64::from(number) + u64::from(short_codes))
     }
 
-    fn new_constant(&mut self) -> Result<Value> {
+    fn new_constant(&mut self) -> Result<Typed> {
         let (form, ty) = (self.byte()?, self.ty()?);
         let value = match form & !constant::NAMED {
             constant::BITS => self.bits(ty)?,
@@ -72,8 +78,9 @@ impl Decoder<'_> {
             let name = self.name()?;
             self.module.set_constant_name(value, Some(name));
         }
-        self.constants.push(value);
-        Ok(value)
+        let new = Typed { value, ty: self.module.constant_type(value) };
+        self.constants.push(new);
+        Ok(new)
     }
 
     fn bits(&mut self, ty: Type) -> Result<Value> {

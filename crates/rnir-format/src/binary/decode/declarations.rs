@@ -9,7 +9,7 @@ use rnir_ir::{
     Var, Variable,
 };
 
-use super::{Decoder, Fields, Result};
+use super::{Decoder, Fields, Result, Typed};
 use crate::binary::codes::{SHORT_BITS, SHORT_ESCAPE, attributes, function, module, variable};
 
 impl Decoder<'_> {
@@ -65,7 +65,7 @@ impl Decoder<'_> {
         self.module.reserve_variables(count);
         for _ in 0..count {
             let (var, fields) = self.variable(are_locals)?;
-            self.variables.push(var);
+            self.variables.push(Typed { value: var.into(), ty: self.module.address_type(var) });
             if fields.has(variable::INITIALIZER | variable::ANNOTATIONS) {
                 unfinished.push((var, fields));
             }
@@ -170,9 +170,9 @@ impl Decoder<'_> {
         if !fields.has(function::NO_BODY) {
             let globals = self.variables.len();
             self.when(fields.has(function::LOCALS), |this| this.variables(true))?;
-            let mut body = self.body(&function.params, self.functions.len() - number)?;
-            body.locals_mut().extend_from_slice(&self.variables[globals..]);
-            self.variables.truncate(globals);
+            let mut body = self.body(number, &function.params)?;
+            body.locals_mut()
+                .extend(self.variables.drain(globals..).filter_map(|local| local.value.as_var()));
             function.body = Some(body);
         }
         *self.module.function_mut(self.functions[number]) = function;
@@ -181,7 +181,8 @@ impl Decoder<'_> {
 
     pub(super) fn variable_id(&mut self) -> Result<Var> {
         let number = self.number()?;
-        self.found(self.variables.get(number as usize).copied(), "an earlier variable")
+        let address = self.variables.get(number as usize);
+        self.found(address.and_then(|address| address.value.as_var()), "an earlier variable")
     }
 
     pub(super) fn function_id(&mut self) -> Result<FunctionId> {

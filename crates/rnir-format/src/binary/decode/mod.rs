@@ -1,19 +1,27 @@
-//! Bytes into a module. The decoder trusts nothing: it checks what building the IR needs, and
-//! leaves the rest to the validator.
+//! Bytes into a module. The decoder trusts nothing, and what it returns is valid.
+//!
+//! Running the whole validator would take longer than decoding. But the format cannot express a
+//! value that is out of scope, and the decoder sees for itself that the commonest instructions are
+//! right as it works out their types. The validator gets all the rest.
 
+mod alu;
 mod code;
 mod constants;
+mod control;
 mod declarations;
 mod payloads;
 mod types;
 
-use rnir_ir::{CustomId, FunctionId, GenericId, Limits, Module, Name, TexId, Type, Value, Var};
+use rnir_ir::{
+    CustomId, FunctionId, GenericId, Limits, Module, Name, TexId, Type, ValidationError, Validator,
+    Value,
+};
 use smallvec::SmallVec;
 
 use super::codes::{self, KNOWN_NAMES};
 use super::{BinaryError, Fault, Result};
 
-/// The module that starts at `start` and ends with the bytes. It is not validated yet.
+/// The module that starts at `start` and ends with the bytes.
 pub fn module(bytes: &[u8], start: usize, limits: &Limits) -> Result<Module> {
     let mut module = Module::new();
     module.limits = *limits;
@@ -33,9 +41,19 @@ pub fn module(bytes: &[u8], start: usize, limits: &Limits) -> Result<Module> {
         textures: SmallVec::new(),
         generics: Vec::new(),
         customs: Vec::new(),
+        unproven: SmallVec::new(),
+        has_restricted_values: false,
     };
     decoder.module()?;
     decoder.require(decoder.rest.len() == 0, "the end of the file")?;
+    if let Err(fault) = decoder.validate() {
+        // The whole validator quotes the place.
+        return Err(BinaryError::new(Fault::Invalid(
+            decoder.module.validate().err().unwrap_or(fault),
+        )));
+    }
+    drop(decoder);
+    debug_assert_eq!(module.validate(), Ok(()));
     Ok(module)
 }
 
@@ -52,12 +70,24 @@ struct Decoder<'a> {
     types: SmallVec<[(Type, Progress); 16]>,
     /// The numbers of the structs that were declared inside the outermost definition in hand.
     declared: Vec<usize>,
-    constants: SmallVec<[Value; 64]>,
-    variables: SmallVec<[Var; 32]>,
+    constants: SmallVec<[Typed; 48]>,
+    /// Their addresses.
+    variables: SmallVec<[Typed; 32]>,
     functions: SmallVec<[FunctionId; 4]>,
     textures: SmallVec<[TexId; 4]>,
     generics: Vec<GenericId>,
     customs: Vec<CustomId>,
+    /// The instructions that the validator must check.
+    unproven: SmallVec<[(FunctionId, Value); 16]>,
+    /// Whether there are registers or wildcards, which only some instructions may use.
+    has_restricted_values: bool,
+}
+
+/// A value with its type, which saves looking that up at each use.
+#[derive(Clone, Copy)]
+struct Typed {
+    value: Value,
+    ty: Type,
 }
 
 /// How far a type is defined. Only a pointer may refer to one that is not complete.
@@ -80,6 +110,24 @@ impl Fields {
 }
 
 impl<'a> Decoder<'a> {
+    fn validate(&self) -> Result<(), ValidationError> {
+        let (module, mut validator) = (&*self.module, Validator::new());
+        if self.has_restricted_values {
+            return validator.validate(module);
+        }
+        self.types.iter().try_for_each(|&(ty, _)| validator.check_type(module, ty))?;
+        for constant in &self.constants {
+            if module.as_bits(constant.value).is_none() {
+                validator.check_constant(module, constant.value)?;
+            }
+        }
+        for &(function, inst) in &self.unproven {
+            let code = module.code(function).expect("the instruction's function has a body");
+            validator.check_instruction(code, inst)?;
+        }
+        validator.finish_structure(module)
+    }
+
     #[cold]
     fn error(&self, fault: Fault) -> BinaryError {
         BinaryError::at(self.size - self.rest.len(), fault)
@@ -117,6 +165,16 @@ impl<'a> Decoder<'a> {
         self.rest.next().copied().ok_or_else(|| self.truncated())
     }
 
+    /// Passes over the next byte if it is this one.
+    #[inline]
+    fn skip(&mut self, byte: u8) -> bool {
+        let is_next = self.rest.as_slice().first() == Some(&byte);
+        if is_next {
+            self.rest.next();
+        }
+        is_next
+    }
+
     fn bytes(&mut self, count: usize) -> Result<&'a [u8]> {
         let (bytes, rest) =
             self.rest.as_slice().split_at_checked(count).ok_or_else(|| self.truncated())?;
@@ -140,6 +198,7 @@ impl<'a> Decoder<'a> {
         }
     }
 
+    #[inline(never)]
     fn long_number(&mut self, first: u8) -> Result<u64> {
         let mut number = u128::from(first & 0x7f);
         for shift in (7..64).step_by(7) {
@@ -159,8 +218,10 @@ impl<'a> Decoder<'a> {
 
     #[inline]
     fn number(&mut self) -> Result<u32> {
-        let number = self.wide_number()?;
-        self.narrow(number)
+        match self.byte()? {
+            byte @ ..0x80 => Ok(byte.into()),
+            first => self.long_number(first).and_then(|number| self.narrow(number)),
+        }
     }
 
     fn optional(&mut self) -> Result<Option<u32>> {

@@ -1,9 +1,10 @@
 //! Bodies: instructions in tree order. A terminator ends its region, so regions need no marks.
 
 use rnir_ir::{
-    AluOp, Body, Code, Flags, Label, LocationId, Op, Param, Src, Step, Swizzle, Swizzles, Type,
-    Value,
+    AluOp, Body, Code, Flags, Label, LabelKind, LocationId, Op, Param, PointerType, Src, Step,
+    Swizzle, Swizzles, Type, Value,
 };
+use smallvec::SmallVec;
 
 use super::Encoder;
 use crate::binary::codes::{JUMP_TARGETS, op, swizzle, value};
@@ -30,12 +31,29 @@ impl Encoder<'_> {
             encoder.out.byte(op::PARAM);
             encoder.result(value, param.ty);
         }
+        // How many values were visible ahead of each region that the walk is in. Only those count
+        // in distances, and the phis of a loop's body last to the loop's end.
+        let mut outside = SmallVec::<[u32; 16]>::new();
         for step in body.steps(body.root()) {
+            let visible = &mut encoder.out.values.count;
             match step {
                 Step::Instruction(inst) => encoder.instruction(inst),
-                Step::Enter(region) => encoder.phis(region.label()),
-                Step::Exit(construct) => encoder.phis(body.exit(construct)),
-                Step::Leave(_) => {}
+                Step::Enter(region) => {
+                    outside.push(*visible);
+                    encoder.phis(region.label());
+                }
+                Step::Leave(region) => {
+                    *visible = outside.pop().unwrap_or_default();
+                    if body.label_kind(region.label()) == LabelKind::Body {
+                        *visible += body.phis(region.label()).len() as u32;
+                    }
+                }
+                Step::Exit(construct) => {
+                    if let Op::Loop(_) = body.op(construct) {
+                        *visible -= body.phis(body.regions(construct)[0].label()).len() as u32;
+                    }
+                    encoder.phis(body.exit(construct));
+                }
             }
         }
         self.byte(op::END);
@@ -53,7 +71,7 @@ impl BodyEncoder<'_, '_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn instruction(&mut self, inst: Value) {
         match self.code.op(inst) {
             Op::Alu(alu, swizzles) => self.alu(inst, alu, swizzles),
@@ -77,12 +95,13 @@ impl BodyEncoder<'_, '_> {
                 }
                 self.marks(inst);
             }
+            op @ (Op::DerefStruct(_) | Op::DerefArray) => self.deref(inst, op),
             op if op.is_terminator() || op.exit().is_some() => self.control(inst, op),
             op => self.computation(inst, op),
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn alu(&mut self, inst: Value, alu: AluOp, swizzles: Swizzles) {
         let code = self.code;
         let count = code.arg_count(inst);
@@ -135,10 +154,6 @@ impl BodyEncoder<'_, '_> {
         let (code, out) = (self.code, &mut *self.out);
         let count = code.arg_count(inst) as u64;
         match op {
-            Op::DerefStruct(member) => {
-                let short = op::DEREF_STRUCT..op::DEREF_STRUCT_ANY;
-                out.ranged(member, short, op::DEREF_STRUCT_ANY, 0);
-            }
             Op::Extract(index) => {
                 out.ranged(index, op::EXTRACT..op::EXTRACT_ANY, op::EXTRACT_ANY, 0);
             }
@@ -152,7 +167,6 @@ impl BodyEncoder<'_, '_> {
             }
             Op::Select => out.byte(op::SELECT),
             Op::CopyLogical => out.byte(op::COPY_LOGICAL),
-            Op::DerefArray => out.byte(op::DEREF_ARRAY),
             Op::DerefWildcard => out.byte(op::DEREF_WILDCARD),
             Op::DerefPtrAsArray => out.byte(op::DEREF_PTR_AS_ARRAY),
             Op::DerefCast => out.byte(op::DEREF_CAST),
@@ -184,14 +198,37 @@ impl BodyEncoder<'_, '_> {
             _ => out.refuse("a kind of instruction that the format lacks"),
         }
         self.args(inst);
-        let (module, ty) = (code.module(), code.result_type(inst));
         let predicted = match predict::other(code, op, code.args(inst)) {
             Prediction::Type(predicted) => predicted,
-            Prediction::Pointer(pointer) if module.as_pointer(ty) == Some(pointer) => ty,
-            // Any type but the right one.
-            Prediction::Pointer(_) => Type::BOOL,
+            Prediction::Pointer(pointer) => self.if_pointer_is(inst, Some(pointer)),
         };
         self.result(inst, predicted);
+    }
+
+    /// A member or an element.
+    #[inline(always)]
+    fn deref(&mut self, inst: Value, op: Op) {
+        let code = self.code;
+        if let Op::DerefStruct(member) = op {
+            self.out.ranged(
+                member,
+                op::DEREF_STRUCT..op::DEREF_STRUCT_ANY,
+                op::DEREF_STRUCT_ANY,
+                0,
+            );
+        } else {
+            self.out.byte(op::DEREF_ARRAY);
+        }
+        self.args(inst);
+        let predicted = predict::deref(code.module(), op, code.ty(code.arg(inst, 0)));
+        self.result(inst, self.if_pointer_is(inst, predicted));
+    }
+
+    /// The type of a deref if it is this pointer, and else void, which no deref has.
+    #[inline(always)]
+    fn if_pointer_is(&self, deref: Value, pointer: Option<PointerType>) -> Type {
+        let ty = self.code.result_type(deref);
+        if self.code.module().as_pointer(ty) == pointer { ty } else { Type::VOID }
     }
 
     fn control(&mut self, inst: Value, op: Op) {
@@ -238,35 +275,37 @@ impl BodyEncoder<'_, '_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn args(&mut self, inst: Value) {
         self.code.body().args(inst).for_each(|arg| self.value(arg, 0));
     }
 
     /// Whether a value is the one that was numbered last.
-    #[inline]
+    #[inline(always)]
     fn is_last(&self, value: Value) -> bool {
         let number = value.index().and_then(|index| self.out.values.get(index));
         number.is_some_and(|number| number + 1 == self.out.values.count)
     }
 
-    #[inline]
+    #[inline(always)]
     fn value(&mut self, value: Value, mark: u8) {
         let Some(index) = value.index() else { return self.out.constant(value, mark) };
-        match self.out.values.get(index) {
-            Some(number) => {
-                let distance = self.out.values.count - 1 - number;
+        let values = &self.out.values;
+        match values.get(index).and_then(|number| values.count.checked_sub(number + 1)) {
+            Some(distance) => {
                 self.out.ranged(distance, value::NEAR..value::CONSTANT, value::FAR, mark);
             }
-            None => self.out.refuse("a use of a value ahead of its definition"),
+            None => self.out.refuse("a use of a value that is not visible"),
         }
     }
 
     /// Numbers a value, and amends what the decoder takes it for.
-    #[inline]
+    #[inline(always)]
     fn result(&mut self, inst: Value, predicted: Type) {
-        self.out.values.add(inst.index().expect("an instruction, phi or parameter"));
         let ty = self.code.result_type(inst);
+        if let Some(index) = inst.index().filter(|_| !ty.is_void()) {
+            self.out.values.add(index);
+        }
         if ty != predicted {
             self.out.byte(op::TYPE);
             self.out.ty(ty);
@@ -274,7 +313,7 @@ impl BodyEncoder<'_, '_> {
         self.marks(inst);
     }
 
-    #[inline]
+    #[inline(always)]
     fn marks(&mut self, inst: Value) {
         let code = self.code;
         let (flags, name, location) =

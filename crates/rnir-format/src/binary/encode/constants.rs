@@ -7,6 +7,7 @@ use crate::binary::codes::{constant, lane, value};
 
 impl Encoder<'_> {
     /// A constant or a variable's address. `mark` is added to its first byte.
+    #[inline(always)]
     pub(super) fn constant(&mut self, constant: Value, mark: u8) {
         if let Some(var) = constant.as_var() {
             let number = self.variable_number(var);
@@ -19,6 +20,10 @@ impl Encoder<'_> {
             let short = value::CONSTANT..value::VARIABLE;
             return self.ranged(number, short, value::FAR_CONSTANT, mark);
         }
+        self.first_use(constant, index, mark);
+    }
+
+    fn first_use(&mut self, constant: Value, index: usize, mark: u8) {
         match self.module.as_u64(constant) {
             Some(bits) if self.module.constant_type(constant) == Type::U32 => {
                 self.byte(value::NEW_WORD | mark);
@@ -34,7 +39,7 @@ impl Encoder<'_> {
     }
 
     /// A number as one byte of a range, or else as the byte `far` and what the range does not reach.
-    #[inline]
+    #[inline(always)]
     pub(super) fn ranged(&mut self, number: u32, short: std::ops::Range<u8>, far: u8, mark: u8) {
         match number.checked_sub((short.end - short.start).into()) {
             None => self.byte((short.start + number as u8) | mark),

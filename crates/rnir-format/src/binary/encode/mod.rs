@@ -104,9 +104,16 @@ impl Encoder<'_> {
         self.bytes.push(byte);
     }
 
-    #[inline]
+    #[inline(always)]
     fn number(&mut self, number: impl Into<u64>) {
-        let mut number = number.into();
+        match number.into() {
+            short @ ..0x80 => self.byte(short as u8),
+            long => self.long_number(long),
+        }
+    }
+
+    #[inline(never)]
+    fn long_number(&mut self, mut number: u64) {
         while number >= 0x80 {
             self.byte(number as u8 | 0x80);
             number >>= 7;

@@ -168,9 +168,9 @@ impl<'a> Addresses<'a> {
             }
             (Op::Generic(_) | Op::Custom(..), _) => return Ok(None),
             _ => {
-                return Err(self
-                    .job
-                    .error("a pointer is kept in a variable or a composite: run `optimize` first"));
+                return Err(self.job.error(
+                    "a pointer is kept in a variable or a composite: run `optimize` first",
+                ));
             }
         };
         self.job.laid_out(address).map(Some)
