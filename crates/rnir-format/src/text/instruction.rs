@@ -37,6 +37,9 @@ impl Parser<'_> {
         } else {
             self.plain(draft, stated)?
         };
+        if self.at_operand() {
+            return Err(self.expected("`,` or the end of the line"));
+        }
         let inst = draft.body.create(op, stated, flags, &args);
         if target.ty.is_none() && target.symbol.is_some() {
             let ty = self.implied_type(draft, inst, keyword)?;
@@ -137,7 +140,6 @@ impl Parser<'_> {
 
     fn alu(&mut self, draft: &Draft, alu: AluOp, stated: Type) -> Parsed<Parts> {
         let mut sources = SmallVec::<[Src; 4]>::new();
-        let mut spelled = SmallVec::<[bool; 4]>::new();
         self.separated(",", |parser| {
             let expected = match alu.operand_class(sources.len()) {
                 AluClass::Float => Type::F32,
@@ -147,16 +149,15 @@ impl Parser<'_> {
             let value = parser.value(expected)?;
             let swizzle = parser.take(".").then(|| parser.swizzle()).transpose()?;
             sources.push(swizzle.map_or(parser.code(draft).whole(value), |it| Src::new(value, it)));
-            spelled.push(swizzle.is_some());
             Ok(())
         })?;
-        // A scalar without a swizzle serves every component.
+        // A scalar serves every component.
         let per_component = (0..sources.len()).filter(|&it| alu.operand_is_per_component(it));
         let widest = per_component.clone().map(|it| sources[it].swizzle.len()).max().unwrap_or(1);
         let width = if stated.is_numeric() { stated.components() } else { widest };
         for position in per_component {
-            if !spelled[position] && sources[position].swizzle.len() == 1 {
-                sources[position].swizzle = Swizzle::splat(0, width);
+            if sources[position].swizzle.len() == 1 {
+                sources[position].swizzle = Swizzle::splat(sources[position].swizzle.get(0), width);
             }
         }
         let op = self.module.alu_op(alu, sources.iter().map(|source| source.swizzle));

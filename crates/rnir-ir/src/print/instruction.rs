@@ -295,6 +295,7 @@ fn arg_hint(code: Code, inst: Value, position: usize) -> Option<Type> {
     let (module, result) = (code.module(), code.result_type(inst));
     match code.op(inst) {
         Op::Phi(_) | Op::Select => Some(result),
+        Op::Switch(_) => Some(Type::U32),
         Op::Construct => module.part_type(result, position as u32),
         Op::Insert(part) => module.part_type(result, part),
         Op::Jump(label) => code.phis(label).get(position).map(|&phi| code.result_type(phi)),

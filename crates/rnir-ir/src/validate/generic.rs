@@ -166,8 +166,8 @@ fn may_stand(opcode: Opcode, info: &Info, place: Place) -> bool {
             | Opcode::ABORT_KHR
     );
     let is_structure = match info.class() {
-        Class::Annotation | Class::Debug | Class::ModeSetting | Class::Function => true,
-        Class::ControlFlow => true,
+        Class::Annotation | Class::Debug | Class::ModeSetting | Class::ControlFlow => true,
+        Class::Function => info.name().starts_with("OpFunction"),
         Class::Extension => opcode != Opcode::EXT_INST,
         _ => matches!(opcode, Opcode::VARIABLE | Opcode::UNTYPED_VARIABLE_KHR | Opcode::UNDEF),
     };
