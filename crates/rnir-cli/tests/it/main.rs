@@ -3,6 +3,7 @@
 mod builds;
 mod files;
 mod flags;
+mod link;
 mod sandbox;
 mod source;
 mod spirv_opt;
