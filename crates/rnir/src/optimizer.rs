@@ -34,6 +34,7 @@ struct Settings {
     specialization: Specialization,
     form: Form,
     strip: bool,
+    trim_capabilities: bool,
     limits: Limits,
 }
 
@@ -45,6 +46,7 @@ impl Optimizer {
             specialization: Specialization::new(),
             form: Form::Spv,
             strip: false,
+            trim_capabilities: false,
             limits: Limits::default(),
         };
         Self { settings, codec: Codec::default() }
@@ -77,6 +79,12 @@ impl Optimizer {
     /// Sets whether names and source locations are dropped.
     pub fn with_strip(mut self, strip: bool) -> Self {
         self.settings.strip = strip;
+        self
+    }
+
+    /// Sets whether SPIR-V output leaves out the capabilities that it is seen not to use.
+    pub fn with_trim_capabilities(mut self, trim: bool) -> Self {
+        self.settings.trim_capabilities = trim;
         self
     }
 
@@ -131,6 +139,7 @@ impl Optimizer {
 
     /// Writes a module in the form of the output.
     pub fn write(&mut self, module: &Module) -> Result<&[u8], Error> {
+        self.codec.spirv_writer.trim_capabilities(self.settings.trim_capabilities);
         self.codec.write(module, self.settings.form)
     }
 }

@@ -87,13 +87,13 @@ fn stripping_drops_what_the_real_one_drops() {
     assert_eq!(agree(&s, "--strip-debug", &marks), marks[..2]);
     assert_eq!(agree(&s, "--strip-nonsemantic", &marks), marks[2..]);
 
-    let source = "RWStructuredBuffer<uint> counted;\nfloat4 main(float4 c : COLOR) : SV_Target { counted.IncrementCounter(); return c; }";
+    let source = "RWStructuredBuffer<uint> counted;\nfloat4 main(float4 c : COLOR) : SV_Target { counted[counted.IncrementCounter()] = 1; return c; }";
     s.put(
         "in.spv",
         to_bytes(&hlsl("frag", source, &["-fhlsl_functionality1", "--auto-map-bindings"])),
     );
     let marks = ["UserSemantic", "CounterBuffer", "SPV_GOOGLE_hlsl_functionality1"];
-    assert_eq!(agree(&s, "-O", &marks), marks);
+    assert_eq!(agree(&s, "--strip-debug", &marks), marks);
     assert_eq!(agree(&s, "--strip-reflect", &marks), [""; 0]);
 }
 
@@ -182,7 +182,9 @@ fn mistakes_end_with_status_1() {
         ("a.frag -o b", "GLSL"),
     ] {
         s.fails(&format!("./spirv-opt {arguments}"), &[message]);
+        assert!(!s.path("b").exists());
         s.fails(&format!("spirv-opt {arguments}"), &[]);
+        s.ok("rm -f b");
     }
     s.fails(
         "rnir spirv-opt a.spv -o b --relax-float-ops",

@@ -21,7 +21,7 @@ use Meaning::{Implied, Passes, PruningPasses, Relaxation, Unsupported};
 #[rustfmt::skip]
 pub const FLAGS: &[(Meaning, &[&str])] = &[
     (PruningPasses("optimize"), &["-O", "-Os"]),
-    (PruningPasses("inline,optimize"), &["--legalize-hlsl"]),
+    (PruningPasses("inline,optimize,unroll,optimize"), &["--legalize-hlsl"]),
     (PruningPasses("dce,remove-dead-variables"), &["--eliminate-dead-code-aggressive"]),
     (Passes("inline"), &["--inline-entry-points-exhaustive"]),
     (Passes("remove-dead-functions"), &["--eliminate-dead-functions"]),
@@ -44,7 +44,6 @@ pub const FLAGS: &[(Meaning, &[&str])] = &[
     (Passes("specialize"), &["--fold-spec-const-op-composite"]),
     (Passes("specialize:freeze"), &["--freeze-spec-const"]),
     (Passes("strip-nonsemantic"), &["--strip-nonsemantic", "--strip-reflect"]),
-    (Passes("trim-capabilities"), &["--trim-capabilities"]),
     (Implied, &[
         "--canonicalize-ids", "--combine-access-chains", "--compact-ids", "--fix-func-call-param",
         "--flatten-decorations", "--merge-blocks", "--merge-return", "--remove-duplicates", "--unify-const",
@@ -90,7 +89,8 @@ Examples:
 
 As in spirv-opt:
   -Oconfig=FILE  --target-env=ENV  --max-id-bound=N  --set-spec-const-default-value \"ID:VALUE ...\"
-  --preserve-bindings  --preserve-interface  --preserve-spec-constants  --strip-debug
+  --preserve-bindings  --preserve-interface  --preserve-spec-constants
+  --strip-debug  --trim-capabilities
   --eliminate-dead-const  --eliminate-dead-variables  --remove-unused-interface-variables
   --skip-validation  --validate-after-all  --print-all  --time-report  --help  --version
 ";

@@ -47,6 +47,7 @@ fn optimize(request: &Request, input: &Path, output: &Path) -> Result<()> {
     let mut optimizer = Optimizer::new()
         .with_pipeline(request.observers.prepare(request.pipeline())?)
         .with_strip(request.strips_debug)
+        .with_trim_capabilities(request.trims_capabilities)
         .with_limits(request.limits);
     let mut module = optimizer.read(&bytes)?;
     if let Some((name, newest)) = request.target_env.filter(|_| !request.skips_validation) {
