@@ -16,6 +16,7 @@ struct FunctionUse {
     callees: Range<usize>,
     /// The number, from 1, of the last entry point that was found to run it.
     reached_by: usize,
+    has_modes: bool,
 }
 
 /// What each function refers to, and so what each entry point must list.
@@ -108,7 +109,7 @@ impl ModuleWriter<'_> {
             words.extend_from_slice(&self.usage.interface);
             self.sections.entry_points.add(Opcode::ENTRY_POINT, [entry.stage.0, function], &words);
             // Modes belong to the function, which several entry points may share.
-            if module.entry_points[..position].iter().all(|other| other.function != entry.function)
+            if !std::mem::replace(&mut self.usage.functions[entry.function.index()].has_modes, true)
             {
                 self.write_modes(entry, function);
             }

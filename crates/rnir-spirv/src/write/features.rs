@@ -58,7 +58,7 @@ pub(super) struct Features {
     /// In order of first use.
     used: Vec<Capability>,
     extensions: Vec<&'static str>,
-    /// Whether the module declares nothing, as one that was built does. The writer then also adds
+    /// Whether the module does not even declare Shader, as one that was built does. The writer then also adds
     /// what only a device checks, on which a module that was read has had its say.
     pub is_built: bool,
     /// Whether the type is for loads, stores and conversions only: 8- and 16-bit integers, 16-bit floats.
@@ -72,7 +72,7 @@ impl Features {
         let declared = &module.target.capabilities;
         self.used.clear();
         self.extensions.clear();
-        self.is_built = declared.is_empty();
+        self.is_built = !declared.iter().any(|&capability| implies(capability, C::SHADER));
         self.uses_addresses = false;
         let any_of = |first: C, last: C| declared.iter().any(|c| (first..=last).contains(c));
         let stores_8 = any_of(C::STORAGE_BUFFER8_BIT_ACCESS, C::STORAGE_PUSH_CONSTANT8)
@@ -91,6 +91,11 @@ impl Features {
             16 => self.storage_only[1 + usize::from(ty.base() == BaseType::Float)],
             _ => false,
         }
+    }
+
+    #[inline]
+    pub fn has_storage_only(&self) -> bool {
+        self.storage_only != [false; 3]
     }
 
     /// The type in which values of a scalar or vector type are moved about.

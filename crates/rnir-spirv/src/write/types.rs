@@ -42,13 +42,22 @@ pub(super) struct Types {
     interned: Vec<Known>,
     /// How many types are being declared inside each other.
     depth: u32,
+    /// How many of those are structs.
+    open_structs: u32,
     /// Pointers that are declared ahead and still need their definition.
     promised: Vec<(Id, PointerType)>,
 }
 
 impl Default for Types {
     fn default() -> Self {
-        Self { numbers: [0; 256], void: 0, interned: Vec::new(), depth: 0, promised: Vec::new() }
+        Self {
+            numbers: [0; 256],
+            void: 0,
+            interned: Vec::new(),
+            depth: 0,
+            open_structs: 0,
+            promised: Vec::new(),
+        }
     }
 }
 
@@ -264,10 +273,12 @@ impl ModuleWriter<'_> {
 
     fn declare_struct(&mut self, definition: &StructType, form: Form) -> Id {
         let mut members = Words::new();
+        self.types.open_structs += 1;
         for index in 0..definition.members.len() as u32 {
             let member = self.part_form(form, index);
             members.push(self.type_id(member));
         }
+        self.types.open_structs -= 1;
         let id = self.new_id();
         self.name(id, definition.name);
         if !form.twin {
@@ -319,7 +330,7 @@ impl ModuleWriter<'_> {
         }
         // A struct can hold a pointer to itself, or be the first of a long chain.
         let is_ahead = pointer.modes == Modes::GLOBAL
-            && self.types.depth > 1
+            && self.types.open_structs > 0
             && self.module.as_struct(pointer.pointee).is_some()
             && pointer.pointee.index().is_some_and(|index| self.types.interned[index].ids[0] == 0);
         if is_ahead {

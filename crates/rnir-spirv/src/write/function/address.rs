@@ -17,7 +17,10 @@ impl FunctionWriter<'_, '_> {
     /// Writes a deref or an extract where it stands, if that is shorter than leaving it to its uses.
     pub(super) fn path(&mut self, inst: Value) {
         let slot = *self.plan.slot(inst);
+        let steps_aside = |value| self.code.op(value) == Op::DerefPtrAsArray;
         let is_shared = match (slot.uses, slot.part_uses) {
+            // These do not merge, and a long run of them must not wait for one use.
+            _ if steps_aside(inst) && steps_aside(self.arg(inst, 0).value) => true,
             (0 | 1, 0) | (0, 1) => false,
             (0, parts) => self
                 .unwritten_steps(inst)
@@ -50,7 +53,7 @@ impl FunctionWriter<'_, '_> {
     /// An address, from the nearest one that is written.
     pub(super) fn access_chain(&mut self, address: Value) -> Written {
         let (mut base, mut steps) = (address, SmallVec::<[Value; 8]>::new());
-        let (mut opcode, mut flags) = (Opcode::IN_BOUNDS_ACCESS_CHAIN, Flags::empty());
+        let mut opcode = Opcode::IN_BOUNDS_ACCESS_CHAIN;
         while self.plan.slot(base).written.id == 0
             && opcode != Opcode::PTR_ACCESS_CHAIN
             && steps.len() < LONGEST_PATH
@@ -62,7 +65,7 @@ impl FunctionWriter<'_, '_> {
                 Op::DerefStruct(_) | Op::DerefArray => opcode = Opcode::ACCESS_CHAIN,
                 _ => break,
             }
-            flags |= self.code.flags(base);
+
             steps.push(base);
             base = self.arg(base, 0).value;
         }
@@ -77,8 +80,11 @@ impl FunctionWriter<'_, '_> {
         }
         let form = Form { ty: self.code.result_type(address), twin: base.form.twin };
         let chain = self.glue(opcode, form, &operands);
-        if flags.contains(Flags::NON_UNIFORM) {
-            self.out.sections.non_uniform.push(chain.id);
+        if self.plan.slot(address).is_non_uniform {
+            self.mark_non_uniform(address, chain.id);
+        }
+        if opcode == Opcode::PTR_ACCESS_CHAIN {
+            self.can_choose_pointer(form.ty);
         }
         chain
     }
@@ -153,7 +159,7 @@ impl FunctionWriter<'_, '_> {
         }
     }
 
-    /// Requires what it takes for a phi or select to have this type, or refuses it.
+    /// Requires what it takes for a phi, a select or pointer arithmetic to have this type, or refuses it.
     pub(super) fn can_choose_pointer(&mut self, ty: Type) -> bool {
         match self.module.as_pointer(ty).map(|pointer| pointer.modes) {
             None | Some(Modes::GLOBAL) => {}
@@ -161,7 +167,7 @@ impl FunctionWriter<'_, '_> {
             Some(Modes::SHARED) => self.out.require(Capability::VARIABLE_POINTERS),
             Some(_) => {
                 _ = self.out.fail(
-                    "a phi or select chooses between addresses outside buffers and shared memory",
+                    "only addresses in storage buffers and shared memory can be chosen or computed",
                 )
             }
         }

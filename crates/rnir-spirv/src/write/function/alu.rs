@@ -37,12 +37,17 @@ impl FunctionWriter<'_, '_> {
             AluOp::Bcsel => return self.select_numbers(inst, swizzles, ty),
             AluOp::Fmul if ty.is_vector() && self.scale(inst, swizzles, ty) => return,
             AluOp::VectorExtract | AluOp::VectorInsert => ty = self.out.features.movable(ty),
+            AluOp::Iadd | AluOp::Isub | AluOp::Imul if self.low_half(inst, op) => return,
             AluOp::F2f | AluOp::F2fRtne | AluOp::F2fRtz | AluOp::I2i | AluOp::U2u => {}
-            _ if ty.bits() != 32 => {
+            _ if self.out.features.has_storage_only() => {
+                if self.convert_widened(inst, op, ty) {
+                    return;
+                }
                 self.require_arithmetic(ty);
-                let first = self.src(inst, swizzles, 0);
-                let first = self.own_form(first).ty;
-                self.require_arithmetic(first);
+                for position in 0..count {
+                    let own = self.own_form(self.src(inst, swizzles, position)).ty;
+                    self.require_arithmetic(own);
+                }
             }
             _ => {}
         }
@@ -146,6 +151,54 @@ impl FunctionWriter<'_, '_> {
         true
     }
 
+    /// Writes a conversion from a storage-only number, which can only be widened, through 32 bits.
+    fn convert_widened(&mut self, inst: Value, op: AluOp, ty: Type) -> bool {
+        let (base, opcode) = match op {
+            AluOp::I2f => (BaseType::Int, Opcode::CONVERT_S_TO_F),
+            AluOp::U2f => (BaseType::Uint, Opcode::CONVERT_U_TO_F),
+            AluOp::F2i => (BaseType::Float, Opcode::CONVERT_F_TO_S),
+            AluOp::F2u => (BaseType::Float, Opcode::CONVERT_F_TO_U),
+            _ => return false,
+        };
+        let source = self.plan.resolve(self.code.src(inst, 0));
+        let narrow = self.code.src_type(source).with_base(base);
+        let value = Written::new(self.typed(source, narrow), narrow);
+        let operand = self.convert(value, self.out.features.movable(narrow).into());
+        let result = self.emit(opcode, self.out.features.movable(ty), &[operand]);
+        let id = self.convert(result, ty.into());
+        self.bind(inst, Written::new(id, ty), id);
+        true
+    }
+
+    /// Takes a sum, difference or product from the next instruction, if that gives its carry or high half.
+    fn low_half(&mut self, inst: Value, op: AluOp) -> bool {
+        let code = self.code;
+        let Some((next, high)) =
+            code.next(inst).and_then(|next| Some((next, code.op(next).alu()?)))
+        else {
+            return false;
+        };
+        let AluSpirv::CoreMember(number, _) = high.spirv() else { return false };
+        let low = match high {
+            AluOp::UaddCarry => AluOp::Iadd,
+            AluOp::UsubBorrow => AluOp::Isub,
+            _ => AluOp::Imul,
+        };
+        if low != op || !code.srcs(inst).eq(code.srcs(next)) {
+            return false;
+        }
+        let operands = [0, 1].map(|position| {
+            self.alu_operand(
+                high,
+                position,
+                self.plan.resolve(code.src(next, position)),
+                Type::VOID,
+            )
+        });
+        self.member_of_pair(inst, high, 0, Opcode(number), &operands);
+        true
+    }
+
     /// Writes an instruction that gives a struct of two, which the other member's opcode shares.
     fn member_of_pair(
         &mut self,
@@ -161,12 +214,20 @@ impl FunctionWriter<'_, '_> {
                 let float = self.code.src_type(self.code.src(inst, 0)).with_base(BaseType::Float);
                 [float, Type::I32.with_components(ty.components())]
             }
-            _ => [ty; 2],
+            AluOp::ImulHigh => [ty.with_base(BaseType::Int); 2],
+            _ => {
+                [ty.with_base(if op.result_class() == AluClass::Float {
+                    BaseType::Float
+                } else {
+                    BaseType::Uint
+                }); 2]
+            }
         };
         let member_ids = members.map(|member| self.out.type_id(member));
         let pair_type = self.out.declare(Opcode::TYPE_STRUCT, 0, &member_ids);
         let pair = self.glue_as(opcode, pair_type, operands, Reach::Dominated);
         let part = self.emit(Opcode::COMPOSITE_EXTRACT, members[member as usize], &[pair, member]);
+        let ty = part.form.ty.with_bits(ty.bits());
         let id = self.convert(part, ty.into());
         self.bind(inst, Written::new(id, ty), part.id);
     }

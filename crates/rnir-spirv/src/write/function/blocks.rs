@@ -33,6 +33,8 @@ pub(super) enum Arrival {
 pub(super) struct Target {
     pub arrival: Arrival,
     pub id: Id,
+    /// Whether its region is a loop's body, or lies in one with no merge instruction in between.
+    pub is_loop_level: bool,
     /// The last word that waits for the id, which holds the one before it. For a loop header that
     /// is placed, where its phis start.
     word: u32,

@@ -26,7 +26,11 @@ impl FunctionWriter<'_, '_> {
             self.start_label(label);
             let is_inline =
                 self.blocks.target(self.code.exit(construct)).arrival == Arrival::Inline;
-            self.blocks.may_become_continue = is_inline || kind == LabelKind::Body;
+            let parent = self.code.parent(region).filter(|_| is_inline);
+            let is_loop_level = kind == LabelKind::Body
+                || parent.is_some_and(|parent| self.blocks.target(parent.label()).is_loop_level);
+            self.blocks.target(label).is_loop_level = is_loop_level;
+            self.blocks.may_become_continue = is_loop_level;
             self.blocks.header_of = (kind == LabelKind::Body).then_some(construct);
         } else if target.arrival == Arrival::Named && target.id == 0 {
             // A loop needs its back edge even if nothing gets there.
@@ -329,6 +333,7 @@ impl FunctionWriter<'_, '_> {
             match self.code.op(inst) {
                 Op::Jump(label) => return Some((label, Sources::Jump(inst))),
                 Op::Unreachable => return None,
+                _ if self.out.has_failed() => return None,
                 op if op.is_terminator() || op.exit().is_some() => {
                     self.out
                         .fail("control flow follows the conditional break of a continue region");

@@ -51,6 +51,7 @@ impl FunctionWriter<'_, '_> {
                 return written;
             }
         };
+        non_uniform |= self.plan.slot(address).is_non_uniform;
         let pointer = self.written(address);
         let ty = if address == value {
             self.code.pointee(address)
@@ -102,7 +103,11 @@ impl FunctionWriter<'_, '_> {
         non_uniform: bool,
     ) -> Id {
         let id = self.glue_as(opcode, type_id, operands, Reach::Block);
-        self.out.sections.non_uniform.extend(non_uniform.then_some(id));
+        let marked = &mut self.out.sections.non_uniform;
+        // An operand that has just been marked is among the last: an image, and a sampler with its address.
+        if non_uniform || marked.iter().rev().take(4).any(|id| operands.contains(id)) {
+            marked.push(id);
+        }
         id
     }
 

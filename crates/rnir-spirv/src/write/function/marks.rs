@@ -1,7 +1,7 @@
 //! What is attached to an instruction: its name, its source line, and its flags as decorations.
 
 use rnir_ir::spv::{Capability, Decoration, Dim, ExecutionMode, Opcode, fp_fast_math_mode};
-use rnir_ir::{AluClass, AluOp, Flags, Location, Modes, Operand, Value};
+use rnir_ir::{AluClass, AluOp, Flags, Location, Modes, Operand, Slot, Value};
 
 use super::{FunctionWriter, Written};
 use crate::write::Id;
@@ -66,7 +66,19 @@ impl FunctionWriter<'_, '_> {
 
     #[inline]
     pub(super) fn mark(&mut self, inst: Value, id: Id) {
-        self.mark_result(inst, id, self.code.flags(inst));
+        let mut flags = self.code.flags(inst);
+        if flags.contains(Flags::NON_UNIFORM) && self.marks_its_address(inst) {
+            flags -= Flags::NON_UNIFORM;
+        }
+        self.mark_result(inst, id, flags);
+    }
+
+    /// Whether the NonUniform of an instruction has gone to the address of the numbers that it reads.
+    fn marks_its_address(&self, inst: Value) -> bool {
+        let reads = self.code.op(inst).intrinsic().is_some_and(|op| op.result() == Slot::Pointee);
+        reads
+            && self.code.result_type(inst).index().is_none()
+            && self.arg(inst, 0).value.is_instruction()
     }
 
     #[inline]
@@ -148,12 +160,12 @@ impl FunctionWriter<'_, '_> {
         if !is_exact && self.out.variables.any_invariant && !self.has_fast_math_modes {
             flags &= SPECIAL_VALUES;
         }
-        let orders = flags.intersects(Flags::FLOAT_RESTRICTIONS - SPECIAL_VALUES);
+
         if !self.has_fast_math_modes {
             if flags.intersects(SPECIAL_VALUES) {
                 self.out.usage.preserved_sizes |= bits;
             }
-            if orders {
+            if flags.intersects(Flags::EXACT | Flags::NO_CONTRACT | Flags::NO_REASSOC) {
                 self.out.decorate(Subject::Id(id), Decoration::NO_CONTRACTION, &[]);
             }
             return;

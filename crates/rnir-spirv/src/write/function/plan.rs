@@ -1,8 +1,8 @@
 //! The first walk through a function: which values are only other values, and how each is used.
 
 use rnir_ir::{
-    AluClass, AluOp, BaseType, Code, Function, Intrinsic, Label, LabelKind, Op, Region, Src, Step,
-    Swizzle, Swizzles, Tex, TexOp, TexSrc, Type, TypeKind, Value,
+    AluClass, AluOp, BaseType, Code, Flags, Function, Intrinsic, Label, LabelKind, Op, Region, Src,
+    Step, Swizzle, Swizzles, Tex, TexOp, TexSrc, Type, TypeKind, Value,
 };
 use smallvec::SmallVec;
 
@@ -24,11 +24,13 @@ pub(super) struct Slot {
     /// The [`Want`]s of its uses, ORed.
     pub wanted: u8,
     /// A bit for each component that is read alone.
-    pub lanes_read: u8,
+    pub lanes_read: u16,
     /// The uses that need an id for it, saturating.
     pub uses: u8,
     /// The uses that can reach through it to a part, saturating.
     pub part_uses: u8,
+    /// Whether it is an address that may pick another resource in each invocation.
+    pub is_non_uniform: bool,
 }
 
 /// The plan for one function.
@@ -53,6 +55,7 @@ const NOTHING: Slot = Slot {
     lanes_read: 0,
     uses: 0,
     part_uses: 0,
+    is_non_uniform: false,
 };
 
 impl Plan {
@@ -163,7 +166,7 @@ impl Planner<'_> {
         let Some(index) = src.value.index() else { return };
         let slot = &mut self.plan.slots[index];
         if src.swizzle.len() == 1 && self.code.result_type(src.value).is_vector() {
-            slot.lanes_read |= (1u16 << src.swizzle.get(0)) as u8;
+            slot.lanes_read |= 1 << src.swizzle.get(0);
             slot.part_uses = slot.part_uses.saturating_add(1);
         } else {
             slot.uses = slot.uses.saturating_add(1);
@@ -187,6 +190,14 @@ impl Planner<'_> {
             let slot = self.plan.slot_mut(parent);
             slot.part_uses = slot.part_uses.saturating_add(1);
         }
+    }
+
+    /// NonUniform must reach the last address of a chain, wherever in it the mark is.
+    fn inherit_non_uniform(&mut self, deref: Value) {
+        let code = self.code;
+        let is_marked = |value| code.flags(value).contains(Flags::NON_UNIFORM);
+        self.plan.slot_mut(deref).is_non_uniform = is_marked(deref)
+            || code.args(deref).any(|arg| is_marked(arg) || self.plan.slot(arg).is_non_uniform);
     }
 
     fn phis(&mut self, label: Label) {
@@ -220,10 +231,14 @@ impl Planner<'_> {
         match code.op(inst) {
             Op::Alu(op, swizzles) => return self.alu(inst, op, swizzles),
             Op::Tex(id) => return self.texture(inst, module.tex(id)),
-            Op::DerefStruct(_) | Op::DerefWildcard => self.reach_through(inst),
+            Op::DerefStruct(_) | Op::DerefWildcard => {
+                self.reach_through(inst);
+                self.inherit_non_uniform(inst);
+            }
             Op::DerefArray => {
                 self.reach_through(inst);
                 self.read_arg(inst, 1, Want::Integer);
+                self.inherit_non_uniform(inst);
             }
             Op::Extract(index) => {
                 self.reach_through(inst);

@@ -72,7 +72,7 @@ impl FunctionWriter<'_, '_> {
         // One cast of the vector serves all its parts, where no use wants them as they are.
         let slot = self.plan.slot(src.value);
         let is_cast_whole = slot.wanted == Want::exactly(wanted) as u8
-            && slot.uses + slot.lanes_read.count_ones().min(2) as u8 >= 2;
+            && u32::from(slot.uses) + slot.lanes_read.count_ones() >= 2;
         let ty = if is_cast_whole { wanted } else { self.own_form(src).ty };
         let ty = self.out.features.movable(ty);
         match src.swizzle.len() {
