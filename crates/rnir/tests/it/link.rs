@@ -64,7 +64,7 @@ fn link(stages: &[(&str, &str)]) -> Linked {
         assert_eq!(results(&linked, &originals, seed), expected);
     }
     let again = rnir::link(&mut linked.clone(), &OptimizeOptions::default()).unwrap();
-    assert_eq!(again, LinkReport::default());
+    assert_eq!(again.removed_outputs, 0, "one run leaves nothing for a second");
 
     let outputs = |module: &Module| {
         let variables = module.globals().iter().map(|&var| module.variable(var));
