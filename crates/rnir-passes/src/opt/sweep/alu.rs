@@ -67,11 +67,14 @@ impl Sweep {
         {
             return Outcome::Stays;
         }
-        if !self.arithmetic.can_compute(b.result_type(inst)) {
+        if self.rewrites_left == 0 || !self.arithmetic.can_compute(b.result_type(inst)) {
             return Outcome::Stays;
         }
         let context = rules::Context { fast_math: self.fast_math, uses: &self.uses };
-        rules::rewrite(b, inst, &context).map_or(Outcome::Stays, |src| become_src(b, inst, src))
+        let Some(src) = rules::rewrite(b, inst, &context) else { return Outcome::Stays };
+        self.rewrites_left -= 1;
+        debug_assert!(self.rewrites_left > 0, "rules undo each other at {op:?} in\n{}", b.code());
+        become_src(b, inst, src)
     }
 }
 

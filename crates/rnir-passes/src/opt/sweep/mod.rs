@@ -82,6 +82,8 @@ pub(super) struct Sweep {
     /// Whether an image or lowered buffer may change without a write that the function can see.
     has_unsteady_memory: bool,
     progress: bool,
+    /// Each rule lowers a cost, but the sweep must end even if one is wrong about that.
+    rewrites_left: usize,
     scope: Scope,
     /// About how often each value is used.
     uses: ValueMap<u32>,
@@ -134,6 +136,7 @@ impl Sweep {
     pub fn run(&mut self, b: &mut Builder, uses: &mut ValueMap<u32>) -> bool {
         std::mem::swap(&mut self.uses, uses);
         self.progress = false;
+        self.rewrites_left = 8 * b.bound() + 64;
         self.scope.run = 0;
         self.numbers.reset(b);
         self.memory.reset(b);
