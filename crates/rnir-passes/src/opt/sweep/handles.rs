@@ -12,7 +12,7 @@ pub(super) fn see_through(b: &mut Builder, inst: Value) -> Outcome {
         let Some(position) = b.module().tex(id).position(role) else { continue };
         let handle = b.arg(inst, position);
         match b.op(handle) {
-            Op::LOAD if b.modes(b.arg(handle, 0)) == Modes::UNIFORM => {
+            Op::LOAD if names_descriptor(b, b.arg(handle, 0)) => {
                 let address = b.arg(handle, 0);
                 b.set_arg(inst, position, address);
             }
@@ -38,4 +38,8 @@ pub(super) fn see_through(b: &mut Builder, inst: Value) -> Outcome {
         return Outcome::Changed;
     }
     Outcome::Stays
+}
+
+fn names_descriptor(b: &Builder, address: Value) -> bool {
+    b.modes(address) == Modes::UNIFORM && !b.pointee(address).is_void()
 }
