@@ -80,6 +80,9 @@ pub enum Cause {
     InactiveInvocation,
     /// A barrier that only part of the workgroup reaches.
     DivergentBarrier,
+    /// Plain accesses to the same memory by two invocations, one a write, that nothing orders.
+    /// Only a run that [watches](crate::Interpreter::watch_races) for them reports these.
+    Race,
     /// An `unreachable` that is reached.
     Unreachable,
 }
@@ -94,6 +97,7 @@ impl fmt::Display for Cause {
             Self::Operands => "an operation that is undefined for its operands",
             Self::InactiveInvocation => "a value from an inactive invocation",
             Self::DivergentBarrier => "a barrier that not all invocations reach",
+            Self::Race => "a data race",
             Self::Unreachable => "unreachable code",
         })
     }
@@ -106,6 +110,7 @@ pub(crate) enum Consequence {
     Address,
     Reached,
     LostWrite,
+    Order,
     Output,
 }
 
@@ -123,7 +128,7 @@ pub struct Undefined {
 impl Undefined {
     /// Whether every result is in doubt, and not only those that are marked.
     pub(crate) fn spoils_the_run(&self) -> bool {
-        !matches!(self.consequence, Consequence::LostWrite | Consequence::Output)
+        !matches!(self.consequence, Consequence::LostWrite | Consequence::Order | Consequence::Output)
     }
 }
 
@@ -134,6 +139,7 @@ impl fmt::Display for Undefined {
             Consequence::Address => "decides where a write goes",
             Consequence::Reached => "is run",
             Consequence::LostWrite => "loses a write",
+            Consequence::Order => "lets the order of invocations matter",
             Consequence::Output => "reaches an output",
         };
         write!(f, "{}: {} {consequence}", self.site, self.cause)

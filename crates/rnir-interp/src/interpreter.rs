@@ -44,6 +44,7 @@ pub(crate) enum Floats {
 pub struct Interpreter<'h> {
     pub(crate) step_limit: u64,
     pub(crate) watches_divergence: bool,
+    pub(crate) watches_races: bool,
     pub(crate) floats: Floats,
     pub(crate) handlers: BTreeMap<String, Handler<'h>>,
 }
@@ -57,7 +58,7 @@ impl<'h> Interpreter<'h> {
         let step_limit = Self::DEFAULT_STEP_LIMIT;
         Self {
             step_limit,
-            watches_divergence: false,
+            watches_divergence: false, watches_races: false,
             floats: Floats::Exact,
             handlers: BTreeMap::new(),
         }
@@ -72,6 +73,11 @@ impl<'h> Interpreter<'h> {
     /// Makes runs gather [`Outputs::divergent_values`].
     pub fn watch_divergence(self) -> Self {
         Self { watches_divergence: true, ..self }
+    }
+
+    /// Makes runs report data races in buffers and shared memory among [`Outputs::undefined`].
+    pub fn watch_races(self) -> Self {
+        Self { watches_races: true, ..self }
     }
 
     /// Gives meaning to the user's own intrinsic of this name. The handler returns its result.

@@ -1,6 +1,6 @@
 //! Addresses, and the loads and stores through them.
 
-use rnir_ir::{AluOp, Op, Type, TypeKind, Value, Var};
+use rnir_ir::{AluOp, Modes, Op, Type, TypeKind, Value, Var};
 
 use super::Machine;
 use crate::address::{Object, displace};
@@ -58,7 +58,7 @@ impl Machine<'_, '_> {
         let stray = index.undefined.or_else(|| is_stray.then(|| self.origin(Cause::StrayIndex)));
         let address = match self.descriptor(parent.bits) {
             Some((var, binding))
-                if tables.module.variable(var).mode() != rnir_ir::Modes::UNIFORM =>
+                if tables.module.variable(var).mode() != Modes::UNIFORM =>
             {
                 let is_array = tables.module.as_array(whole.ty).is_some();
                 let element = if is_array { position.try_into().unwrap_or(u32::MAX) } else { 0 };
@@ -119,6 +119,7 @@ impl Machine<'_, '_> {
         let tables = &self.program.tables;
         let mut scalars = Data::with_capacity(tables.scalars(stored.ty) as usize);
         tables.visit(stored, address.bits, 0, &mut |address, ty| {
+            self.note_access(address, false);
             let scalar = self.read(address, as_number(ty));
             let scalar =
                 scalar.unwrap_or_else(|| Scalar::undefined(self.origin(Cause::OutOfBounds)));
@@ -147,6 +148,9 @@ impl Machine<'_, '_> {
                 scalars.next().filter(|&(lane, _)| mask == 0 || mask.unbounded_shr(lane) & 1 == 1);
             if let Some((_, &scalar)) = next {
                 let scalar = self.located(scalar);
+                if self.settings.watches_races && self.read(address, as_number(ty)).is_some_and(|old| old != scalar) {
+                    self.note_access(address, true);
+                }
                 if self.write(address, as_number(ty), scalar).is_none() {
                     self.report(Cause::OutOfBounds, Consequence::LostWrite);
                 }
@@ -270,6 +274,11 @@ impl Machine<'_, '_> {
         let variable = self.program.module.variable(var);
         let Some(initializer) = variable.initializer else { return Ok(()) };
         let scalars = self.value(initializer).to_vec();
-        self.store(*self.program.storage.address(var), variable.ty().into(), &scalars, 0)
+        self.store(*self.program.storage.address(var), variable.ty().into(), &scalars, 0)?;
+        // It precedes every invocation, and so races with none.
+        if !variable.mode().intersects(Modes::LOCAL | Modes::OUTPUT) {
+            self.accesses.forget_shared();
+        }
+        Ok(())
     }
 }

@@ -46,6 +46,11 @@ impl Machine<'_, '_> {
                 Op::Call(callee) => self.call(callee)?,
                 Op::Return if !self.this.calls.is_empty() => self.leave_function(),
                 op if op.is_terminator() => return self.finish(op).map(|()| Pause::Finished),
+                Op::Alu(op, _) => {
+                    self.alu_instruction(op);
+                    self.watch(at);
+                    self.advance();
+                }
                 op if self.needs_others(op) => return Ok(Pause::Waiting),
                 op => {
                     let result = self.execute(op)?;

@@ -13,6 +13,7 @@ impl Machine<'_, '_> {
     pub(super) fn intrinsic(&mut self, intrinsic: Intrinsic) -> Result<Data, Error> {
         use Intrinsic::*;
         let ty = self.result_type();
+        self.note_synchronization(intrinsic);
         let one = |scalar| Ok(vec![scalar]);
         match intrinsic {
             // With one sample per pixel, the centroid and every sample are at the centre.

@@ -107,6 +107,7 @@ impl<'a> Machine<'a, '_> {
 
     fn run_group(&mut self, function: FunctionId, seats: &[Seat]) -> Result<(), Error> {
         self.seen.clear();
+        self.accesses.forget_shared();
         self.reset(&self.program.storage.shared)?;
         let mut waiting: Vec<Invocation<'a>> = Vec::new();
         for &seat in seats {
@@ -144,6 +145,18 @@ impl<'a> Machine<'a, '_> {
 
     /// Runs the instruction that these invocations wait at, which are all that are left or not.
     fn meet(&mut self, meeting: &mut [Invocation<'a>], are_all: bool) -> Result<(), Error> {
+        swap(&mut self.this, &mut meeting[0]);
+        let is_barrier = self.op().intrinsic() == Some(Intrinsic::ControlBarrier);
+        if is_barrier {
+            self.note_synchronization(Intrinsic::ControlBarrier);
+            if !are_all && self.index(Index::ExecutionScope) == Scope::WORKGROUP.0 {
+                self.report(Cause::DivergentBarrier, Consequence::Reached);
+            }
+        }
+        swap(&mut self.this, &mut meeting[0]);
+        if is_barrier {
+            return Ok(());
+        }
         let size = self.inputs.subgroup_size;
         for members in meeting.chunk_by_mut(|a, b| a.seat.lane / size == b.seat.lane / size) {
             let mut args = vec![None; size as usize];
@@ -154,11 +167,6 @@ impl<'a> Machine<'a, '_> {
             }
             for member in members {
                 swap(&mut self.this, member);
-                let is_barrier = self.op().intrinsic() == Some(Intrinsic::ControlBarrier);
-                if is_barrier && !are_all && self.index(Index::ExecutionScope) == Scope::WORKGROUP.0
-                {
-                    self.report(Cause::DivergentBarrier, Consequence::Reached);
-                }
                 let result = self.cooperate(Subgroup {
                     args: &args,
                     lane: (self.this.seat.lane % size) as usize,

@@ -7,6 +7,7 @@ mod generic;
 mod intrinsic;
 mod launch;
 mod ports;
+mod race;
 mod report;
 mod subgroup;
 mod texture;
@@ -14,7 +15,7 @@ mod value;
 
 use std::collections::BTreeMap;
 
-use rnir_ir::{Op, Type, Value};
+use rnir_ir::{Lanes, Op, Type, Value};
 use rustc_hash::FxHashMap;
 
 use crate::memory::Memory;
@@ -80,7 +81,10 @@ pub(crate) struct Machine<'a, 'h> {
     preamble: BTreeMap<u32, Data>,
     /// The first value seen in each subgroup at each position, when divergence is watched.
     seen: FxHashMap<Vec<u32>, Data>,
+    accesses: race::Accesses,
     reports: Reports,
+    /// Room for the sources of an ALU instruction.
+    operands: Vec<Lanes>,
     outputs: Outputs,
 }
 
@@ -104,7 +108,9 @@ impl<'a, 'h> Machine<'a, 'h> {
             images: inputs.images.clone().into_iter().collect(),
             preamble: BTreeMap::new(),
             seen: FxHashMap::default(),
+            accesses: race::Accesses::default(),
             reports: Reports::default(),
+ operands: Vec::new(),
             outputs: Outputs::default(),
         }
     }

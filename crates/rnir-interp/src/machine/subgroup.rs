@@ -57,7 +57,6 @@ impl Machine<'_, '_> {
         let truth = |holds: bool| vec![Scalar { bits: holds.into(), undefined }];
         let holds = |(_, condition): &(usize, &[Scalar])| condition[0].bits != 0;
         Ok(match intrinsic {
-            ControlBarrier => Data::new(),
             Ddx | DdxFine | DdxCoarse => self.derivative(group, 0, intrinsic == DdxCoarse),
             Ddy | DdyFine | DdyCoarse => self.derivative(group, 1, intrinsic == DdyCoarse),
             Fwidth | FwidthFine | FwidthCoarse => {

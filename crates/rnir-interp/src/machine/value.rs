@@ -1,6 +1,6 @@
 //! Instructions that an invocation runs alone: the dispatch, arithmetic and composites.
 
-use rnir_ir::{AluClass, AluOp, Flags, Op, Type, float_from_bits};
+use rnir_ir::{AluClass, AluOp, Flags, Lanes, Op, Src, Swizzle, Type, float_from_bits};
 
 use super::Machine;
 use crate::interpreter::Floats;
@@ -12,7 +12,6 @@ impl Machine<'_, '_> {
     pub(super) fn execute(&mut self, op: Op) -> Result<Data, Error> {
         let tables = &self.program.tables;
         Ok(match op {
-            Op::Alu(op, _) => self.alu_instruction(op),
             Op::Construct | Op::CopyLogical => {
                 // An array whose length is specialized may have another than it has parts.
                 let mut scalars = self.joined_args();
@@ -52,32 +51,42 @@ impl Machine<'_, '_> {
         alu(op, ty, sources, || self.origin(Cause::Operands))
     }
 
-    fn alu_instruction(&mut self, op: AluOp) -> Data {
-        let (code, at) = (self.this.plan.code, self.this.at);
-        let (mut scalars, mut ends) = (Data::with_capacity(16), [(Type::VOID, 0); 16]);
-        for (src, end) in code.srcs(at).zip(&mut ends) {
-            let whole = self.value(src.value);
-            if src.swizzle.is_empty() {
-                scalars.extend_from_slice(whole);
-            }
-            scalars.extend(src.swizzle.iter().map(|component| whole[component as usize]));
-            *end = (code.src_type(src), scalars.len());
+    /// Runs an ALU instruction. Most of a run is spent here, on operands that are all defined.
+    pub(super) fn alu_instruction(&mut self, op: AluOp) {
+        let (plan, at, ty) = (self.this.plan, self.this.at, self.result_type());
+        let (mut operands, mut is_defined) = (std::mem::take(&mut self.operands), true);
+        operands.clear();
+        for src in plan.code.srcs(at) {
+            let scalars = self.swizzled(src).inspect(|scalar| is_defined &= scalar.undefined.is_none());
+            operands.push(Lanes::new(plan.code.src_type(src), scalars.map(|scalar| scalar.bits)));
         }
-        if op == AluOp::Mov || op == AluOp::Vec {
-            return scalars;
+        let evaluated = is_defined.then(|| op.evaluate(ty, &operands).defined()).flatten();
+        self.operands = operands;
+        let registers = plan.slot(at).registers.clone();
+        if let Some(lanes) = evaluated {
+            let scalars = self.this.registers[registers.clone()].iter_mut().zip(lanes.as_slice());
+            scalars.for_each(|(scalar, &bits)| *scalar = Scalar::new(bits));
+        } else {
+            let sources: Vec<(Type, Data)> = plan.code.srcs(at).map(|src| (plan.code.src_type(src), self.swizzled(src).collect())).collect();
+            let sources: Vec<_> = sources.iter().map(|(ty, scalars)| (*ty, &scalars[..])).collect();
+            let result = self.alu(op, ty, &sources);
+            self.define(at, &result);
         }
-        let mut start = 0;
-        let sources =
-            ends.map(|(ty, end)| (ty, &scalars[std::mem::replace(&mut start, end).min(end)..end]));
-        let mut result = self.alu(op, code.result_type(at), &sources[..code.arg_count(at)]);
         if self.settings.floats != Floats::Exact && op.result_class() == AluClass::Float {
-            result.iter_mut().for_each(|scalar| self.loosen(scalar));
+            for register in registers {
+                self.this.registers[register] = self.loosened(self.this.registers[register]);
+            }
         }
-        result
+    }
+
+    fn swizzled(&self, src: Src) -> impl Iterator<Item = Scalar> {
+        let whole = self.value(src.value);
+        let swizzle = if src.swizzle.is_empty() { Swizzle::identity(whole.len() as u32) } else { src.swizzle };
+        swizzle.iter().map(|component| whole[component as usize])
     }
 
     /// Does to a float result what Vulkan lets a driver do.
-    fn loosen(&mut self, scalar: &mut Scalar) {
+    fn loosened(&mut self, mut scalar: Scalar) -> Scalar {
         let (flags, bits) = (self.this.plan.code.flags(self.this.at), self.result_type().bits());
         let value = float_from_bits(scalar.bits, bits);
         if !value.is_finite() {
@@ -93,5 +102,6 @@ impl Machine<'_, '_> {
                 scalar.bits ^= noise & 3;
             }
         }
+        scalar
     }
 }

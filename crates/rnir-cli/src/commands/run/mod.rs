@@ -5,6 +5,7 @@ mod reply;
 mod request;
 mod table;
 
+use std::collections::BTreeSet;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
@@ -82,10 +83,13 @@ impl Run {
             self.observers.transform(&mut Optimizer::new().with_pipeline(pipeline), &mut module);
         self.observers.finish();
         transformed?;
-        let outputs = Interpreter::new().step_limit(self.max_steps).run(&module, &inputs);
+        let outputs = Interpreter::new().watch_races().step_limit(self.max_steps).run(&module, &inputs);
         let outputs = outputs.with_context(|| files::name(&self.shader))?;
 
-        outputs.undefined().iter().for_each(report::warning);
+        // Several instructions may share a source line.
+        let mut said = BTreeSet::new();
+        let warnings = outputs.undefined().iter().map(ToString::to_string);
+        warnings.filter(|warning| said.insert(warning.clone())).for_each(report::warning);
         ensure!(
             !self.strict || outputs.undefined().is_empty(),
             "the shader's behaviour is undefined"
