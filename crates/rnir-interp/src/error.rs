@@ -128,7 +128,10 @@ pub struct Undefined {
 impl Undefined {
     /// Whether every result is in doubt, and not only those that are marked.
     pub(crate) fn spoils_the_run(&self) -> bool {
-        !matches!(self.consequence, Consequence::LostWrite | Consequence::Order | Consequence::Output)
+        !matches!(
+            self.consequence,
+            Consequence::LostWrite | Consequence::Order | Consequence::Output
+        )
     }
 }
 

@@ -58,7 +58,8 @@ impl<'h> Interpreter<'h> {
         let step_limit = Self::DEFAULT_STEP_LIMIT;
         Self {
             step_limit,
-            watches_divergence: false, watches_races: false,
+            watches_divergence: false,
+            watches_races: false,
             floats: Floats::Exact,
             handlers: BTreeMap::new(),
         }

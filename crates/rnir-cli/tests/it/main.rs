@@ -4,6 +4,7 @@ mod builds;
 mod files;
 mod flags;
 mod link;
+mod run;
 mod sandbox;
 mod source;
 mod spirv_opt;

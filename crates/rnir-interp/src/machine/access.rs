@@ -57,9 +57,7 @@ impl Machine<'_, '_> {
             position < 0 || tables.length(whole.ty).is_some_and(|length| position >= length.into());
         let stray = index.undefined.or_else(|| is_stray.then(|| self.origin(Cause::StrayIndex)));
         let address = match self.descriptor(parent.bits) {
-            Some((var, binding))
-                if tables.module.variable(var).mode() != Modes::UNIFORM =>
-            {
+            Some((var, binding)) if tables.module.variable(var).mode() != Modes::UNIFORM => {
                 let is_array = tables.module.as_array(whole.ty).is_some();
                 let element = if is_array { position.try_into().unwrap_or(u32::MAX) } else { 0 };
                 Scalar { bits: self.buffer(binding.element(element))?.address(), ..parent }
@@ -148,7 +146,9 @@ impl Machine<'_, '_> {
                 scalars.next().filter(|&(lane, _)| mask == 0 || mask.unbounded_shr(lane) & 1 == 1);
             if let Some((_, &scalar)) = next {
                 let scalar = self.located(scalar);
-                if self.settings.watches_races && self.read(address, as_number(ty)).is_some_and(|old| old != scalar) {
+                if self.settings.watches_races
+                    && self.read(address, as_number(ty)).is_some_and(|old| old != scalar)
+                {
                     self.note_access(address, true);
                 }
                 if self.write(address, as_number(ty), scalar).is_none() {

@@ -110,7 +110,7 @@ impl<'a, 'h> Machine<'a, 'h> {
             seen: FxHashMap::default(),
             accesses: race::Accesses::default(),
             reports: Reports::default(),
- operands: Vec::new(),
+            operands: Vec::new(),
             outputs: Outputs::default(),
         }
     }

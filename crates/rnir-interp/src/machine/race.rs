@@ -40,7 +40,8 @@ impl Machine<'_, '_> {
     pub(super) fn note_synchronization(&mut self, intrinsic: Intrinsic) {
         let ordered = ACQUIRE | RELEASE | ACQUIRE_RELEASE | SEQUENTIALLY_CONSISTENT;
         if self.settings.watches_races
-            && (intrinsic == Intrinsic::ControlBarrier || self.index(Index::Semantics) & ordered != 0)
+            && (intrinsic == Intrinsic::ControlBarrier
+                || self.index(Index::Semantics) & ordered != 0)
         {
             self.accesses.synchronize();
         }
@@ -50,12 +51,16 @@ impl Machine<'_, '_> {
         let is_common = matches!(Object::split(address).0, Object::Common(1..));
         // Only atomics have semantics.
         let is_plain = |intrinsic: Intrinsic| intrinsic.index_position(Index::Semantics).is_none();
-        if !(self.settings.watches_races && is_common && self.op().intrinsic().is_some_and(is_plain)) {
+        if !(self.settings.watches_races
+            && is_common
+            && self.op().intrinsic().is_some_and(is_plain))
+        {
             return;
         }
         let us = (self.this.seat.item, self.this.seat.local);
         let is_buffer = self.outlives_the_run(address);
-        let accesses = if is_buffer { &mut self.accesses.buffers } else { &mut self.accesses.shared };
+        let accesses =
+            if is_buffer { &mut self.accesses.buffers } else { &mut self.accesses.shared };
         let [reader, writer] = accesses.entry(address).or_default();
         let is_other = |party: Option<Party>| party.is_some_and(|party| party != us);
         let races = is_other(*writer) || is_write && is_other(*reader);

@@ -57,7 +57,8 @@ impl Machine<'_, '_> {
         let (mut operands, mut is_defined) = (std::mem::take(&mut self.operands), true);
         operands.clear();
         for src in plan.code.srcs(at) {
-            let scalars = self.swizzled(src).inspect(|scalar| is_defined &= scalar.undefined.is_none());
+            let scalars =
+                self.swizzled(src).inspect(|scalar| is_defined &= scalar.undefined.is_none());
             operands.push(Lanes::new(plan.code.src_type(src), scalars.map(|scalar| scalar.bits)));
         }
         let evaluated = is_defined.then(|| op.evaluate(ty, &operands).defined()).flatten();
@@ -67,7 +68,11 @@ impl Machine<'_, '_> {
             let scalars = self.this.registers[registers.clone()].iter_mut().zip(lanes.as_slice());
             scalars.for_each(|(scalar, &bits)| *scalar = Scalar::new(bits));
         } else {
-            let sources: Vec<(Type, Data)> = plan.code.srcs(at).map(|src| (plan.code.src_type(src), self.swizzled(src).collect())).collect();
+            let sources: Vec<(Type, Data)> = plan
+                .code
+                .srcs(at)
+                .map(|src| (plan.code.src_type(src), self.swizzled(src).collect()))
+                .collect();
             let sources: Vec<_> = sources.iter().map(|(ty, scalars)| (*ty, &scalars[..])).collect();
             let result = self.alu(op, ty, &sources);
             self.define(at, &result);
@@ -81,7 +86,11 @@ impl Machine<'_, '_> {
 
     fn swizzled(&self, src: Src) -> impl Iterator<Item = Scalar> {
         let whole = self.value(src.value);
-        let swizzle = if src.swizzle.is_empty() { Swizzle::identity(whole.len() as u32) } else { src.swizzle };
+        let swizzle = if src.swizzle.is_empty() {
+            Swizzle::identity(whole.len() as u32)
+        } else {
+            src.swizzle
+        };
         swizzle.iter().map(|component| whole[component as usize])
     }
 

@@ -1,4 +1,5 @@
 //! Tests of the library as a whole.
 
+mod interp;
 mod link;
 mod pass_files;

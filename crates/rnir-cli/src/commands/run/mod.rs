@@ -83,7 +83,8 @@ impl Run {
             self.observers.transform(&mut Optimizer::new().with_pipeline(pipeline), &mut module);
         self.observers.finish();
         transformed?;
-        let outputs = Interpreter::new().watch_races().step_limit(self.max_steps).run(&module, &inputs);
+        let outputs =
+            Interpreter::new().watch_races().step_limit(self.max_steps).run(&module, &inputs);
         let outputs = outputs.with_context(|| files::name(&self.shader))?;
 
         // Several instructions may share a source line.
