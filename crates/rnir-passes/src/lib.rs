@@ -17,9 +17,9 @@ pub use lower::{
     lower_io, lower_tex, lower_var_copies, lower_vars_to_scratch, scalarize, split_var_copies,
 };
 pub use opt::{
-    OptimizeOptions, Optimizer, constant_fold, copy_prop, cse, dce, forward_loads, inline,
-    opt_arrays, peephole_select, promote_vars, remove_dead_functions, remove_dead_variables,
-    simplify_branches, split_vars,
+    OptimizeOptions, Optimizer, algebraic, constant_fold, copy_prop, cse, dce, forward_loads,
+    inline, licm, opt_arrays, peephole_select, promote_vars, remove_dead_functions,
+    remove_dead_variables, simplify_branches, split_vars, unroll,
 };
 pub use pipeline::{Observer, PassInfo, PassOption, PassResult, Pipeline, PipelineError, passes};
 pub use specialize::{

@@ -65,8 +65,9 @@ pub use rnir_passes::{
 
 // The optimizer's passes, one by one.
 pub use rnir_passes::{
-    constant_fold, copy_prop, cse, dce, forward_loads, inline, opt_arrays, peephole_select,
-    promote_vars, remove_dead_functions, remove_dead_variables, simplify_branches, split_vars,
+    algebraic, constant_fold, copy_prop, cse, dce, forward_loads, inline, licm, opt_arrays,
+    peephole_select, promote_vars, remove_dead_functions, remove_dead_variables, simplify_branches,
+    split_vars, unroll,
 };
 
 // Lowering.

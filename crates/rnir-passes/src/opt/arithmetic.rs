@@ -4,7 +4,7 @@ use rnir_ir::spv::{Capability, ExecutionMode};
 use rnir_ir::{BaseType, Module, Type};
 
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Arithmetic {
+pub(crate) struct Arithmetic {
     /// Types that the module may only load, store and convert: they allow no constant, phi or vector.
     storage_only: [bool; 3],
     /// Whether the device rounds or flushes in another way than the evaluators do.

@@ -12,9 +12,13 @@ mod sweep;
 mod tree;
 mod vars;
 
+pub(crate) use arithmetic::Arithmetic;
 pub use dead::{dce, remove_dead_variables};
 pub use inline::inline;
 pub use inline::remove_dead_functions;
+pub use loops::{licm, unroll};
 pub use optimizer::{OptimizeOptions, Optimizer};
-pub use sweep::{constant_fold, copy_prop, cse, forward_loads, peephole_select, simplify_branches};
+pub use sweep::{
+    algebraic, constant_fold, copy_prop, cse, forward_loads, peephole_select, simplify_branches,
+};
 pub use vars::{opt_arrays, promote_vars, split_vars};

@@ -47,6 +47,18 @@ const PASSES: &[Pass] = &[
     Pass::new("constant-fold", "Computes what has only constant arguments", |module, _| {
         Ok(crate::constant_fold(module))
     }),
+    Pass::new("algebraic", "Applies the rewrite rules", |module, call| {
+        Ok(crate::algebraic(module, call.options.fast_math))
+    }),
+    Pass::new("unroll", "Unrolls counted loops", |module, call| {
+        Ok(crate::unroll(module, call.settings.number("limit").unwrap_or_default()))
+    })
+    .with_options(&[PassOption::number(
+        "limit",
+        "The most operations that a loop may become, unless it asks to be unrolled",
+    )
+    .or("256")]),
+    Pass::new("licm", "Moves invariant code out of loops", |module, _| Ok(crate::licm(module))),
     Pass::new("cse", "Replaces instructions by equal, earlier ones", |module, _| {
         Ok(crate::cse(module))
     }),

@@ -3,8 +3,8 @@
 use rnir_ir::{AluOp, Builder, Code, Flags, Lanes, Op, Src, Swizzle, Value};
 use smallvec::SmallVec;
 
+use super::known_lanes;
 use super::table::Needs;
-use super::{known_lanes, only_stored};
 
 pub fn rewrite(b: &mut Builder, inst: Value, op: AluOp) -> Option<Src> {
     match op {
@@ -80,7 +80,7 @@ fn known_factor(b: &Builder, inst: Value, position: usize) -> Option<(Lanes, Fla
 /// `fadd(a.xxx, b.yyy)` is `fadd(a.x, b.y).xxx`.
 fn splat(b: &mut Builder, inst: Value, op: AluOp) -> Option<Src> {
     let ty = b.result_type(inst);
-    if !b.srcs(inst).all(|src| is_uniform(b.code(), src)) || only_stored(b.code(), inst, op) {
+    if !b.srcs(inst).all(|src| is_uniform(b.code(), src)) {
         return None;
     }
     let srcs: SmallVec<[Src; 4]> = b.srcs(inst).map(|src| lane_of(src, 0)).collect();

@@ -3,9 +3,9 @@
 use rnir_ir::{AluOp, Code, Flags, Op, Src, Swizzle, Value};
 use smallvec::SmallVec;
 
+use super::Context;
 use super::components::{is_uniform, lane_of};
 use super::table::{MAX_NAMES, Node, Rule};
-use super::{Context, only_stored};
 
 /// What a pattern found.
 ///
@@ -93,7 +93,9 @@ impl Matcher {
             }
             Node::Alu(op, ..) => {
                 let Op::Alu(found, swizzles) = code.op(src.value) else { return false };
-                if found != op || !reads_through(code, op, src) || only_stored(code, src.value, op)
+                if found != op
+                    || !reads_through(code, op, src)
+                    || context.converts_stored_type(code, src.value, op)
                 {
                     return false;
                 }

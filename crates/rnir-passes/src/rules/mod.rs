@@ -10,9 +10,9 @@ mod table;
 mod tests;
 mod work;
 
-use rnir_ir::spv::Capability;
-use rnir_ir::{AluClass, AluOp, Builder, Code, Lanes, Src, Swizzle, Value, ValueMap};
+use rnir_ir::{AluOp, BaseType, Builder, Code, Flags, Lanes, Src, Swizzle, Value, ValueMap};
 
+use crate::opt::Arithmetic;
 use matcher::Matcher;
 use table::{Needs, Rule};
 pub(crate) use work::work_of;
@@ -21,11 +21,25 @@ pub(crate) use work::work_of;
 pub(crate) struct Context<'a> {
     /// Whether to apply the rules whose effect a shader may notice.
     pub fast_math: bool,
+    pub arithmetic: Arithmetic,
     /// About how often each instruction is used. A new one has 0.
     pub uses: &'a ValueMap<u32>,
 }
 
 impl Context<'_> {
+    /// Whether this converts to or from a type that the module can only load and store. No other
+    /// instruction may take or make such a value, not even a swizzle.
+    #[inline]
+    fn converts_stored_type(&self, code: Code, inst: Value, op: AluOp) -> bool {
+        let base = match op {
+            AluOp::F2f | AluOp::F2fRtne | AluOp::F2fRtz => BaseType::Float,
+            AluOp::I2i | AluOp::U2u => BaseType::Uint,
+            _ => return false,
+        };
+        [inst, code.arg(inst, 0)]
+            .iter()
+            .any(|&value| !self.arithmetic.can_compute(code.ty(value).with_base(base)))
+    }
     #[inline]
     fn is_only_user(&self, code: Code, user: Value, inst: Value) -> bool {
         self.uses[inst] as usize <= code.args(user).filter(|&arg| arg == inst).count()
@@ -39,6 +53,12 @@ impl Context<'_> {
 #[inline]
 pub(crate) fn rewrite(b: &mut Builder, inst: Value, context: &Context) -> Option<Src> {
     let op = b.op(inst).alu()?;
+    // Where the device flushes or rounds its own way, even a product with 1 does something.
+    let has_float_modes =
+        context.arithmetic.has_float_modes && b.flags(inst).contains(Flags::NO_TRANSFORM);
+    if has_float_modes || context.converts_stored_type(b.code(), inst, op) {
+        return None;
+    }
     let replacement = table::candidates(b, inst, op).find_map(|rule| apply(b, inst, rule, context));
     replacement.or_else(|| components::rewrite(b, inst, op))
 }
@@ -71,21 +91,4 @@ pub(crate) fn swizzled(whole: Lanes, swizzle: Swizzle) -> Lanes {
     }
     let lanes = swizzle.iter().map(|lane| whole.get(lane as usize));
     Lanes::new(whole.ty().with_components(swizzle.len()), lanes)
-}
-
-/// Whether this converts to or from 8 or 16 bits in a module that can only load and store those.
-/// No other instruction may take or make such a value, not even a swizzle.
-#[inline]
-fn only_stored(code: Code, inst: Value, op: AluOp) -> bool {
-    let lacks = |value| {
-        let capability = match (code.ty(value).bits(), op.result_class()) {
-            (8, _) => Capability::INT8,
-            (16, AluClass::Float) => Capability::FLOAT16,
-            (16, _) => Capability::INT16,
-            _ => return false,
-        };
-        !code.module().target.capabilities.contains(&capability)
-    };
-    matches!(op, AluOp::F2f | AluOp::F2fRtne | AluOp::F2fRtz | AluOp::I2i | AluOp::U2u)
-        && (lacks(inst) || lacks(code.arg(inst, 0)))
 }

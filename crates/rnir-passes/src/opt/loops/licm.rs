@@ -5,12 +5,16 @@
 //! guarded instructions have effects, and stay.
 
 use rnir_ir::{
-    Body, Builder, Code, Cursor, LabelKind, Modes, Op, Region, Step, Value, ValueMap, Walk,
+    Body, Builder, Code, Cursor, LabelKind, Modes, Module, Op, Region, Step, Value, ValueMap, Walk,
 };
 use smallvec::SmallVec;
 
-/// Tells whether anything moved.
-pub(crate) fn hoist_invariants(b: &mut Builder) -> bool {
+/// Moves instructions whose arguments do not change in a loop to before it.
+pub fn licm(module: &mut Module) -> bool {
+    module.for_each_body(hoist_invariants)
+}
+
+pub fn hoist_invariants(b: &mut Builder) -> bool {
     // The loops around each value's definition.
     let mut depths = ValueMap::<u32>::new();
     let mut loops = SmallVec::<[Value; 4]>::new();

@@ -4,5 +4,7 @@ mod licm;
 mod trips;
 mod unroll;
 
-pub(crate) use licm::hoist_invariants;
-pub(crate) use unroll::{Unrolling, unroll_loops};
+pub(super) use licm::hoist_invariants;
+pub use licm::licm;
+pub use unroll::unroll;
+pub(super) use unroll::{Unrolling, unroll_loops};

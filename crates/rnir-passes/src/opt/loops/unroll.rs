@@ -6,12 +6,13 @@
 //! wrappers that are left without a purpose.
 
 use rnir_ir::{
-    Body, Builder, Code, Copier, Cursor, Flags, Hint, LabelKind, Modes, Op, Step, Type, Value,
-    ValueMap,
+    Body, Builder, Code, Copier, Cursor, Flags, Hint, LabelKind, Modes, Module, Op, Step, Type,
+    Value, ValueMap,
 };
 use smallvec::SmallVec;
 
 use super::trips::{Counters, Trips};
+use crate::opt::sweep::{Steps, Sweep};
 use crate::rules::work_of;
 
 /// The most instructions that the copies of one loop may have before they are folded.
@@ -23,18 +24,34 @@ const OVERHEAD: u32 = 2;
 
 /// Which loops to unroll, besides those that get no larger. One marked not to be never is.
 #[derive(Clone, Copy)]
-pub(crate) struct Unrolling {
+pub struct Unrolling {
     /// Those that the shader asks for.
     pub hinted: bool,
     /// Those that come to at most so many operations.
     pub limit: u32,
 }
 
+/// Unrolls the counted loops that ask for it, get no larger, or come to at most `limit` operations
+/// each, and folds their counters. The counters must be values, as
+/// [`promote_vars`](crate::promote_vars) leaves them.
+pub fn unroll(module: &mut Module, limit: u32) -> bool {
+    let (mut sweep, mut room) = (Sweep::default(), module.limits.instructions);
+    sweep.prepare(module, Steps::COPIES | Steps::FOLDING | Steps::BRANCHES, false);
+    module.for_each_body(|b| {
+        let mut progress = false;
+        while unroll_loops(b, Unrolling { hinted: true, limit }, &mut room) {
+            while sweep.run(b, &mut ValueMap::new()) {}
+            progress = true;
+        }
+        progress
+    })
+}
+
 /// Unrolls loops that hold no other that is unrolled, and tells whether there were any. The sweep
 /// should follow, after which the loops around them can be judged.
 ///
 /// `room` is the number of instructions that the module may still grow by.
-pub(crate) fn unroll_loops(b: &mut Builder, unrolling: Unrolling, room: &mut u32) -> bool {
+pub fn unroll_loops(b: &mut Builder, unrolling: Unrolling, room: &mut u32) -> bool {
     let chosen = choose(b.code(), unrolling, room);
     if chosen.is_empty() {
         return false;

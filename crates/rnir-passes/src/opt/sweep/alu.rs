@@ -70,7 +70,11 @@ impl Sweep {
         if self.rewrites_left == 0 || !self.arithmetic.can_compute(b.result_type(inst)) {
             return Outcome::Stays;
         }
-        let context = rules::Context { fast_math: self.fast_math, uses: &self.uses };
+        let context = rules::Context {
+            fast_math: self.fast_math,
+            arithmetic: self.arithmetic,
+            uses: &self.uses,
+        };
         let Some(src) = rules::rewrite(b, inst, &context) else { return Outcome::Stays };
         self.rewrites_left -= 1;
         debug_assert!(self.rewrites_left > 0, "rules undo each other at {op:?} in\n{}", b.code());

@@ -64,6 +64,21 @@ passes! {
     peephole_select = SELECTS;
 }
 
+/// Applies the rewrite rules, with the copy propagation that they need to see through moves.
+/// `fast_math` is that of [`OptimizeOptions`](crate::OptimizeOptions).
+pub fn algebraic(module: &mut Module, fast_math: bool) -> bool {
+    let (mut sweep, mut uses) = (Sweep::default(), ValueMap::<u32>::new());
+    sweep.prepare(module, Steps::COPIES | Steps::RULES, fast_math);
+    module.for_each_body(|b| {
+        uses.reset(b);
+        for arg in b.definitions().flat_map(|user| b.args(user)).filter(|arg| arg.is_instruction())
+        {
+            uses[arg] += 1;
+        }
+        sweep.run(b, &mut uses)
+    })
+}
+
 /// What became of an instruction.
 enum Outcome {
     /// It stays, perhaps with other arguments.

@@ -2,7 +2,6 @@
 
 mod sample;
 
-use rnir_ir::spv::Capability;
 use rnir_ir::{
     AluClass, AluOp, Builder, Code, Flags, Function, Lanes, Module, Src, Type, Value, ValueMap,
 };
@@ -39,7 +38,6 @@ fn a_rule_that_lacks_a_permission_is_caught() {
 
 fn check(rule: &Rule) -> Result<(), String> {
     let mut module = Module::new();
-    module.target.capabilities = vec![Capability::INT8, Capability::INT16, Capability::FLOAT16];
     let function = module.add_function(Function::new(Vec::new(), Type::VOID));
     let mut b = module.build(function);
     let mut sampler = Sampler::new(rule.needs.contains(Needs::INEXACT));
@@ -66,7 +64,7 @@ fn check(rule: &Rule) -> Result<(), String> {
 /// Applies a rule, and checks all that does not depend on inputs.
 fn rewrite(b: &mut Builder, root: Value, rule: &Rule) -> Result<Option<Src>, String> {
     let uses = ValueMap::new();
-    let context = Context { fast_math: true, uses: &uses };
+    let context = Context { fast_math: true, arithmetic: Default::default(), uses: &uses };
     let Some(replacement) = apply(b, root, rule, &context) else { return Ok(None) };
     let op = b.op(root).alu().unwrap();
     if rule.needs.contains(Needs::FAST)
