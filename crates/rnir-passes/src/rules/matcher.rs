@@ -20,6 +20,8 @@ pub struct Match {
     pub freed: SmallVec<[Value; 4]>,
     /// Whether some matched instruction is not among those.
     pub shared: bool,
+    /// Whether a splat was matched. Such a rule only regroups, so it must save work to ever end.
+    pub regroups: bool,
 }
 
 impl Match {
@@ -78,6 +80,7 @@ impl Matcher {
                 code.module().as_bits(src.value).is_some() && self.bind(code, name, src)
             }
             Node::Splat(name) => {
+                self.found.regroups = true;
                 src.swizzle.len() > 1
                     && is_uniform(code, src)
                     && self.bind(code, name, lane_of(src, 0))

@@ -59,8 +59,8 @@ pub(crate) fn rewrite(b: &mut Builder, inst: Value, context: &Context) -> Option
     if has_float_modes || context.converts_stored_type(b.code(), inst, op) {
         return None;
     }
-    let replacement = table::candidates(b, inst, op).find_map(|rule| apply(b, inst, rule, context));
-    replacement.or_else(|| components::rewrite(b, inst, op))
+    components::rewrite(b, inst, op)
+        .or_else(|| table::candidates(b, inst, op).find_map(|rule| apply(b, inst, rule, context)))
 }
 
 fn apply(b: &mut Builder, inst: Value, rule: &Rule, context: &Context) -> Option<Src> {

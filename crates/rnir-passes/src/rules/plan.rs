@@ -20,7 +20,7 @@ pub fn replace(b: &mut Builder, root: Value, rule: &Rule, found: &Match) -> Opti
     let result = if ty.is_numeric() { plan.widened(result, ty.components()) } else { result };
     let added: u32 = plan.steps.iter().map(|step| step.work).sum();
     let freed: u32 = found.freed.iter().map(|&inst| work_of(code, inst)).sum();
-    if !plan.ty(&result).same_shape(ty) || added > freed {
+    if !plan.ty(&result).same_shape(ty) || added + u32::from(found.regroups) > freed {
         return None;
     }
     // Regrouped integers may wrap where the old ones did not.

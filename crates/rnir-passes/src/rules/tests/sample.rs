@@ -110,8 +110,8 @@ impl Sampler {
         let param = b.create(Op::Param(self.params.len() as u32), whole, Flags::empty(), &[]);
         self.params.push(param);
         let count = if ty.is_numeric() { ty.components() } else { 0 };
-        let start = self.rng.u32(..4);
-        Src::new(param, (0..count).map(|lane| (start + lane) % 4).collect())
+        let (start, step) = (self.rng.u32(..4), self.pick(&[0, 1, 1, 3]));
+        Src::new(param, (0..count).map(|lane| (start + lane * step) % 4).collect())
     }
 
     fn any_type(&mut self) -> Type {
