@@ -66,7 +66,7 @@ impl Optimizer {
     fn function(&mut self, b: &mut Builder, options: &OptimizeOptions, room: &mut u32) -> bool {
         let mut progress = self.variables.run(b);
         // Until dead code is counted, no rule may take an instruction to have a single use.
-        self.uses.fill(b, 2);
+        self.uses.fill(b, u32::MAX);
         progress |= self.sweep.run(b, &mut self.uses);
         for _ in 0..MAX_ROUNDS {
             let mut changed = self.dead_code.run(b, &mut self.uses);
