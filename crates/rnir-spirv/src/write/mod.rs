@@ -86,6 +86,7 @@ impl Writer {
         };
         writer.declare_globals();
         writer.write_functions(&mut self.function);
+        writer.declare_scratch_memory();
         writer.write_entry_points();
         writer.assemble(self.trim_capabilities)
     }

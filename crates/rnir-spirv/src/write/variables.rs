@@ -32,6 +32,7 @@ pub(super) struct Variables {
     declared: Vec<Declared>,
     system_values: Vec<(BuiltIn, SystemValue)>,
     scratch: Id,
+    pub splits_scratch_words: bool,
     constant_data: Id,
     pub any_invariant: bool,
 }
@@ -41,6 +42,7 @@ impl Variables {
         self.declared.clear();
         self.declared.resize(module.variable_bound(), Declared::default());
         self.system_values.clear();
+        self.splits_scratch_words = false;
         (self.scratch, self.constant_data, self.any_invariant) = (0, 0, false);
     }
 
@@ -250,11 +252,28 @@ impl ModuleWriter<'_> {
     /// The private array of words that is scratch memory.
     pub(super) fn scratch_memory(&mut self) -> Id {
         if self.variables.scratch == 0 {
-            let array = self.word_array(self.module.info.scratch_size.div_ceil(4));
-            self.variables.scratch = self.new_global(StorageClass::PRIVATE, array, None);
+            self.variables.scratch = self.new_id();
         }
         self.use_global(self.variables.scratch, StorageClass::PRIVATE);
         self.variables.scratch
+    }
+
+    pub(super) fn declare_scratch_memory(&mut self) {
+        if self.variables.scratch == 0 {
+            return;
+        }
+        let array = self.word_array(self.module.info.scratch_size.div_ceil(4));
+        // Storing a part of a word reads the rest, which must not be undefined.
+        let zeros = self
+            .variables
+            .splits_scratch_words
+            .then(|| self.declare(Opcode::CONSTANT_NULL, array, &[]));
+        let head = [
+            self.pointer_id(StorageClass::PRIVATE, array),
+            self.variables.scratch,
+            StorageClass::PRIVATE.0,
+        ];
+        self.sections.declarations.add(Opcode::VARIABLE, head, zeros.as_slice());
     }
 
     /// The private array of words that holds the module's constant data.

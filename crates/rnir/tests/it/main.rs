@@ -3,3 +3,4 @@
 mod interp;
 mod link;
 mod pass_files;
+mod writer;

@@ -1,7 +1,7 @@
 //! Matrices, arrays and structs as values.
 
 use rnir_ir::spv::Opcode;
-use rnir_ir::{AluOp, Op, Src, Type, TypeKind, Value};
+use rnir_ir::{Op, Type, TypeKind, Value};
 
 use super::{FunctionWriter, Written};
 use crate::write::Id;
@@ -50,7 +50,7 @@ impl FunctionWriter<'_, '_> {
     fn write_insert(&mut self, inst: Value) {
         let whole = self.untouched(self.arg(inst, 0));
         let (mut operands, mut form) = (Words::from_slice(&[0, whole.id]), whole.form);
-        let mut change = self.change(inst);
+        let mut change = self.plan.change(self.code, inst);
         while let Some((_, index, part)) = change {
             operands.push(index);
             form = self.out.part_form(form, index);
@@ -58,7 +58,7 @@ impl FunctionWriter<'_, '_> {
                 && self.plan.slot(part.value).written.id == 0
                 && part == self.code.whole(part.value)
                 && self.is_absorbed(part.value);
-            change = if is_inner { self.change(part.value) } else { None };
+            change = if is_inner { self.plan.change(self.code, part.value) } else { None };
             if change.is_none() {
                 operands[0] = self.typed(part, form);
             }
@@ -66,38 +66,14 @@ impl FunctionWriter<'_, '_> {
         self.define(inst, Opcode::COMPOSITE_INSERT, whole.form, &operands);
     }
 
-    /// The whole, the index and the new part, if a value is another with one part changed.
-    fn change(&self, value: Value) -> Option<(Value, u32, Src)> {
-        match self.code.op(value) {
-            Op::Insert(index) => Some((self.arg(value, 0).value, index, self.arg(value, 1))),
-            Op::Alu(AluOp::Vec, _) => {
-                let lanes = self.lanes(value);
-                lanes.iter().take(2).find_map(|first| {
-                    let whole = first.value;
-                    let mut changed = (0..)
-                        .zip(&lanes)
-                        .filter(|&(index, &lane)| lane != Src::component(whole, index));
-                    let (index, &part) = changed.next()?;
-                    let fits = changed.next().is_none()
-                        && self.code.ty(whole).components() as usize == lanes.len();
-                    (fits && matches!(self.code.op(whole), Op::Extract(_)))
-                        .then_some((whole, index, part))
-                })
-            }
-            _ => None,
-        }
-    }
-
     /// Whether a value is a changed part whose only use, right after it, puts it back where it came from.
     pub(super) fn is_absorbed(&self, value: Value) -> bool {
         let slot = self.plan.slot(value);
-        let Some(user) = self.code.next(value) else { return false };
-        let Op::Insert(place) = self.code.op(user) else { return false };
         (slot.uses, slot.part_uses) == (1, 0)
-            && self.code.arg(user, 1) == value
-            && self.change(value).is_some_and(|(part, ..)| {
-                self.code.op(part) == Op::Extract(place) && self.arg(part, 0) == self.arg(user, 0)
-            })
+            && self
+                .code
+                .next(value)
+                .is_some_and(|user| self.plan.part_put_back(self.code, value, user).is_some())
     }
 
     /// Writes a value that [is absorbed](Self::is_absorbed), for a use that needs it after all.

@@ -83,7 +83,10 @@ impl FunctionWriter<'_, '_> {
 
     #[inline]
     pub(super) fn mark_result(&mut self, inst: Value, id: Id, flags: Flags) {
-        self.out.name(id, self.code.value_name(inst));
+        // The validator counts a name as a use, and allows none of a storage-only number.
+        let is_nameless =
+            || self.out.features.is_storage_only(self.plan.slot(inst).written.form.ty);
+        self.out.name(id, self.code.value_name(inst).filter(|_| !is_nameless()));
         if flags.contains(Flags::RELAXED_PRECISION) {
             self.out.decorate(Subject::Id(id), Decoration::RELAXED_PRECISION, &[]);
         }

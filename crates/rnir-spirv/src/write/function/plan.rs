@@ -94,6 +94,36 @@ impl Plan {
         }
     }
 
+    /// The whole, the index and the new part, if a value is another with one part changed.
+    pub fn change(&self, code: Code, value: Value) -> Option<(Value, u32, Src)> {
+        let arg = |position| self.whole(code, code.arg(value, position));
+        match code.op(value) {
+            Op::Insert(index) => Some((arg(0).value, index, arg(1))),
+            Op::Alu(AluOp::Vec, _) => {
+                let lanes = code.srcs(value).map(|lane| self.resolve(lane));
+                lanes.clone().take(2).find_map(|Src { value: whole, .. }| {
+                    let mut changed = (0..)
+                        .zip(lanes.clone())
+                        .filter(|&(index, lane)| lane != Src::component(whole, index));
+                    let (index, part) = changed.next()?;
+                    let fits = changed.next().is_none()
+                        && code.ty(whole).same_shape(code.result_type(value));
+                    fits.then_some((whole, index, part))
+                })
+            }
+            _ => None,
+        }
+    }
+
+    /// The extract that `changed` was made from, if `user` inserts it where that extract came from.
+    #[inline]
+    pub fn part_put_back(&self, code: Code, changed: Value, user: Value) -> Option<Value> {
+        let Op::Insert(place) = code.op(user) else { return None };
+        let (part, ..) = self.change(code, changed).filter(|_| code.arg(user, 1) == changed)?;
+        let whole = |value| self.whole(code, code.arg(value, 0));
+        (code.op(part) == Op::Extract(place) && whole(part) == whole(user)).then_some(part)
+    }
+
     pub fn make(&mut self, code: Code, function: &Function) {
         self.slots.clear();
         self.slots.resize(code.bound(), NOTHING);
@@ -256,7 +286,8 @@ impl Planner<'_> {
                 self.read_as(inst, (0..).map_while(|index| module.part_type(result, index)));
             }
             Op::Insert(index) => {
-                self.read_as(inst, [result].into_iter().chain(module.part_type(result, index)))
+                self.read_as(inst, [result].into_iter().chain(module.part_type(result, index)));
+                self.forget_part_put_back(inst);
             }
             Op::Call(callee) => {
                 let callee = module.function(callee);
@@ -286,6 +317,22 @@ impl Planner<'_> {
                 .for_each(|position| self.read_arg(inst, position, Want::Integer)),
         }
         self.plan.slot_mut(inst).base = Some(result.base());
+    }
+
+    /// One insert with a longer path will do for two, and needs no extract between them.
+    fn forget_part_put_back(&mut self, insert: Value) {
+        let changed = self.code.previous(insert);
+        let Some(part) =
+            changed.and_then(|changed| self.plan.part_put_back(self.code, changed, insert))
+        else {
+            return;
+        };
+        let (whole, slot) = (self.arg(part, 0).value, self.plan.slot_mut(part));
+        slot.uses = slot.uses.saturating_sub(1);
+        if (slot.uses, slot.part_uses) == (0, 0) && whole.is_instruction() {
+            let slot = self.plan.slot_mut(whole);
+            slot.part_uses = slot.part_uses.saturating_sub(1);
+        }
     }
 
     fn read_as(&mut self, inst: Value, types: impl Iterator<Item = Type>) {

@@ -1,6 +1,6 @@
 //! Scratch memory and constant data. SPIR-V has no bytes to address, so each is an array of words.
 
-use rnir_ir::spv::{Opcode, StorageClass};
+use rnir_ir::spv::{Glsl, Opcode, StorageClass};
 use rnir_ir::{BaseType, Index, Intrinsic, Src, Swizzle, Type, Value};
 
 use super::{FunctionWriter, Reach, Written};
@@ -57,7 +57,7 @@ impl FunctionWriter<'_, '_> {
 
     /// Reads a scalar of the shape `stored`, and gives it as a `wanted`.
     fn load_scalar(&mut self, at: Position, stored: Type, wanted: Type) -> Id {
-        let (_, word) = self.load_word(at);
+        let word = self.load_word(at);
         match stored.bits() {
             1 => {
                 let zero = self.out.any_integer(0);
@@ -65,7 +65,7 @@ impl FunctionWriter<'_, '_> {
             }
             32 => word,
             64 => {
-                let (_, high) = self.load_word(at.plus(4));
+                let high = self.load_word(at.plus(4));
                 let pair = self.emit(Opcode::COMPOSITE_CONSTRUCT, WORD_PAIR, &[word, high]);
                 self.emit(Opcode::BITCAST, wanted, &[pair.id]).id
             }
@@ -75,10 +75,13 @@ impl FunctionWriter<'_, '_> {
                 if wanted.base() != BaseType::Float {
                     return self.convert(field, wanted.into());
                 }
-                let operands = [self.out.glsl(), rnir_ir::spv::Glsl::UNPACK_HALF2X16.0, field.id];
-                let pair = self.emit(Opcode::EXT_INST, Type::VEC2, &operands);
-                let float = self.emit(Opcode::COMPOSITE_EXTRACT, Type::F32, &[pair.id, 0]);
-                self.convert(float, wanted.into())
+                let pair = if wanted == Type::F16 {
+                    self.emit(Opcode::BITCAST, wanted.with_components(2), &[field.id])
+                } else {
+                    let operands = [self.out.glsl(), Glsl::UNPACK_HALF2X16.0, field.id];
+                    self.emit(Opcode::EXT_INST, Type::VEC2, &operands)
+                };
+                self.emit(Opcode::COMPOSITE_EXTRACT, wanted, &[pair.id, 0]).id
             }
         }
     }
@@ -114,12 +117,13 @@ impl FunctionWriter<'_, '_> {
                 low
             }
             bits => {
+                self.out.variables.splits_scratch_words = true;
                 let field = match own.base() {
                     BaseType::Float => self.half_bits(value),
                     _ => self.typed(value, Type::U32),
                 };
                 let operands =
-                    [self.load_word(at).1, field, self.bit_offset(at), self.out.any_integer(bits)];
+                    [self.load_word(at), field, self.bit_offset(at), self.out.any_integer(bits)];
                 self.emit(Opcode::BIT_FIELD_INSERT, Type::U32, &operands).id
             }
         };
@@ -128,9 +132,14 @@ impl FunctionWriter<'_, '_> {
 
     /// The bits of a 16-bit float in a word, without the 16-bit integers that the device may lack.
     fn half_bits(&mut self, value: Src) -> Id {
-        let float = self.typed(value, Type::F32);
-        let pair = self.emit(Opcode::COMPOSITE_CONSTRUCT, Type::VEC2, &[float, float]).id;
-        let operands = [self.out.glsl(), rnir_ir::spv::Glsl::PACK_HALF2X16.0, pair];
+        let ty = self.out.features.movable(Type::F16);
+        let float = self.typed(value, ty);
+        let pair =
+            self.emit(Opcode::COMPOSITE_CONSTRUCT, ty.with_components(2), &[float, float]).id;
+        if ty == Type::F16 {
+            return self.emit(Opcode::BITCAST, Type::U32, &[pair]).id;
+        }
+        let operands = [self.out.glsl(), Glsl::PACK_HALF2X16.0, pair];
         self.emit(Opcode::EXT_INST, Type::U32, &operands).id
     }
 
@@ -142,10 +151,9 @@ impl FunctionWriter<'_, '_> {
         Position { array, offset, bytes: self.code.index(inst, Index::Base) }
     }
 
-    /// The address of the word that holds a position, and the word.
-    fn load_word(&mut self, at: Position) -> (Id, Id) {
+    fn load_word(&mut self, at: Position) -> Id {
         let address = self.word_address(at);
-        (address, self.emit(Opcode::LOAD, Type::U32, &[address]).id)
+        self.emit(Opcode::LOAD, Type::U32, &[address]).id
     }
 
     fn store_word(&mut self, at: Position, word: Id) {
