@@ -20,7 +20,12 @@ pub fn tables(rules: &[Rule]) -> Result<String, String> {
         let patterns: Vec<_> = group.iter().map(|&(_, operands)| operands).collect();
         arms.push(format!("{} => ({}, {})", variant(opcode), records.len(), filter(&patterns)));
         for (rule, _) in group {
-            let mut writer = RuleWriter { nodes: &mut nodes, names: Vec::new(), binds: true };
+            let mut writer = RuleWriter {
+                nodes: &mut nodes,
+                names: Vec::new(),
+                variables: Vec::new(),
+                binds: true,
+            };
             records.push(writer.rule(rule).map_err(|error| format!("{}: {error}", rule.source))?);
             sources.push(format!("{:?}", rule.source));
         }
@@ -89,6 +94,8 @@ fn variant(opcode: &str) -> String {
 struct RuleWriter<'a> {
     nodes: &'a mut Vec<String>,
     names: Vec<&'a str>,
+    /// The slot of each variable that has been written.
+    variables: Vec<usize>,
     /// Whether this is the pattern, which alone introduces names.
     binds: bool,
 }
@@ -97,6 +104,8 @@ impl<'a> RuleWriter<'a> {
     fn rule(&mut self, rule: &'a Rule) -> Result<String, String> {
         let pattern = self.list(std::slice::from_ref(&rule.pattern))?;
         self.binds = false;
+        let count = |slot| self.variables.iter().filter(|&&other| other == slot).count();
+        let repeated = self.variables.iter().copied().find(|&slot| count(slot) > 1);
         let replacement = self.list(std::slice::from_ref(&rule.replacement))?;
         let condition = match &rule.condition {
             Some(condition) => Some(self.list(std::slice::from_ref(condition))?),
@@ -109,7 +118,7 @@ impl<'a> RuleWriter<'a> {
             .collect();
         Ok(format!(
             "Rule {{ pattern: {pattern}, replacement: {replacement}, condition: {condition:?}, \
-             needs: Needs::empty(){needs} }}"
+             needs: Needs::empty(){needs}, repeated: {repeated:?} }}"
         ))
     }
 
@@ -124,7 +133,11 @@ impl<'a> RuleWriter<'a> {
         Ok(match expr {
             Expr::Literal(literal) => format!("Node::Literal(Literal::{literal})"),
             Expr::Undef => "Node::Undef".into(),
-            Expr::Variable(name) => format!("Node::Variable({})", self.slot(name)?),
+            Expr::Variable(name) => {
+                let slot = self.slot(name)?;
+                self.variables.push(slot);
+                format!("Node::Variable({slot})")
+            }
             Expr::Constant(name) => format!("Node::Constant({})", self.slot(name)?),
             Expr::Splat(name) => format!("Node::Splat({})", self.slot(name)?),
             Expr::Named(name, inner) => {

@@ -34,8 +34,10 @@ impl Codec {
         match form {
             Form::Spv => {
                 let words = self.spirv_writer.write(module)?;
-                self.output.clear();
-                self.output.extend(words.iter().flat_map(|word| word.to_le_bytes()));
+                self.output.resize(4 * words.len(), 0);
+                for (bytes, word) in self.output.as_chunks_mut().0.iter_mut().zip(words) {
+                    *bytes = word.to_le_bytes();
+                }
             }
             Form::Nir => self.output = module.to_string().into_bytes(),
             Form::Nirb => self.output = rnir_format::encode(module)?,

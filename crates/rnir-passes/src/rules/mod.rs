@@ -5,6 +5,7 @@
 mod components;
 mod matcher;
 mod plan;
+mod sketch;
 mod table;
 #[cfg(test)]
 mod tests;
@@ -14,6 +15,7 @@ use rnir_ir::{AluOp, BaseType, Builder, Code, Flags, Lanes, Src, Swizzle, Value,
 
 use crate::opt::Arithmetic;
 use matcher::Matcher;
+use sketch::Sketch;
 use table::{Needs, Rule};
 pub(crate) use work::work_of;
 
@@ -64,9 +66,16 @@ pub(crate) fn rewrite(b: &mut Builder, inst: Value, context: &Context) -> Option
 }
 
 fn apply(b: &mut Builder, inst: Value, rule: &Rule, context: &Context) -> Option<Src> {
-    if rule.needs.contains(Needs::FAST) && !context.fast_math {
-        return None;
+    let is_allowed = context.fast_math || !rule.needs.contains(Needs::FAST);
+    if is_allowed && Sketch::allows(b.code(), context, rule, inst) {
+        match_and_replace(b, inst, rule, context)
+    } else {
+        None
     }
+}
+
+#[inline(never)]
+fn match_and_replace(b: &mut Builder, inst: Value, rule: &Rule, context: &Context) -> Option<Src> {
     let mut matcher = Matcher::new(rule, inst);
     loop {
         let found = matcher.next(b.code(), context)?;

@@ -8,6 +8,8 @@ pub struct Rule {
     pub replacement: u16,
     pub condition: Option<u16>,
     pub needs: Needs,
+    /// A variable that occurs twice in the pattern, if one does.
+    pub repeated: Option<u8>,
 }
 
 /// A part of an expression. Names are numbered within their rule, below [`MAX_NAMES`].
@@ -35,7 +37,12 @@ pub const MAX_NAMES: usize = 6;
 impl Node {
     #[inline]
     pub fn at(position: u16) -> Self {
-        NODES[usize::from(position)]
+        *Self::get(position)
+    }
+
+    #[inline]
+    pub fn get(position: u16) -> &'static Self {
+        &NODES[usize::from(position)]
     }
 
     #[inline]
