@@ -6,6 +6,7 @@ mod files;
 mod observers;
 mod report;
 mod signals;
+mod table;
 mod threads;
 
 use std::process::ExitCode;

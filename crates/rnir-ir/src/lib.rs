@@ -37,6 +37,7 @@ pub use op::{
     Access, AtomicOp, CustomIntrinsic, Effects, Flags, Generic, Index, Intrinsic, Op, Operand,
     Slot, Src, Swizzle, Swizzles, Tex, TexOp, TexSrc,
 };
+pub use print::Listing;
 pub use storage::ValueMap;
 pub use types::{
     ArrayType, BaseType, Block, ImageType, Layout, LayoutError, Length, Member, Modes, Packing,

@@ -21,6 +21,7 @@
 //! | compile GLSL, HLSL or WGSL | [`compile`] |
 //! | look at a shader, or build one | [`Module`], [`Code`], [`Builder`] |
 //! | run a shader without a GPU, or check a pass | [`interp`] |
+//! | list a shader's bindings, count its work or draw it | [`inspect`] |
 //! | choose passes, or add your own | [`Pipeline`], [`passes`] |
 
 mod cache;
@@ -28,6 +29,7 @@ mod codec;
 mod error;
 mod form;
 mod hash;
+pub mod inspect;
 pub mod interp;
 mod optimizer;
 mod round_trip;
@@ -50,11 +52,11 @@ pub use rnir_ir::{
     Block, Body, Builder, Code, Comparison, CompilerOptions, Constant, Copier, Cursor, CustomId,
     CustomIntrinsic, Effects, EntryMode, EntryPoint, Evaluated, Flags, Function, FunctionId,
     Generic, GenericId, Hint, ImageType, Importer, Index, IndicesId, Inlining, Intrinsic, Label,
-    LabelKind, Lanes, Layout, LayoutError, Length, Limits, Location, LocationId, Member, Modes,
-    Module, Name, Op, Operand, Packing, Param, Phis, PointerType, Qualifiers, Region, Rewrite,
-    Rounding, ShaderInfo, ShapeError, Slot, Slots, Src, Stage, Step, StructType, Swizzle, Swizzles,
-    Target, Tex, TexId, TexOp, TexSrc, Type, TypeKind, Uses, ValidationError, Value, ValueMap, Var,
-    Variable, Walk, float_from_bits, float_to_bits, spv,
+    LabelKind, Lanes, Layout, LayoutError, Length, Limits, Listing, Location, LocationId, Member,
+    Modes, Module, Name, Op, Operand, Packing, Param, Phis, PointerType, Qualifiers, Region,
+    Rewrite, Rounding, ShaderInfo, ShapeError, Slot, Slots, Src, Stage, Step, StructType, Swizzle,
+    Swizzles, Target, Tex, TexId, TexOp, TexSrc, Type, TypeKind, Uses, ValidationError, Value,
+    ValueMap, Var, Variable, Walk, float_from_bits, float_to_bits, spv,
 };
 
 // Pipelines.

@@ -2,12 +2,15 @@
 
 mod completions;
 mod convert;
+mod graph;
 mod hash;
 mod link;
 mod opt;
 mod passes;
+mod reflect;
 mod run;
 mod spirv_opt;
+mod stats;
 mod validate;
 mod variants;
 
@@ -29,6 +32,9 @@ pub enum Cli {
     Hash(hash::Hash),
     Variants(variants::Variants),
     Link(link::Link),
+    Reflect(reflect::Reflect),
+    Stats(stats::Stats),
+    Graph(graph::Graph),
     SpirvOpt(SpirvOpt),
     Passes(passes::Passes),
     Completions(completions::Completions),
@@ -54,6 +60,9 @@ impl Cli {
             Self::Hash(command) => command.run(),
             Self::Variants(command) => command.run(),
             Self::Link(command) => command.run(),
+            Self::Reflect(command) => command.run(),
+            Self::Stats(command) => command.run(),
+            Self::Graph(command) => command.run(),
             Self::SpirvOpt(command) => command.run(),
             Self::Passes(command) => command.run(),
             Self::Completions(command) => command.run(),

@@ -3,6 +3,7 @@
 mod builds;
 mod files;
 mod flags;
+mod inspect;
 mod link;
 mod run;
 mod sandbox;

@@ -26,6 +26,13 @@ pub(super) struct PendingBody<'t> {
     pub start: Bookmark<'t>,
 }
 
+/// What belongs to a parameter's value in the body.
+struct ParamValue<'t> {
+    symbol: Option<Token<'t>>,
+    flags: Flags,
+    location: LocationId,
+}
+
 impl<'t> Parser<'t> {
     pub(super) fn declaration(&mut self) -> Parsed<Option<PendingBody<'t>>> {
         let keyword = self.advance();
@@ -208,7 +215,7 @@ impl<'t> Parser<'t> {
             return Ok(None);
         }
         let mut params = Symbols::default();
-        for (value, (symbol, flags, location)) in body.params().zip(values) {
+        for (value, ParamValue { symbol, flags, location }) in body.params().zip(values) {
             body.set_flags(value, flags);
             body.set_location_id(value, location);
             if let Some(symbol) = symbol {
@@ -224,15 +231,14 @@ impl<'t> Parser<'t> {
         look_up(&self.functions, symbol, "function")
     }
 
-    /// A parameter, and what belongs to its value in the body.
-    fn param(&mut self) -> Parsed<(Param, (Option<Token<'t>>, Flags, LocationId))> {
+    fn param(&mut self) -> Parsed<(Param, ParamValue<'t>)> {
         let (mut param, mut flags) = (Param::new(self.ty()?), Flags::empty());
         let symbol = self.token.is_symbol('%').then(|| self.advance());
         self.parenthesized(|parser| {
             Ok(parser.field("marks", &mut flags, |parser| parser.flag_set::<Flags>("a flag"))?
                 || parser.attribute(&mut param.attributes)?)
         })?;
-        Ok((param, (symbol, flags, self.location()?)))
+        Ok((param, ParamValue { symbol, flags, location: self.location()? }))
     }
 
     fn result(&mut self) -> Parsed<Type> {

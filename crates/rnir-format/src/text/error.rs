@@ -3,14 +3,15 @@
 /// The characters of its line that an error shows on each side of the fault.
 const CONTEXT: usize = 80;
 
-/// A fault in `.nir` text. It displays as one line, with the place, the cause and the source.
+/// A fault in `.nir` text. It displays as a line with the place and the cause, and then the source
+/// with a mark under that place.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("line {line}, column {column}: {message}: `{source_line}`")]
+#[error("line {line}, column {column}: {message}\n{excerpt}")]
 pub struct ParseError {
     line: usize,
     column: usize,
     message: String,
-    source_line: String,
+    excerpt: String,
 }
 
 impl ParseError {
@@ -50,10 +51,11 @@ impl Fault {
         let head = String::from_utf8_lossy(before.rsplit(is_newline).next().unwrap_or_default());
         let tail = String::from_utf8_lossy(after.split(is_newline).next().unwrap_or_default());
         let column = head.chars().count() + 1;
-        let shown =
-            head.chars().skip(column.saturating_sub(CONTEXT)).chain(tail.chars().take(CONTEXT));
-        let source_line = printable(shown).trim().into();
-        ParseError { line, column, message: self.message, source_line }
+        let head = printable(head.chars().skip(column.saturating_sub(CONTEXT)));
+        let (head, tail) = (head.trim_start(), printable(tail.chars().take(CONTEXT)));
+        let indent = head.chars().count();
+        let excerpt = format!("    {head}{}\n    {:indent$}^", tail.trim_end(), "");
+        ParseError { line, column, message: self.message, excerpt }
     }
 }
 

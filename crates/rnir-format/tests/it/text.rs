@@ -248,3 +248,12 @@ fn damaged_text_is_refused_or_valid() {
     }
     assert!(accepted > 20 && refused > 200, "{accepted} accepted and {refused} refused");
 }
+
+#[test]
+fn the_examples_in_the_manual_parse() {
+    let pages =
+        [include_str!("../../../../docs/text-format.md"), include_str!("../../../../docs/ir.md")];
+    let examples = pages.iter().flat_map(|page| page.split("```nir").skip(1));
+    let modules: Vec<_> = examples.map(|rest| parsed(rest.split("```").next().unwrap())).collect();
+    assert_eq!(modules.len(), 3);
+}

@@ -6,14 +6,16 @@ use rnir_ir::Limits;
 use crate::refused;
 
 #[test]
-fn an_error_is_one_line_with_the_place_and_the_source() {
+fn an_error_shows_the_place_and_the_source() {
     let text = "\u{feff}fn @\"é\"(f32 %x) {\r\n\t%\"é\" = fadd %x, %y // \u{1b}[2J\r\n}\r\n";
     assert_eq!(
         parse(text, &Limits::default()).unwrap_err().to_string(),
-        "line 2, column 18: `%y` is no value that is defined above: `%\"é\" = fadd %x, %y //  [2J`"
+        "line 2, column 18: `%y` is no value that is defined above
+    %\"é\" = fadd %x, %y //  [2J
+                    ^"
     );
     let long = format!("name \"{0}\" ! // {0}", "x".repeat(10_000));
-    assert!(parse(long, &Limits::default()).unwrap_err().to_string().len() < 300);
+    assert!(parse(long, &Limits::default()).unwrap_err().to_string().len() < 400);
     let error = parse(b"name \"a\"\nlabel \"\xe9\"", &Limits::default()).unwrap_err();
     assert_eq!((error.line(), error.column(), error.message()), (2, 8, "the text is not UTF-8"));
 }

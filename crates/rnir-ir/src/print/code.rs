@@ -13,7 +13,7 @@ impl Printer<'_> {
         }
         for &var in code.locals() {
             self.indent(depth);
-            self.variable(var);
+            self.listed(var.into(), |printer| printer.variable(var));
             self.text("\n");
         }
         for step in code.steps(code.root()) {
@@ -25,7 +25,7 @@ impl Printer<'_> {
                 Step::Instruction(inst) if is_implied(code, inst) => {}
                 Step::Instruction(inst) => {
                     self.indent(depth);
-                    self.instruction(code, inst);
+                    self.listed(inst, |printer| printer.instruction(code, inst));
                     if code.op(inst).exit().is_some_and(|exit| !code.owns(inst, exit)) {
                         return self.text(" <the regions of another construct>\n");
                     }
@@ -78,8 +78,17 @@ impl Printer<'_> {
     fn phis(&mut self, code: Code, label: Label, depth: usize) {
         for &phi in code.phis(label) {
             self.indent(depth);
-            self.instruction(code, phi);
+            self.listed(phi, |printer| printer.instruction(code, phi));
             self.text("\n");
+        }
+    }
+
+    /// Writes the line that defines a value.
+    fn listed(&mut self, value: Value, write: impl FnOnce(&mut Self)) {
+        let start = self.out.len();
+        write(self);
+        if let Some(listing) = &mut self.listing {
+            listing.add_line(value, &self.out[start..]);
         }
     }
 

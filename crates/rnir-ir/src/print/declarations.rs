@@ -163,6 +163,9 @@ impl Printer<'_> {
             }
             printer.annotations(&function.annotations);
         });
+        if let Some(listing) = &mut self.listing {
+            listing.start_function(id, &self.out);
+        }
         if let Some(code) = code {
             self.text(" {\n");
             self.body(code, 1);

@@ -16,6 +16,7 @@ mod code;
 mod constants;
 mod declarations;
 mod instruction;
+mod listing;
 mod symbols;
 mod types;
 
@@ -23,6 +24,7 @@ use std::collections::VecDeque;
 use std::fmt;
 
 use crate::{Code, FunctionId, Module, Type, Value, Var};
+pub use listing::Listing;
 use symbols::Namespace;
 
 /// Writes the module as `.nir` text, which parses back to the same shader.
@@ -70,6 +72,11 @@ pub(crate) enum Item<'a> {
 }
 
 impl Module {
+    /// A type as the text spells it, such as `array<f32x4, 8>` or `$Light`.
+    pub fn type_text(&self, ty: Type) -> String {
+        self.quote(Item::Type(ty))
+    }
+
     /// One item as a line of text.
     #[cold]
     pub(crate) fn quote(&self, item: Item) -> String {
@@ -100,6 +107,8 @@ struct Printer<'m> {
     file: Option<crate::Name>,
     /// The result type of the current function.
     result: Option<Type>,
+    /// The lines of code so far, if they are wanted one by one.
+    listing: Option<Listing>,
     types: Namespace<Type>,
     declared_types: rustc_hash::FxHashSet<Type>,
     /// Variables and declared constants.
@@ -120,6 +129,7 @@ impl<'m> Printer<'m> {
             depth: 0,
             file: None,
             result: None,
+            listing: None,
             types: Namespace::new('$'),
             declared_types: Default::default(),
             globals: Namespace::new('@'),
@@ -137,7 +147,7 @@ impl<'m> Printer<'m> {
     }
 
     /// The parts of the text that blank lines divide.
-    fn sections(mut self) -> Vec<String> {
+    fn sections(&mut self) -> Vec<String> {
         let module = self.module;
         let mut sections = vec![self.aside(Self::header), String::new()];
         sections.push(self.aside(Self::global_variables));
@@ -148,7 +158,7 @@ impl<'m> Printer<'m> {
         while let Some(ty) = self.pointed_to.pop_front() {
             self.declare_type(ty);
         }
-        sections[1] = self.declarations;
+        sections[1] = std::mem::take(&mut self.declarations);
         sections
     }
 

@@ -4,7 +4,6 @@ use smallvec::SmallVec;
 
 use super::instruction::Instruction;
 use super::{Check, Validator};
-use crate::print::Item;
 use crate::{Code, Module, Op, Type, TypeKind, Value};
 
 impl Validator {
@@ -30,8 +29,8 @@ impl Validator {
         ensure!(
             self.are_alike(module, to, from),
             "{} and {} must differ only in layout",
-            module.quote(Item::Type(to)),
-            module.quote(Item::Type(from))
+            module.type_text(to),
+            module.type_text(from)
         );
         Ok(())
     }

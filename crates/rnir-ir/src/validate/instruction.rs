@@ -5,7 +5,6 @@ use smallvec::SmallVec;
 use super::generic::{Place, expect_args};
 use super::types::expect_parts;
 use super::{Check, Validator, expect_count, expect_kind, expect_shape, is_integer, is_known};
-use crate::print::Item;
 use crate::{
     AluOp, Code, CustomId, IndicesId, Modes, Module, Op, PointerType, Swizzles, Type, TypeKind,
     Value,
@@ -159,7 +158,7 @@ impl Instruction<'_> {
         match self.module.as_pointer(ty) {
             Some(pointer) => Ok(pointer),
             None => {
-                bail!("{what} must be an address, but is {}", self.module.quote(Item::Type(ty)))
+                bail!("{what} must be an address, but is {}", self.module.type_text(ty))
             }
         }
     }
@@ -198,7 +197,7 @@ impl Instruction<'_> {
         let is_inside = self.module.part_count(whole).is_none_or(|count| position < count);
         match self.module.part_type(whole, position) {
             Some(part) if is_inside => Ok(part),
-            _ => bail!("{} has no part {position}", self.module.quote(Item::Type(whole))),
+            _ => bail!("{} has no part {position}", self.module.type_text(whole)),
         }
     }
 
@@ -263,8 +262,8 @@ impl Instruction<'_> {
         ensure!(
             result.pointee == pointee,
             "the result must point to {}, but points to {}",
-            self.module.quote(Item::Type(pointee)),
-            self.module.quote(Item::Type(result.pointee))
+            self.module.type_text(pointee),
+            self.module.type_text(result.pointee)
         );
         Ok(())
     }

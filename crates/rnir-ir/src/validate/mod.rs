@@ -178,8 +178,8 @@ fn expect_shape(
     ensure!(
         expected.same_shape(found),
         "{what} must be {}, but is {}",
-        module.quote(Item::Type(expected)),
-        module.quote(Item::Type(found))
+        module.type_text(expected),
+        module.type_text(found)
     );
     Ok(())
 }
@@ -193,7 +193,7 @@ fn expect_kind(
     kind: &str,
     found: Type,
 ) -> Check {
-    ensure!(holds, "{what} must be {kind}, but is {}", module.quote(Item::Type(found)));
+    ensure!(holds, "{what} must be {kind}, but is {}", module.type_text(found));
     Ok(())
 }
 
