@@ -62,7 +62,7 @@ macro_rules! typed_accessors {
         ///
         /// # Panics
         /// If it is no ALU instruction, or has fewer sources.
-        #[inline]
+        #[inline(always)]
         #[track_caller]
         pub fn src(&self, inst: $crate::Value, position: usize) -> $crate::Src {
             let $crate::Op::Alu(_, swizzles) = self.op(inst) else {

@@ -131,29 +131,27 @@ impl Body {
         }
     }
 
-    /// Stores what each argument [resolves](Self::resolve) to, which makes later reads cheaper.
-    #[inline]
-    pub fn resolve_args(&mut self, inst: Value) -> &[Value] {
-        let Self { records, values, links, .. } = self;
-        let record = &mut records[inst.0 as usize];
-        let args = if record.count == POOLED {
-            values.get_mut(record.list())
-        } else {
-            &mut record.args[..record.count as usize]
-        };
-        for arg in args.iter_mut() {
-            let first = *arg;
-            while let Some(link) = links.get(arg.0 as usize)
-                && link.forward != *arg
-            {
-                *arg = link.forward;
-            }
-            let mut step = first;
-            while step != *arg {
-                step = std::mem::replace(&mut links[step.0 as usize].forward, *arg);
+    /// Stores what each argument [resolves](Self::resolve) to, which makes later reads cheaper, and
+    /// tells whether any had been replaced.
+    #[inline(always)]
+    pub fn resolve_args(&mut self, inst: Value) -> bool {
+        let is_replaced =
+            |arg: &Value| self.links.get(arg.0 as usize).is_some_and(|link| link.forward != *arg);
+        let has_replaced = self.stored_args(inst).iter().any(is_replaced);
+        if has_replaced {
+            self.follow_replacements(inst);
+        }
+        has_replaced
+    }
+
+    fn follow_replacements(&mut self, inst: Value) {
+        for position in 0..self.arg_count(inst) {
+            let (mut step, end) = (self.stored_args(inst)[position], self.arg(inst, position));
+            self.stored_args_mut(inst)[position] = end;
+            while step != end {
+                step = std::mem::replace(&mut self.link_mut(step).forward, end);
             }
         }
-        args
     }
 
     /// Moves an instruction or phi to a new id in the same place. The old id is left for

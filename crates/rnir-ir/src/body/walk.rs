@@ -44,18 +44,24 @@ impl Walk {
     }
 
     /// The next step.
-    #[inline]
+    #[inline(always)]
     pub fn step(&mut self, body: &Body) -> Option<Step> {
+        if let State::In(_, next) = &mut self.state
+            && let Some(inst) = *next
+            && body.op(inst).exit().is_none()
+        {
+            *next = body.next(inst);
+            return Some(Step::Instruction(inst));
+        }
+        self.step_in_tree(body)
+    }
+
+    fn step_in_tree(&mut self, body: &Body) -> Option<Step> {
         match self.state {
-            State::In(region, Some(inst)) => {
-                let next = body.next(inst);
-                self.state = if body.op(inst).exit().is_some() {
-                    self.open.push((inst, 0, next));
-                    State::BetweenRegions
-                } else {
-                    State::In(region, next)
-                };
-                Some(Step::Instruction(inst))
+            State::In(_, Some(construct)) => {
+                self.open.push((construct, 0, body.next(construct)));
+                self.state = State::BetweenRegions;
+                Some(Step::Instruction(construct))
             }
             State::In(region, None) => {
                 self.state = State::BetweenRegions;

@@ -1,6 +1,7 @@
 //! ALU sources and their swizzles.
 
 use std::fmt;
+use std::hash::{Hash, Hasher};
 
 use crate::{AluOp, Module, Op, Type, Value};
 
@@ -156,8 +157,16 @@ impl Src {
 ///
 /// Four sources that read up to four of the first four components take 12 bits each: two per
 /// component and three for the length. Anything wider is a number in the module's table.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Swizzles([u8; 6]);
+
+/// One word, where a byte array would be hashed with its length.
+impl Hash for Swizzles {
+    #[inline]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write_u64(self.bits());
+    }
+}
 
 const WIDE: u64 = 1 << 47;
 
@@ -211,7 +220,7 @@ impl Module {
     }
 
     /// The swizzle of one source.
-    #[inline]
+    #[inline(always)]
     pub fn swizzle(&self, swizzles: Swizzles, source: usize) -> Swizzle {
         let bits = swizzles.bits();
         if bits & WIDE != 0 {

@@ -22,13 +22,8 @@ impl<T: Clone + Default> ValueMap<T> {
 
     /// Forgets every entry and makes room for `body`, keeping the memory.
     pub fn reset(&mut self, body: &Body) {
-        self.fill(body, T::default());
-    }
-
-    /// Gives every instruction that `body` has now this entry, and forgets all others.
-    pub fn fill(&mut self, body: &Body, entry: T) {
         self.items.clear();
-        self.items.resize(body.bound(), entry);
+        self.items.resize(body.bound(), T::default());
     }
 
     #[cold]

@@ -4,6 +4,7 @@ mod arithmetic;
 mod control;
 mod dead;
 mod inline;
+mod ledger;
 mod loops;
 mod memory;
 mod optimizer;

@@ -1,9 +1,12 @@
 //! `optimize`: the order of the passes, and when they repeat.
 
-use rnir_ir::{Builder, Module, Op, ValueMap};
+use std::mem::take;
+
+use rnir_ir::{Builder, Module, Op};
 
 use super::dead::{DeadCode, Globals};
 use super::inline::{Inliner, Policy};
+use super::ledger::Ledger;
 use super::loops::{Unrolling, hoist_invariants, unroll_loops};
 use super::sweep::{Steps, Sweep};
 use super::vars::Variables;
@@ -37,7 +40,7 @@ pub struct Optimizer {
     sweep: Sweep,
     dead_code: DeadCode,
     globals: Globals,
-    uses: ValueMap<u32>,
+    ledger: Ledger,
 }
 
 impl Optimizer {
@@ -56,7 +59,7 @@ impl Optimizer {
         options: &OptimizeOptions,
     ) -> Result<bool, PassError> {
         let mut progress = self.inliner.run(module, Policy::ObeyHints)?;
-        self.sweep.prepare(module, Steps::all(), options.fast_math);
+        self.sweep.prepare(module, options.fast_math);
         self.dead_code.prepare(module);
         let mut room = module.limits.instructions;
         progress |= module.for_each_body(|b| self.function(b, options, &mut room));
@@ -65,15 +68,24 @@ impl Optimizer {
 
     fn function(&mut self, b: &mut Builder, options: &OptimizeOptions, room: &mut u32) -> bool {
         let mut progress = self.variables.run(b);
-        // Until dead code is counted, no rule may take an instruction to have a single use.
-        self.uses.fill(b, u32::MAX);
-        progress |= self.sweep.run(b, &mut self.uses);
-        for _ in 0..MAX_ROUNDS {
-            let mut changed = self.dead_code.run(b, &mut self.uses);
-            progress |= changed;
-            changed = self.variables.left_some() && self.variables.run(b);
-            changed |= self.sweep.run(b, &mut self.uses);
-            if !changed && !self.loops(b, options, room) {
+        self.ledger.reset(b);
+        self.ledger.wants_promotion = false;
+        // The rules weigh what would die, so they wait until uses have been counted.
+        progress |= self.sweep.run(b, Steps::all() - Steps::RULES, &mut self.ledger);
+        self.ledger.disturb_all(b);
+        let has_loop =
+            b.label_bound() > 1 && b.walk(b.root()).any(|inst| matches!(b.op(inst), Op::Loop(_)));
+        for round in 0..MAX_ROUNDS {
+            progress |= self.dead_code.run(b, &mut self.ledger);
+            // Most invariants show at once, and moving them now spares a round at the end.
+            progress |= round == 0 && has_loop && hoist_invariants(b);
+            let mut changed = take(&mut self.ledger.wants_promotion)
+                && self.variables.left_some()
+                && self.variables.run(b);
+            if take(&mut self.ledger.wants_sweep) || changed {
+                changed |= self.sweep.run(b, Steps::all(), &mut self.ledger);
+            }
+            if !(changed || has_loop && self.loops(b, options, room)) {
                 break;
             }
             progress = true;
@@ -81,12 +93,13 @@ impl Optimizer {
         progress
     }
 
-    /// Loops are looked at only when all else has settled, since they are judged by their size.
+    /// Loops are unrolled only when all else has settled, since they are judged by their size.
     fn loops(&mut self, b: &mut Builder, options: &OptimizeOptions, room: &mut u32) -> bool {
-        let has_loop = b.label_bound() > 1
-            && b.ids().any(|inst| matches!(b.op(inst), Op::Loop(_)) && b.region_of(inst).is_some());
-        has_loop
-            && (unroll_loops(b, Unrolling { hinted: !options.optimize_size, limit: 0 }, room)
-                || hoist_invariants(b))
+        let unrolled =
+            unroll_loops(b, Unrolling { hinted: !options.optimize_size, limit: 0 }, room);
+        let changed = unrolled || hoist_invariants(b);
+        self.ledger.wants_sweep |= changed;
+        self.ledger.wants_promotion |= unrolled;
+        changed
     }
 }

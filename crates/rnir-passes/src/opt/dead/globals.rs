@@ -5,7 +5,7 @@
 
 use rnir_ir::spv::BuiltIn;
 use rnir_ir::{
-    Annotation, Attributes, FunctionId, Modes, Module, Op, Operand, Qualifiers, Value, Var,
+    Annotation, Attributes, Code, FunctionId, Modes, Module, Op, Operand, Qualifiers, Value, Var,
     Variable,
 };
 
@@ -86,22 +86,29 @@ impl Globals {
             self.pending.extend(module.function(id).preamble);
             let Some(code) = module.code(id) else { continue };
             code.locals().iter().for_each(|&local| self.variable(module, local));
-            for inst in code.ids().filter(|&inst| code.region_of(inst).is_some()) {
+            for inst in code.walk(code.root()) {
                 match code.op(inst) {
                     Op::Alu(..) => continue,
                     Op::Call(callee) => self.pending.push(callee),
                     Op::Generic(id) | Op::GenericTerminator(id) => {
                         self.operands(module, &module.generic(id).operands)
                     }
+                    Op::Loop(_) | Op::Switch(_) => {
+                        let phis =
+                            code.regions(inst).iter().flat_map(|region| code.phis(region.label()));
+                        phis.for_each(|&phi| self.arguments(code, phi));
+                    }
                     _ => {}
                 }
-                let phis = code.regions(inst).iter().flat_map(|region| code.phis(region.label()));
-                let on_entry = phis.flat_map(|&phi| code.args(phi));
-                code.args(inst)
-                    .chain(on_entry)
-                    .filter_map(Value::as_var)
-                    .for_each(|var| self.variable(module, var));
+                self.arguments(code, inst);
             }
+        }
+    }
+
+    #[inline]
+    fn arguments(&mut self, code: Code, user: Value) {
+        for var in code.args(user).filter_map(Value::as_var) {
+            self.variable(code.module(), var);
         }
     }
 
@@ -111,6 +118,9 @@ impl Globals {
             return;
         }
         let variable = module.variable(var);
+        if variable.initializer.is_none() && variable.attributes.annotations.is_empty() {
+            return;
+        }
         let mut pending: Vec<Var> = referred_by(variable).collect();
         while let Some(var) = pending.pop() {
             if std::mem::replace(&mut self.variables[var.index()], self.search) != self.search {

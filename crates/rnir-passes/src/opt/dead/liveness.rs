@@ -1,8 +1,11 @@
 //! Which values, and which of their components or members, some effect depends on.
 
-use rnir_ir::{AluOp, Builder, Intrinsic, Modes, Module, Op, Qualifiers, Value, ValueMap, Var};
+use rnir_ir::{
+    AluOp, Builder, Intrinsic, Modes, Module, Op, Qualifiers, Swizzles, Value, ValueMap, Var, Walk,
+};
 
 use crate::opt::arithmetic::Arithmetic;
+use crate::opt::ledger::Ledger;
 use crate::opt::memory::{Hazards, can_be_aliased, declares};
 use crate::opt::tree;
 
@@ -13,6 +16,16 @@ const ALL: Parts = Parts::MAX;
 
 fn part(index: u32) -> Parts {
     1 << index.min(Parts::BITS - 1)
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Mark {
+    needed: Parts,
+    uses: u16,
+    /// Whether the backward pass has yet to come to it. Only that pass can then say what it needs.
+    is_ahead: bool,
+    /// Whether its own uses of other values have been counted.
+    is_counted: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -31,7 +44,12 @@ pub(super) struct Liveness {
     has_volatile: bool,
     /// Whether one function is all the code there is, so that it sees every read of a global.
     is_alone: bool,
-    needed: ValueMap<Parts>,
+    marks: ValueMap<Mark>,
+    /// Every instruction, in tree order.
+    instructions: Vec<Value>,
+    constructs: Vec<Value>,
+    dead: Vec<Value>,
+    /// What became needed, or more so, after the backward pass had left it.
     pending: Vec<Value>,
     /// Values that were needed only in part at first. Most end up whole.
     partial: Vec<Value>,
@@ -39,7 +57,6 @@ pub(super) struct Liveness {
     variables: Vec<VarState>,
     /// A store, and the one to the same variable that waited before it.
     waiting: Vec<(Value, Option<u32>)>,
-    is_counted: ValueMap<bool>,
 }
 
 impl Liveness {
@@ -54,35 +71,90 @@ impl Liveness {
             && !module.globals().iter().any(holds_address);
     }
 
-    pub fn run(&mut self, b: &mut Builder, uses: &mut ValueMap<u32>) {
+    /// Goes backward through the code, so that most values are met once, after all their users.
+    pub fn run(&mut self, b: &mut Builder, ledger: &mut Ledger) {
+        self.start(b);
+        for position in (0..self.instructions.len()).rev() {
+            let inst = self.instructions[position];
+            if self.is_root(b, inst) {
+                self.need(inst, ALL);
+            }
+            let mark = &mut self.marks[inst];
+            if std::mem::take(&mut mark.is_ahead) && mark.needed != 0 {
+                self.visit(b, inst, ledger);
+            }
+            while let Some(value) = self.pending.pop() {
+                self.visit(b, value, ledger);
+            }
+        }
+        for &inst in &self.instructions {
+            let Mark { needed, uses, .. } = self.marks[inst];
+            if needed == 0 {
+                // A terminator goes only with its construct.
+                self.dead.extend((!b.op(inst).is_terminator()).then_some(inst));
+            } else if u32::from(uses) < std::mem::replace(&mut ledger.uses[inst], uses.into())
+                && uses <= 2
+                && b.op(inst).alu().is_some()
+            {
+                // It may now go with its user, which is what some rules wait for.
+                ledger.disturb(inst);
+            }
+        }
+        let marks = &self.marks;
+        self.partial.retain(|&value| {
+            marks[value].needed != ALL && !marks[value].needed & all_parts(b, value) != 0
+        });
+    }
+
+    fn start(&mut self, b: &Builder) {
         self.round += 1;
         self.variables
             .resize(self.variables.len().max(b.module().variable_bound()), VarState::default());
-        self.needed.reset(b);
-        self.is_counted.reset(b);
-        self.partial.clear();
+        self.marks.reset(b);
+        for list in
+            [&mut self.instructions, &mut self.constructs, &mut self.dead, &mut self.partial]
+        {
+            list.clear();
+        }
         self.waiting.clear();
-        uses.reset(b);
-        for inst in b.ids() {
-            if b.region_of(inst).is_some() && self.is_root(b, inst) {
-                self.need(inst, ALL);
-            }
+        let mut walk = Walk::new(b.root());
+        while let Some(inst) = walk.next_instruction(b) {
+            self.instructions.push(inst);
+            // A construct is needed by what is in it, and at once needs its jumps, wherever they are.
+            self.marks[inst].is_ahead = b.op(inst).exit().is_none();
         }
-        while let Some(value) = self.pending.pop() {
-            b.resolve_args(value);
-            let is_new = !std::mem::replace(&mut self.is_counted[value], true);
-            if is_new {
-                self.enter(b, value, uses);
+    }
+
+    #[inline(always)]
+    fn visit(&mut self, b: &mut Builder, value: Value, ledger: &mut Ledger) {
+        if !std::mem::replace(&mut self.marks[value].is_counted, true) {
+            if b.resolve_args(value) {
+                ledger.disturb(value);
+                ledger.note_change(b, value);
             }
-            self.propagate(b, value);
+            self.enter(b, value);
         }
-        let needed = &self.needed;
-        self.partial.retain(|&value| !needed[value] & all_parts(b, value) != 0);
+        self.propagate(b, value);
+    }
+
+    /// Every instruction, in tree order.
+    pub fn instructions(&self) -> &[Value] {
+        &self.instructions
+    }
+
+    /// The instructions that can go.
+    pub fn dead(&self) -> impl Iterator<Item = Value> {
+        self.dead.iter().copied()
+    }
+
+    /// The constructs that stay.
+    pub fn constructs(&self) -> impl Iterator<Item = Value> {
+        self.constructs.iter().copied()
     }
 
     #[inline]
     pub fn is_live(&self, value: Value) -> bool {
-        self.needed[value] != 0
+        self.marks[value].needed != 0
     }
 
     pub fn is_variable_live(&self, var: Var) -> bool {
@@ -91,7 +163,7 @@ impl Liveness {
     }
 
     pub fn needs_part(&self, value: Value, index: u32) -> bool {
-        self.needed[value] & part(index) != 0
+        self.marks[value].needed & part(index) != 0
     }
 
     /// The values of which some parts are needed and others are not.
@@ -101,7 +173,7 @@ impl Liveness {
 
     /// The components that a vector will keep, if it is to lose the others.
     pub fn narrowed(&self, b: &Builder, value: Value) -> Option<u16> {
-        let (ty, needed) = (b.result_type(value), self.needed[value]);
+        let (ty, needed) = (b.result_type(value), self.marks[value].needed);
         let can_narrow = match b.op(value) {
             Op::Alu(op, _) => op == AluOp::Vec || op.is_per_component(),
             op => matches!(op, Op::Phi(_)),
@@ -151,21 +223,25 @@ impl Liveness {
         if !is_ours || !is_plain || variable.attributes.qualifiers.contains(Qualifiers::VOLATILE) {
             return false;
         }
+        if self.state(var).is_live {
+            return false;
+        }
         let number = self.waiting.len() as u32;
         let previous = self.state(var).waiting.replace(number);
         self.waiting.push((store, previous));
         true
     }
 
-    #[inline]
+    #[inline(always)]
     fn need(&mut self, value: Value, parts: Parts) {
         if value.is_instruction() {
-            let needed = &mut self.needed[value];
-            if parts & !*needed != 0 {
-                if *needed == 0 && parts != ALL {
-                    self.partial.push(value);
-                }
-                *needed |= parts;
+            let mark = &mut self.marks[value];
+            let before = mark.needed;
+            mark.needed |= parts;
+            if before == 0 && parts != ALL && parts != 0 {
+                self.partial.push(value);
+            }
+            if mark.needed != before && !mark.is_ahead {
                 self.pending.push(value);
             }
         } else if let Some(var) = value.as_var() {
@@ -195,22 +271,18 @@ impl Liveness {
 
     /// Counts the uses of a value that has just become live, and keeps the control flow that it needs.
     #[inline]
-    fn enter(&mut self, b: &Builder, value: Value, uses: &mut ValueMap<u32>) {
-        let mut count = |arg: Value| {
-            if arg.is_instruction() {
-                uses[arg] += 1;
-            }
-        };
+    fn enter(&mut self, b: &Builder, value: Value) {
         let construct = match b.op(value) {
             Op::Phi(label) => {
-                b.phi_sources(value).for_each(count);
+                b.phi_sources(value).for_each(|source| self.count_use(source));
                 b.owner(label)
             }
             op => {
                 if !matches!(op, Op::Jump(_)) {
-                    b.stored_args(value).iter().for_each(|&arg| count(arg));
+                    b.stored_args(value).iter().for_each(|&arg| self.count_use(arg));
                 }
                 if op.exit().is_some() {
+                    self.constructs.push(value);
                     tree::labels(b, value)
                         .flat_map(|label| b.jumps(label))
                         .for_each(|&jump| self.need(jump, ALL));
@@ -218,18 +290,26 @@ impl Liveness {
                 b.region_of(value).and_then(|region| b.owner(region.label()))
             }
         };
-        if let Some(construct) = construct {
+        if let Some(construct) = construct.filter(|&construct| !self.is_live(construct)) {
             self.need(construct, ALL);
         }
     }
 
     #[inline]
+    fn count_use(&mut self, value: Value) {
+        if value.is_instruction() {
+            let uses = &mut self.marks[value].uses;
+            *uses = uses.saturating_add(1);
+        }
+    }
+
+    #[inline]
     fn propagate(&mut self, b: &Builder, value: Value) {
-        let (needed, args) = (self.needed[value], b.stored_args(value));
+        let (needed, args) = (self.marks[value].needed, b.stored_args(value));
         match b.op(value) {
             // A jump's arguments are needed through their phis.
             Op::Jump(_) => {}
-            Op::Alu(op, _) => self.propagate_alu(b, value, op),
+            Op::Alu(op, swizzles) => self.propagate_alu(b, value, op, swizzles),
             Op::Phi(_) => {
                 let keeps_parts =
                     !b.result_type(value).is_numeric() || self.narrowed(b, value).is_some();
@@ -257,21 +337,28 @@ impl Liveness {
     }
 
     #[inline]
-    fn propagate_alu(&mut self, b: &Builder, inst: Value, op: AluOp) {
-        let kept = if self.needed[inst] == ALL { None } else { self.narrowed(b, inst) };
-        for (position, &arg) in
-            b.stored_args(inst).iter().enumerate().filter(|(_, arg)| arg.is_instruction())
-        {
-            let is_vector = b.result_type(arg).is_vector();
-            let parts = match kept {
-                Some(kept) if op == AluOp::Vec && kept >> position & 1 == 0 => continue,
-                _ if !is_vector => ALL,
-                Some(kept) if op != AluOp::Vec && op.operand_is_per_component(position) => {
-                    b.src(inst, position).then(super::narrow::lanes_of(kept)).swizzle.mask().into()
+    fn propagate_alu(&mut self, b: &Builder, inst: Value, op: AluOp, swizzles: Swizzles) {
+        let kept = if self.marks[inst].needed == ALL { None } else { self.narrowed(b, inst) };
+        for (position, &arg) in b.stored_args(inst).iter().enumerate() {
+            let is_dropped = op == AluOp::Vec && kept.is_some_and(|kept| kept >> position & 1 == 0);
+            if !arg.is_instruction() || is_dropped || self.marks[arg].needed == ALL {
+                continue;
+            }
+            let ty = b.result_type(arg);
+            let mut parts = ALL;
+            if ty.is_vector() {
+                let mut swizzle = b.module().swizzle(swizzles, position);
+                if let Some(kept) =
+                    kept.filter(|_| op != AluOp::Vec && op.operand_is_per_component(position))
+                {
+                    swizzle = swizzle.then(super::narrow::lanes_of(kept));
                 }
-                _ => b.src(inst, position).swizzle.mask().into(),
-            };
-            self.need(arg, if parts == all_parts(b, arg) { ALL } else { parts });
+                let read = self.marks[arg].needed | Parts::from(swizzle.mask());
+                if read != (1 << ty.components()) - 1 {
+                    parts = read;
+                }
+            }
+            self.need(arg, parts);
         }
     }
 }

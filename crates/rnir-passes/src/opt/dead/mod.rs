@@ -17,20 +17,21 @@ pub(super) use globals::Globals;
 pub use globals::remove_dead_variables;
 use liveness::Liveness;
 use rnir_ir::{Builder, Module, Op, Value, ValueMap};
+use smallvec::SmallVec;
 
+use super::ledger::Ledger;
 use super::tree;
 
 /// Removes dead instructions, constructs, phis, components, members, stores and locals.
 pub fn dce(module: &mut Module) -> bool {
     let mut dead = DeadCode::default();
     dead.prepare(module);
-    module.for_each_body(|b| dead.run(b, &mut ValueMap::new()))
+    module.for_each_body(|b| dead.run(b, &mut Ledger::default()))
 }
 
 #[derive(Debug, Default)]
 pub(super) struct DeadCode {
     liveness: Liveness,
-    labels: Vec<rnir_ir::Label>,
     narrowed: ValueMap<u16>,
 }
 
@@ -40,35 +41,37 @@ impl DeadCode {
         self.liveness.prepare(module);
     }
 
-    /// Cleans one function, and leaves its use counts in `uses`.
-    pub fn run(&mut self, b: &mut Builder, uses: &mut ValueMap<u32>) -> bool {
-        self.liveness.run(b, uses);
+    /// Cleans one function, and counts its uses.
+    pub fn run(&mut self, b: &mut Builder, ledger: &mut Ledger) -> bool {
+        self.liveness.run(b, ledger);
         let live = &self.liveness;
         let mut progress = false;
-        for inst in b.ids() {
-            if b.region_of(inst).is_none() {
-                continue;
+        for inst in live.dead() {
+            let is_arithmetic = b.op(inst).alu().is_some();
+            if !is_arithmetic {
+                ledger.note_change(b, inst);
             }
-            if !live.is_live(inst) {
-                // A terminator goes only with its construct.
-                if !b.op(inst).is_terminator() {
-                    b.remove(inst);
-                    progress = true;
-                }
-            } else if b.op(inst).exit().is_some() {
-                self.labels.extend(tree::labels(b, inst));
-            }
+            // A construct may now be small enough to go, and a store may have lost its reader.
+            ledger.wants_sweep |= !is_arithmetic || b.region_of(inst) != Some(b.root());
+            b.remove(inst);
+            progress = true;
         }
-        for label in self.labels.drain(..) {
-            progress |= b.retain_phis(label, |_, phi| live.is_live(phi));
+        let mut reshaped = false;
+        for construct in live.constructs() {
+            for label in tree::labels(b, construct).collect::<SmallVec<[_; 4]>>() {
+                reshaped |=
+                    !b.phis(label).is_empty() && b.retain_phis(label, |_, phi| live.is_live(phi));
+            }
         }
         let locals = b.locals().len();
         b.locals_mut().retain(|&var| live.is_variable_live(var));
         progress |= b.locals().len() != locals;
         for &value in live.partial() {
-            progress |= drop_dead_members(b, live, value);
+            reshaped |= drop_dead_members(b, live, value);
         }
-        progress | narrow::narrow(b, live, &mut self.narrowed)
+        ledger.wants_sweep |= reshaped;
+        ledger.wants_promotion |= reshaped;
+        progress | reshaped | narrow::narrow(b, live, &mut self.narrowed, ledger)
     }
 }
 

@@ -4,6 +4,7 @@ use rnir_ir::{AluOp, Builder, Cursor, Flags, Op, Src, Swizzle, Value, ValueMap};
 use smallvec::SmallVec;
 
 use super::liveness::Liveness;
+use crate::opt::ledger::Ledger;
 use crate::opt::tree::Values;
 
 /// The components that a mask has bits for, in order.
@@ -12,7 +13,12 @@ pub(super) fn lanes_of(mask: u16) -> Swizzle {
 }
 
 /// Narrows the vectors that liveness chose. `kept` is scratch memory.
-pub(super) fn narrow(b: &mut Builder, live: &Liveness, kept: &mut ValueMap<u16>) -> bool {
+pub(super) fn narrow(
+    b: &mut Builder,
+    live: &Liveness,
+    kept: &mut ValueMap<u16>,
+    ledger: &mut Ledger,
+) -> bool {
     let chosen: SmallVec<[(Value, u16); 16]> = live
         .partial()
         .iter()
@@ -27,14 +33,16 @@ pub(super) fn narrow(b: &mut Builder, live: &Liveness, kept: &mut ValueMap<u16>)
         b.set_result_type(value, ty);
         kept[value] = mask;
     }
-    for inst in b.ids() {
+    for &inst in live.instructions() {
         if let Some(op) = b.op(inst).alu()
-            && b.region_of(inst).is_some()
+            && live.is_live(inst)
             && (kept[inst] != 0 || b.args(inst).any(|arg| kept[arg] != 0))
         {
             narrow_alu(b, kept, inst, op);
+            ledger.disturb(inst);
         }
     }
+    ledger.wants_sweep = true;
     for &(phi, mask) in &chosen {
         narrow_phi_sources(b, kept, phi, mask);
     }

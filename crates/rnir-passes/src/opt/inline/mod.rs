@@ -111,7 +111,7 @@ impl Inliner {
             self.queue_found(b, region, site.depth, site.in_continue);
             progress = true;
         }
-        if progress {
+        if progress && !b.module().is_entry(b.function()) {
             // Kept callers are inlined as they are now, so their own returns and depth have changed.
             self.graph.refresh(b.code(), b.function());
         }

@@ -12,6 +12,7 @@ use rnir_ir::{
 use smallvec::SmallVec;
 
 use super::trips::{Counters, Trips};
+use crate::opt::ledger::Ledger;
 use crate::opt::sweep::{Steps, Sweep};
 use crate::rules::work_of;
 
@@ -36,11 +37,12 @@ pub struct Unrolling {
 /// [`promote_vars`](crate::promote_vars) leaves them.
 pub fn unroll(module: &mut Module, limit: u32) -> bool {
     let (mut sweep, mut room) = (Sweep::default(), module.limits.instructions);
-    sweep.prepare(module, Steps::COPIES | Steps::FOLDING | Steps::BRANCHES, false);
+    let steps = Steps::COPIES | Steps::FOLDING | Steps::BRANCHES;
+    sweep.prepare(module, false);
     module.for_each_body(|b| {
         let mut progress = false;
         while unroll_loops(b, Unrolling { hinted: true, limit }, &mut room) {
-            while sweep.run(b, &mut ValueMap::new()) {}
+            while sweep.run(b, steps, &mut Ledger::default()) {}
             progress = true;
         }
         progress

@@ -10,19 +10,36 @@ pub(super) type Srcs = SmallVec<[Src; 4]>;
 
 impl Sweep {
     #[inline]
-    pub(super) fn alu(&mut self, b: &mut Builder, inst: Value) -> Outcome {
-        let Some(op) = b.op(inst).alu() else { return Outcome::Stays };
-        let is_copy =
-            |arg: Value| matches!(b.op(arg), Op::Constant | Op::Alu(AluOp::Mov | AluOp::Vec, _));
-        if b.stored_args(inst).iter().any(|&arg| is_copy(arg)) {
-            if self.steps.contains(Steps::COPIES) {
-                self.forward_sources(b, inst, op);
-            }
-            if self.steps.contains(Steps::FOLDING)
-                && let Some(constant) = self.fold(b, inst, op)
-            {
-                return Outcome::Becomes(constant);
-            }
+    pub(super) fn alu(
+        &mut self,
+        b: &mut Builder,
+        inst: Value,
+        op: AluOp,
+        has_new_args: bool,
+    ) -> Outcome {
+        if op == AluOp::Bcsel
+            && self.steps.contains(Steps::BRANCHES)
+            && let Some(truth) = self.truth(b, b.arg(inst, 0))
+        {
+            return become_src(b, inst, b.src(inst, if truth { 1 } else { 2 }));
+        }
+        if self.ledger.visit(b, inst, has_new_args)
+            && let outcome @ (Outcome::Becomes(_) | Outcome::Changed) =
+                self.simplify_alu(b, inst, op)
+        {
+            return outcome;
+        }
+        self.number(b, inst, 0)
+    }
+
+    fn simplify_alu(&mut self, b: &mut Builder, inst: Value, op: AluOp) -> Outcome {
+        if self.steps.contains(Steps::COPIES) {
+            self.forward_sources(b, inst, op);
+        }
+        if self.steps.contains(Steps::FOLDING)
+            && let Some(constant) = self.fold(b, inst, op)
+        {
+            return Outcome::Becomes(constant);
         }
         match op {
             AluOp::Mov if self.steps.contains(Steps::COPIES) => simplify_mov(b, inst),
@@ -32,13 +49,33 @@ impl Sweep {
         }
     }
 
+    #[inline]
     fn forward_sources(&mut self, b: &mut Builder, inst: Value, op: AluOp) {
-        let (mut srcs, mut changed): (Srcs, _) = (b.srcs(inst).collect(), false);
+        let Op::Alu(_, swizzles) = b.op(inst) else { return };
+        let (module, args) = (b.module(), b.stored_args(inst));
+        let mut can_move = op.is_commutative() && args[0].is_constant();
+        for (position, &arg) in args.iter().enumerate() {
+            can_move |= match b.op(arg) {
+                Op::Alu(AluOp::Mov, _) => true,
+                // A vector that is read whole has been simplified itself.
+                Op::Alu(AluOp::Vec, _) | Op::Constant => {
+                    module.swizzle(swizzles, position) != b.whole(arg).swizzle
+                }
+                _ => false,
+            };
+        }
+        if can_move {
+            self.move_sources(b, inst, op);
+        }
+    }
+
+    fn move_sources(&mut self, b: &mut Builder, inst: Value, op: AluOp) {
+        let (mut srcs, mut changed) = (sources(b, inst), false);
         for src in &mut srcs {
             let origin = origin(b, *src);
             if origin != *src {
-                if origin.value.is_instruction() && self.uses[origin.value] != 0 {
-                    self.uses[origin.value] = self.uses[origin.value].saturating_add(1);
+                if self.ledger.uses[origin.value] != 0 {
+                    self.ledger.uses[origin.value] += 1;
                 }
                 (*src, changed) = (origin, true);
             }
@@ -50,18 +87,13 @@ impl Sweep {
         }
         if changed {
             b.rewrite_alu(inst, op, &srcs);
+            self.ledger.visit(b, inst, true);
             self.progress = true;
         }
     }
 
     #[inline]
     fn apply_rules(&mut self, b: &mut Builder, inst: Value, op: AluOp) -> Outcome {
-        if op == AluOp::Bcsel
-            && self.steps.contains(Steps::BRANCHES)
-            && let Some(truth) = self.truth(b, b.arg(inst, 0))
-        {
-            return become_src(b, inst, b.src(inst, if truth { 1 } else { 2 }));
-        }
         if !self.steps.contains(Steps::RULES)
             || b.stored_args(inst).iter().all(|&arg| b.module().as_bits(arg).is_some())
         {
@@ -73,13 +105,22 @@ impl Sweep {
         let context = rules::Context {
             fast_math: self.fast_math,
             arithmetic: self.arithmetic,
-            uses: &self.uses,
+            uses: &self.ledger.uses,
         };
         let Some(src) = rules::rewrite(b, inst, &context) else { return Outcome::Stays };
         self.rewrites_left -= 1;
         debug_assert!(self.rewrites_left > 0, "rules undo each other at {op:?} in\n{}", b.code());
         become_src(b, inst, src)
     }
+}
+
+#[inline]
+fn sources(b: &Builder, inst: Value) -> Srcs {
+    let mut srcs = Srcs::new();
+    for position in 0..b.arg_count(inst) {
+        srcs.push(b.src(inst, position));
+    }
+    srcs
 }
 
 /// Replaces an instruction by a source, or turns it into a move of that.
@@ -109,6 +150,10 @@ fn origin(b: &mut Builder, src: Src) -> Src {
             let inner = b.src(src.value, 0).then(src.swizzle);
             keep_non_uniform(b, src.value, inner.value);
             swizzle_constant(b, inner)
+        }
+        Op::Alu(AluOp::Vec, _) if src.swizzle.len() == 1 => {
+            let lane = b.src(src.value, src.swizzle.get(0) as usize);
+            swizzle_constant(b, lane)
         }
         Op::Alu(AluOp::Vec, _) => {
             let lanes: Srcs =
@@ -184,7 +229,14 @@ fn simplify_mov(b: &mut Builder, inst: Value) -> Outcome {
 }
 
 fn simplify_vec(b: &mut Builder, inst: Value) -> Outcome {
-    let lanes: Srcs = b.srcs(inst).collect();
+    if let [first, second, ..] = *b.stored_args(inst)
+        && first != second
+        && first.is_instruction()
+        && second.is_instruction()
+    {
+        return Outcome::Stays;
+    }
+    let lanes = sources(b, inst);
     common_source(b, &lanes)
         .map_or(Outcome::Stays, |common| become_move(b, inst, AluOp::Mov, &[common]))
 }

@@ -20,7 +20,7 @@ impl Sweep {
     ) -> Option<Value> {
         let previous = b.previous(construct);
         if self.steps.contains(Steps::BRANCHES) && self.restructure(b, construct) {
-            self.progress = true;
+            self.reshaped();
             return previous.map_or(b.first(region), |previous| b.next(previous));
         }
         let is_loop = matches!(b.op(construct), Op::Loop(_));
@@ -44,7 +44,7 @@ impl Sweep {
 
     /// The value of a scalar condition here, if it is known.
     pub(super) fn truth(&self, b: &Builder, condition: Value) -> Option<bool> {
-        match self.truths[condition] {
+        match self.truths[condition].filter(|_| b.label_bound() > 1) {
             Some((truth, region)) if self.scope.contains(region) => Some(truth),
             _ => b.module().as_u64(condition).map(|bits| bits != 0),
         }
@@ -58,8 +58,11 @@ impl Sweep {
     }
 
     fn phis(&mut self, b: &mut Builder, label: Label) {
-        if self.steps.intersects(Steps::COPIES | Steps::BRANCHES) && !b.phis(label).is_empty() {
-            self.progress |= simplify_phis(b, label);
+        if self.steps.intersects(Steps::COPIES | Steps::BRANCHES)
+            && !b.phis(label).is_empty()
+            && simplify_phis(b, label)
+        {
+            self.reshaped();
         }
     }
 
@@ -108,20 +111,22 @@ impl Sweep {
             {
                 b.remove_after(construct);
                 b.append(region, Op::Unreachable, Type::VOID, Flags::empty(), &[]);
-                self.progress = true;
+                self.reshaped();
                 return None;
             }
             if is_if && let &[only] = b.jumps(exit) {
                 let truth = b.region_of(only) == Some(b.region_pair(construct)[0]);
                 self.learn(b, b.arg(construct, 0), truth, region);
-                self.progress |= branches::hoist_only_way_on(b, construct);
+                if branches::hoist_only_way_on(b, construct) {
+                    self.reshaped();
+                }
             }
         }
         if is_if
             && self.steps.contains(Steps::SELECTS)
             && select::is_worthwhile(b, construct, &self.arithmetic)
         {
-            self.progress = true;
+            self.reshaped();
             return select::flatten(b, construct).or(next);
         }
         next

@@ -6,7 +6,7 @@
 //! %r = load_deref @out[0]               %r = mov %colour.x
 //! ```
 
-use rnir_ir::{AluOp, Builder, Cursor, Flags, Index, Op, Src, Swizzle, Type, Value};
+use rnir_ir::{AluOp, Builder, Cursor, Flags, Index, Modes, Op, Src, Swizzle, Type, Value};
 
 use super::alu::{Srcs, become_move, become_src};
 use super::known::{Class, Fact, LANES};
@@ -35,8 +35,18 @@ impl Target {
 }
 
 impl Sweep {
+    /// Visits a load or a store.
+    pub(super) fn access(&mut self, b: &mut Builder, inst: Value) -> Outcome {
+        let address = b.arg(inst, 0);
+        let outcome = if b.arg_count(inst) == 1 { self.load(b, inst) } else { self.store(b, inst) };
+        if !matches!(outcome, Outcome::Stays) && b.modes(address).intersects(Modes::LOCAL) {
+            self.ledger.wants_promotion = true;
+        }
+        outcome
+    }
+
     #[inline]
-    pub(super) fn load(&mut self, b: &mut Builder, inst: Value) -> Outcome {
+    fn load(&mut self, b: &mut Builder, inst: Value) -> Outcome {
         let Some((target, class)) = self.track(b, inst) else { return Outcome::Stays };
         let fact = self.memory.recall(b, &self.scope, target.address, class);
         if let Some(fact) = &fact {
@@ -69,7 +79,7 @@ impl Sweep {
         Outcome::Stays
     }
 
-    pub(super) fn store(&mut self, b: &mut Builder, inst: Value) -> Outcome {
+    fn store(&mut self, b: &mut Builder, inst: Value) -> Outcome {
         let Some((target, class)) = self.track(b, inst) else { return Outcome::Stays };
         let (value, mask) = (b.arg(inst, 1), b.index(inst, Index::WriteMask));
         let written =
@@ -100,7 +110,7 @@ impl Sweep {
             earlier.into_iter().flatten().filter(|&store| joins || !unread.contains(&Some(store)))
         {
             b.remove(store);
-            self.progress = true;
+            self.reshaped();
         }
         if joins {
             let srcs: Srcs = fact.lanes.iter().flatten().copied().collect();
@@ -166,6 +176,7 @@ impl Sweep {
         b.cursor = Cursor::Before(earlier);
         let whole = b.emit(Op::LOAD, target.ty, b.flags(earlier), &[target.address]);
         become_move(b, earlier, AluOp::Mov, &[Src::component(whole, lane as u32)]);
+        self.ledger.disturb(earlier);
         let mut fact = Fact::new(target.address, whole);
         (0..target.width)
             .for_each(|lane| fact.lanes[lane] = Some(Src::component(whole, lane as u32)));

@@ -22,6 +22,7 @@ use rnir_ir::{
 };
 
 use super::arithmetic::Arithmetic;
+use super::ledger::Ledger;
 use super::memory::declares;
 
 bitflags::bitflags! {
@@ -43,8 +44,8 @@ macro_rules! passes {
         $(#[$doc])*
         pub fn $name(module: &mut Module) -> bool {
             let mut sweep = Sweep::default();
-            sweep.prepare(module, Steps::$step, false);
-            module.for_each_body(|b| sweep.run(b, &mut ValueMap::new()))
+            sweep.prepare(module, false);
+            module.for_each_body(|b| sweep.run(b, Steps::$step, &mut Ledger::default()))
         }
     )*};
 }
@@ -67,15 +68,13 @@ passes! {
 /// Applies the rewrite rules, with the copy propagation that they need to see through moves.
 /// `fast_math` is that of [`OptimizeOptions`](crate::OptimizeOptions).
 pub fn algebraic(module: &mut Module, fast_math: bool) -> bool {
-    let (mut sweep, mut uses) = (Sweep::default(), ValueMap::<u32>::new());
-    sweep.prepare(module, Steps::COPIES | Steps::RULES, fast_math);
+    let (mut sweep, mut ledger) = (Sweep::default(), Ledger::default());
+    sweep.prepare(module, fast_math);
     module.for_each_body(|b| {
-        uses.reset(b);
-        for arg in b.definitions().flat_map(|user| b.args(user)).filter(|arg| arg.is_instruction())
-        {
-            uses[arg] += 1;
-        }
-        sweep.run(b, &mut uses)
+        ledger.reset(b);
+        let args = b.definitions().flat_map(|user| b.args(user));
+        args.filter(|arg| arg.is_instruction()).for_each(|arg| ledger.uses[arg] += 1);
+        sweep.run(b, Steps::COPIES | Steps::RULES, &mut ledger)
     })
 }
 
@@ -100,8 +99,8 @@ pub(super) struct Sweep {
     /// Each rule lowers a cost, but the sweep must end even if one is wrong about that.
     rewrites_left: usize,
     scope: Scope,
-    /// About how often each value is used.
-    uses: ValueMap<u32>,
+    /// The caller's, while a sweep runs.
+    ledger: Ledger,
     numbers: numbering::Numbers,
     memory: known::Memory,
     /// For a condition, its value and a region in the rest of which it has that value.
@@ -140,28 +139,26 @@ impl Scope {
 
 impl Sweep {
     /// Gets ready for the functions of a module.
-    pub fn prepare(&mut self, module: &Module, steps: Steps, fast_math: bool) {
-        (self.steps, self.fast_math) = (steps, fast_math);
+    pub fn prepare(&mut self, module: &Module, fast_math: bool) {
+        self.fast_math = fast_math;
         self.arithmetic = Arithmetic::of(module);
         self.has_unsteady_memory = declares(module, Qualifiers::VOLATILE | Qualifiers::COHERENT);
         self.memory.hazards.reset();
     }
 
-    /// Sweeps one function. `uses` holds its use counts, as far as they are known.
-    pub fn run(&mut self, b: &mut Builder, uses: &mut ValueMap<u32>) -> bool {
-        std::mem::swap(&mut self.uses, uses);
-        self.progress = false;
+    /// Sweeps one function.
+    pub fn run(&mut self, b: &mut Builder, steps: Steps, ledger: &mut Ledger) -> bool {
+        std::mem::swap(&mut self.ledger, ledger);
+        (self.steps, self.progress) = (steps, false);
         self.rewrites_left = 8 * b.bound() + 64;
         self.scope.run = 0;
         self.numbers.reset(b);
         self.memory.reset(b);
         if b.label_bound() > 1 {
             self.truths.reset(b);
-        } else {
-            self.truths = ValueMap::new();
         }
         self.region(b, b.root());
-        std::mem::swap(&mut self.uses, uses);
+        std::mem::swap(&mut self.ledger, ledger);
         self.progress
     }
 
@@ -189,10 +186,14 @@ impl Sweep {
             if op.exit().is_some() {
                 return Some(inst);
             }
-            b.resolve_args(inst);
+            let has_new_args = b.resolve_args(inst);
             b.cursor = Cursor::Before(inst);
             let first_new = b.bound();
-            match self.instruction(b, inst, op) {
+            let outcome = match op {
+                Op::Alu(alu, _) => self.alu(b, inst, alu, has_new_args),
+                _ => self.instruction(b, inst, op, has_new_args),
+            };
+            match outcome {
                 Outcome::Stays => {
                     inst = b.next(inst)?;
                     continue;
@@ -201,7 +202,7 @@ impl Sweep {
                     self.replace(b, inst, value);
                     b.remove(inst);
                 }
-                Outcome::Changed => {}
+                Outcome::Changed => self.ledger.revisit(inst),
             }
             self.progress = true;
             if b.region_of(inst) != Some(region) {
@@ -215,18 +216,25 @@ impl Sweep {
         }
     }
 
+    /// Visits an instruction that is not ALU.
     #[inline]
-    fn instruction(&mut self, b: &mut Builder, inst: Value, op: Op) -> Outcome {
-        let outcome = match op {
-            Op::Alu(..) => self.alu(b, inst),
-            Op::DerefStruct(_) | Op::DerefArray => Outcome::Stays,
-            Op::Intrinsic(Intrinsic::LoadDeref, _) => return self.load(b, inst),
-            Op::Intrinsic(Intrinsic::StoreDeref, _) => return self.store(b, inst),
-            Op::Intrinsic(Intrinsic::DeclReg, _) => return Outcome::Stays,
-            _ if op.is_terminator() => return Outcome::Stays,
-            _ => return self.other(b, inst, op),
-        };
-        if let Outcome::Stays = outcome { self.number(b, inst, 0) } else { outcome }
+    fn instruction(&mut self, b: &mut Builder, inst: Value, op: Op, has_new_args: bool) -> Outcome {
+        if has_new_args {
+            self.ledger.note_change(b, inst);
+        }
+        match op {
+            Op::DerefStruct(_) | Op::DerefArray => self.number(b, inst, 0),
+            Op::Intrinsic(Intrinsic::LoadDeref | Intrinsic::StoreDeref, _) => self.access(b, inst),
+            Op::Intrinsic(Intrinsic::DeclReg, _) => Outcome::Stays,
+            _ if op.is_terminator() => Outcome::Stays,
+            _ => self.other(b, inst, op),
+        }
+    }
+
+    /// Notes a change that can bear on code which the sweep has already passed.
+    fn reshaped(&mut self) {
+        self.progress = true;
+        (self.ledger.wants_sweep, self.ledger.wants_promotion) = (true, true);
     }
 
     fn other(&mut self, b: &mut Builder, inst: Value, op: Op) -> Outcome {
@@ -267,9 +275,9 @@ impl Sweep {
 
     #[inline]
     fn replace(&mut self, b: &mut Builder, old: Value, new: Value) {
-        let moved = self.uses[old];
+        let moved = self.ledger.uses[old];
         if moved != 0 && new.is_instruction() {
-            self.uses[new] = self.uses[new].saturating_add(moved);
+            self.ledger.uses[new] = self.ledger.uses[new].saturating_add(moved);
         }
         b.replace(old, new);
     }

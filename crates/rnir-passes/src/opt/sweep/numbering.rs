@@ -69,17 +69,25 @@ fn commutes(op: Op) -> Option<AluOp> {
 
 #[inline]
 fn fingerprint(b: &Builder, inst: Value, stamp: u32) -> u32 {
-    let (mut hasher, op, mut args) =
-        (FxBuildHasher.build_hasher(), b.op(inst), b.stored_args(inst));
-    if let Some(alu) = commutes(op) {
+    let (mut hasher, op) = (FxBuildHasher.build_hasher(), b.op(inst));
+    let rest = match (op, b.stored_args(inst)) {
         // Sorting the operands themselves would make the output depend on ids.
-        (alu, args[0].min(args[1]), args[0].max(args[1])).hash(&mut hasher);
-        args = &args[2..];
-    } else {
-        op.hash(&mut hasher);
+        (Op::Alu(alu, _), [first, second, rest @ ..]) if alu.is_commutative() => {
+            (alu, first.min(second), first.max(second)).hash(&mut hasher);
+            rest
+        }
+        (Op::Alu(alu, swizzles), args) => {
+            (alu, swizzles).hash(&mut hasher);
+            args
+        }
+        (_, args) => {
+            (op, stamp).hash(&mut hasher);
+            args
+        }
+    };
+    for arg in rest {
+        arg.hash(&mut hasher);
     }
-    args.iter().for_each(|arg| arg.hash(&mut hasher));
-    (stamp, b.result_type(inst).shape()).hash(&mut hasher);
     hasher.finish() as u32
 }
 
