@@ -77,7 +77,11 @@ impl Swizzle {
     /// The swizzle that reads as this one and then `outer` do: `v.self.outer`.
     #[inline]
     pub fn then(self, outer: Self) -> Self {
-        outer.iter().map(|position| self.get(position)).collect()
+        let mut nibbles = 0;
+        for position in 0..outer.len {
+            nibbles |= u64::from(self.get(outer.get(position))) << (4 * position);
+        }
+        Self { nibbles, len: outer.len }
     }
 
     /// A bit for each component that it reads.

@@ -34,6 +34,28 @@ impl Ledger {
         self.wants_sweep = true;
     }
 
+    /// Sets the exact number of a value's uses.
+    #[inline]
+    pub fn recount(&mut self, body: &Body, value: Value, uses: u32) {
+        let assumed = std::mem::replace(&mut self.uses[value], uses);
+        if uses < assumed && uses <= 2 && body.op(value).alu().is_some() {
+            // It may now go with its user, which is what some rules wait for.
+            self.disturb(value);
+        }
+        // Its users were not numbered while it had only one.
+        self.wants_sweep |= assumed == 1 && uses > 1;
+    }
+
+    /// Notes more uses of a value, if its uses have been counted.
+    #[inline]
+    pub fn add_uses(&mut self, value: Value, more: u32) {
+        let uses = self.uses[value];
+        if uses != 0 {
+            self.uses[value] = uses.saturating_add(more);
+            self.wants_sweep |= uses == 1;
+        }
+    }
+
     /// Tells whether an ALU instruction, or one that a rule for it can see, has changed since the
     /// last sweep, and notes that this sweep has been here.
     #[inline]

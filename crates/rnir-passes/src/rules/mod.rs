@@ -44,7 +44,10 @@ impl Context<'_> {
     }
     #[inline]
     fn is_only_user(&self, code: Code, user: Value, inst: Value) -> bool {
-        self.uses[inst] as usize <= code.args(user).filter(|&arg| arg == inst).count()
+        let uses = self.uses[inst] as usize;
+        uses <= 1
+            || uses <= code.arg_count(user)
+                && uses <= code.args(user).filter(|&arg| arg == inst).count()
     }
 }
 

@@ -1,13 +1,16 @@
 //! A quick look at whether a rule can match, which spares the matcher nearly all its failures.
 //!
 //! It compares opcodes and ids, binds no names and composes no swizzles, so it may pass a rule that
-//! the matcher then refuses.
+//! the matcher then refuses. It misses a splat or a repeated name that only a swizzle further out makes one.
 
 use rnir_ir::{Code, Op, Src, Swizzles, Value};
 
 use super::Context;
 use super::components::is_uniform;
 use super::table::{Needs, Node, Rule};
+
+/// The golden ratio's bits, which carry every bit of a key into the top ones.
+const SPREAD: u64 = 0x9e37_79b9_7f4a_7c15;
 
 pub struct Sketch<'a> {
     code: Code<'a>,
@@ -28,24 +31,46 @@ impl<'a> Sketch<'a> {
         let (once, repeated) = (rule.needs.contains(Needs::ONCE), rule.repeated);
         let mut sketch =
             Self { code, context, root, once, repeated, first_place: None, values: [0; 2] };
-        sketch.operands_fit(Node::at(rule.pattern), root)
-            && (repeated.is_none() || sketch.values[0] & sketch.values[1] != 0)
-    }
-
-    fn operands_fit(&mut self, node: Node, inst: Value) -> bool {
-        let Op::Alu(op, swizzles) = self.code.op(inst) else { return false };
-        let (nodes, args) = (node.operands(), self.code.body().stored_args(inst));
-        let mut fits = |node: usize, position: usize| {
-            self.fits(&nodes[node], inst, args[position], (swizzles, position))
+        let pattern = Node::at(rule.pattern);
+        // Each order of the root's operands has values of its own for the repeated name.
+        let mut fits_in_order = |swap| {
+            sketch.values = [0; 2];
+            sketch.operands_fit(pattern, root, swap)
+                && (repeated.is_none() || sketch.values[0] & sketch.values[1] != 0)
         };
-        if !op.is_commutative() {
-            return (0..nodes.len()).all(|position| fits(position, position));
-        }
-        // Both orders are tried, since each adds to what the repeated name may stand for.
-        (fits(0, 0) && fits(1, 1)) | (fits(0, 1) && fits(1, 0)) && (nodes.len() < 3 || fits(2, 2))
+        fits_in_order(false) || pattern.commutes() && fits_in_order(true)
     }
 
     #[inline]
+    fn operands_fit(&mut self, node: Node, inst: Value, swap: bool) -> bool {
+        let Op::Alu(_, swizzles) = self.code.op(inst) else { return false };
+        let args = self.code.body().stored_args(inst);
+        for (position, operand) in node.operands().iter().enumerate() {
+            let position = position ^ usize::from(swap && position < 2);
+            if !self.fits(operand, inst, args[position], (swizzles, position)) {
+                return false;
+            }
+        }
+        true
+    }
+
+    /// Tries both orders, since each adds to what the repeated name may stand for.
+    #[inline(never)]
+    fn instruction_fits(&mut self, node: &'static Node, user: Value, inst: Value) -> bool {
+        if let Node::Named(_, inner) = *node {
+            let once = std::mem::take(&mut self.once);
+            let fits = self.instruction_fits(Node::get(inner), user, inst);
+            self.once = once;
+            return fits;
+        }
+        let Node::Alu(op, ..) = *node else { return true };
+        self.code.op(inst).alu() == Some(op)
+            && (!self.once || self.context.is_only_user(self.code, user, inst))
+            && self.operands_fit(*node, inst, false)
+                | (op.is_commutative() && self.operands_fit(*node, inst, true))
+    }
+
+    #[inline(always)]
     fn fits(
         &mut self,
         node: &'static Node,
@@ -58,13 +83,16 @@ impl<'a> Sketch<'a> {
             Node::Variable(name) => {
                 if self.repeated == Some(name) {
                     let is_later = !std::ptr::eq(*self.first_place.get_or_insert(node), node);
-                    // Equal components of two constants match, so all constants share a bit.
-                    self.values[usize::from(is_later)] |=
-                        1 << value.index().map_or(63, |index| index % 63);
+                    let lane = code.module().swizzle(swizzles, position).get(0);
+                    // Equal components of two constants match, so those go by their bits.
+                    let bits = code.module().as_bits(value).map(|lanes| lanes[lane as usize]);
+                    let key = bits.unwrap_or((4 * value.index().unwrap_or(0) as u32 + lane).into());
+                    self.values[usize::from(is_later)] |= 1 << (key.wrapping_mul(SPREAD) >> 58);
                 }
                 true
             }
-            Node::Constant(_) | Node::Undef => value.is_constant(),
+            Node::Constant(_) => value.is_constant(),
+            Node::Undef => code.module().is_undef(value),
             Node::Splat(_) => {
                 let swizzle = code.module().swizzle(swizzles, position);
                 (swizzle.len() > 1 || user != self.root)
@@ -75,17 +103,7 @@ impl<'a> Sketch<'a> {
                     .bits(code.module().constant_type(value).bits())
                     .is_some_and(|bits| lanes.contains(&bits))
             }),
-            Node::Named(_, inner) => {
-                let once = std::mem::take(&mut self.once);
-                let fits = self.fits(Node::get(inner), user, value, (swizzles, position));
-                self.once = once;
-                fits
-            }
-            Node::Alu(op, ..) => {
-                code.op(value).alu() == Some(op)
-                    && (!self.once || self.context.is_only_user(code, user, value))
-                    && self.operands_fit(*node, value)
-            }
+            Node::Named(..) | Node::Alu(..) => self.instruction_fits(node, user, value),
             Node::Bits(_) => false,
         }
     }

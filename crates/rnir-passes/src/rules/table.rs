@@ -46,6 +46,11 @@ impl Node {
     }
 
     #[inline]
+    pub fn commutes(self) -> bool {
+        matches!(self, Self::Alu(op, ..) if op.is_commutative())
+    }
+
+    #[inline]
     pub fn operands(self) -> &'static [Self] {
         match self {
             Self::Alu(_, first, count) => &NODES[usize::from(first)..][..usize::from(count)],

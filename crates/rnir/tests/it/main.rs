@@ -3,5 +3,6 @@
 mod inspect;
 mod interp;
 mod link;
+mod optimize;
 mod pass_files;
 mod writer;

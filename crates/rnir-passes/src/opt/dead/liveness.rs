@@ -77,7 +77,8 @@ impl Liveness {
         for position in (0..self.instructions.len()).rev() {
             let inst = self.instructions[position];
             if self.is_root(b, inst) {
-                self.need(inst, ALL);
+                self.marks[inst].needed = ALL;
+                self.pending.extend(b.op(inst).exit().map(|_| inst));
             }
             let mark = &mut self.marks[inst];
             if std::mem::take(&mut mark.is_ahead) && mark.needed != 0 {
@@ -92,12 +93,13 @@ impl Liveness {
             if needed == 0 {
                 // A terminator goes only with its construct.
                 self.dead.extend((!b.op(inst).is_terminator()).then_some(inst));
-            } else if u32::from(uses) < std::mem::replace(&mut ledger.uses[inst], uses.into())
-                && uses <= 2
-                && b.op(inst).alu().is_some()
-            {
-                // It may now go with its user, which is what some rules wait for.
-                ledger.disturb(inst);
+            } else {
+                ledger.recount(b, inst, uses.into());
+            }
+        }
+        for &construct in &self.constructs {
+            for &phi in tree::labels(b, construct).flat_map(|label| b.phis(label)) {
+                ledger.recount(b, phi, self.marks[phi].uses.into());
             }
         }
         let marks = &self.marks;
@@ -186,10 +188,11 @@ impl Liveness {
         .then_some(needed as u16)
     }
 
-    #[inline]
+    #[inline(always)]
     fn is_root(&mut self, b: &Builder, inst: Value) -> bool {
         match b.op(inst) {
-            Op::Alu(..) | Op::DerefStruct(_) | Op::DerefArray => false,
+            Op::Alu(..) | Op::DerefStruct(_) | Op::DerefArray | Op::Extract(_) => false,
+            Op::LOAD if !self.has_volatile => false,
             Op::If(_) | Op::Switch(_) | Op::Jump(_) | Op::Unreachable => false,
             // Without a way out, removing it would let control reach what follows.
             Op::Loop(exit) => b.jumps(exit).is_empty(),
@@ -270,7 +273,7 @@ impl Liveness {
     }
 
     /// Counts the uses of a value that has just become live, and keeps the control flow that it needs.
-    #[inline]
+    #[inline(always)]
     fn enter(&mut self, b: &Builder, value: Value) {
         let construct = match b.op(value) {
             Op::Phi(label) => {
@@ -303,7 +306,7 @@ impl Liveness {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn propagate(&mut self, b: &Builder, value: Value) {
         let (needed, args) = (self.marks[value].needed, b.stored_args(value));
         match b.op(value) {

@@ -34,6 +34,17 @@ impl Sweep {
 
     fn simplify_alu(&mut self, b: &mut Builder, inst: Value, op: AluOp) -> Outcome {
         if self.steps.contains(Steps::COPIES) {
+            // A short cut for the commonest move: a component of a vector that was just put together.
+            if op == AluOp::Mov
+                && b.result_type(inst).is_scalar()
+                && b.op(b.arg(inst, 0)).alu() == Some(AluOp::Vec)
+            {
+                let lane = b.src(b.arg(inst, 0), b.src(inst, 0).swizzle.get(0) as usize);
+                if b.ty(lane.value).is_scalar() {
+                    keep_non_uniform(b, inst, lane.value);
+                    return Outcome::Becomes(lane.value);
+                }
+            }
             self.forward_sources(b, inst, op);
         }
         if self.steps.contains(Steps::FOLDING)
@@ -74,9 +85,7 @@ impl Sweep {
         for src in &mut srcs {
             let origin = origin(b, *src);
             if origin != *src {
-                if self.ledger.uses[origin.value] != 0 {
-                    self.ledger.uses[origin.value] += 1;
-                }
+                self.ledger.add_uses(origin.value, 1);
                 (*src, changed) = (origin, true);
             }
         }
@@ -108,6 +117,8 @@ impl Sweep {
             uses: &self.ledger.uses,
         };
         let Some(src) = rules::rewrite(b, inst, &context) else { return Outcome::Stays };
+        // What it built uses old values, whose earlier users may not have been numbered.
+        self.ledger.wants_sweep = true;
         self.rewrites_left -= 1;
         debug_assert!(self.rewrites_left > 0, "rules undo each other at {op:?} in\n{}", b.code());
         become_src(b, inst, src)

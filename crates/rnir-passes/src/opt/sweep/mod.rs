@@ -264,7 +264,10 @@ impl Sweep {
 
     #[inline]
     fn number(&mut self, b: &mut Builder, inst: Value, stamp: u32) -> Outcome {
+        // An equal instruction would be a second use of each argument.
+        let is_unique = b.stored_args(inst).iter().any(|&arg| self.ledger.uses[arg] == 1);
         if self.steps.contains(Steps::NUMBERING)
+            && !is_unique
             && let Some(equal) = self.numbers.find_or_add(b, &self.scope, inst, stamp)
         {
             merge_flags(b, equal, inst);
@@ -276,8 +279,10 @@ impl Sweep {
     #[inline]
     fn replace(&mut self, b: &mut Builder, old: Value, new: Value) {
         let moved = self.ledger.uses[old];
-        if moved != 0 && new.is_instruction() {
-            self.ledger.uses[new] = self.ledger.uses[new].saturating_add(moved);
+        if moved != 0 && new.is_instruction() && self.ledger.uses[new] == 0 {
+            self.ledger.uses[new] = moved;
+        } else {
+            self.ledger.add_uses(new, moved.max(1));
         }
         b.replace(old, new);
     }

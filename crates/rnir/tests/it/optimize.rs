@@ -1,0 +1,172 @@
+//! The optimizer from SPIR-V to SPIR-V: it never changes what a shader does.
+
+use rnir::{Limits, OptimizeOptions, Optimizer, interp};
+use rnir_testkit::{
+    assert_valid, count_opcode, disassemble, glsl, glsl_with, random_program, to_bytes, to_words,
+};
+
+const BUFFER: &str = "layout(local_size_x = 4) in;
+layout(binding = 0, std430) buffer Data { uint n[16]; float f[16]; };";
+
+fn compute(extensions: &str, body: &str) -> Vec<u32> {
+    let source = format!("#version 460\n{extensions}\n{BUFFER}\n{body}");
+    glsl_with("comp", &source, &["--target-env", "vulkan1.3"])
+}
+
+/// Optimizes, and checks that the result is valid, computes the same and is a fixed point.
+fn optimized_with(words: &[u32], options: OptimizeOptions) -> String {
+    let (mut optimizer, input) = (Optimizer::new().with_options(options), to_bytes(words));
+    let output = optimizer.run(&input).unwrap().to_vec();
+    assert_valid(&to_words(&output));
+    let compared = interp::compare(&rnir::read(&input).unwrap(), &rnir::read(&output).unwrap());
+    assert!(compared.unwrap() > 0, "the shader has no result to compare");
+    let assembly = disassemble(&to_words(&output));
+    assert_eq!(disassemble(&to_words(optimizer.run(&output).unwrap())), assembly);
+    assembly
+}
+
+fn optimized(words: &[u32]) -> String {
+    optimized_with(words, OptimizeOptions::default())
+}
+
+fn options(set: impl FnOnce(&mut OptimizeOptions)) -> OptimizeOptions {
+    let mut options = OptimizeOptions::default();
+    set(&mut options);
+    options
+}
+
+#[test]
+fn random_programs_keep_their_results_and_settle_in_one_run() {
+    for seed in 0..24 {
+        let assembly = optimized(&glsl("comp", &random_program(seed)));
+        assert_eq!(count_opcode(&assembly, "OpFunctionCall"), 0, "seed {seed}");
+    }
+}
+
+#[test]
+fn a_second_run_reports_no_progress() {
+    for seed in 24..32 {
+        let mut module = rnir::read(&to_bytes(&glsl("comp", &random_program(seed)))).unwrap();
+        assert!(rnir::optimize(&mut module).unwrap());
+        assert!(!rnir::optimize(&mut module).unwrap(), "seed {seed}");
+    }
+}
+
+#[test]
+fn debug_information_changes_no_instruction() {
+    let opcodes = |flags: &[&str]| {
+        let input = to_bytes(&glsl_with("comp", &random_program(3), flags));
+        let assembly = disassemble(&to_words(Optimizer::new().run(&input).unwrap()));
+        let code = assembly.split_whitespace().skip_while(|&word| word != "OpFunction");
+        let is_code = |word: &&str| word.starts_with("Op") && !word.ends_with("Line");
+        (code.filter(is_code).map(String::from).collect::<Vec<_>>(), assembly.contains("OpLine"))
+    };
+    let (plain, _) = opcodes(&[]);
+    for flag in ["-g", "-gVS"] {
+        assert_eq!(opcodes(&[flag]), (plain.clone(), true), "with {flag}");
+    }
+}
+
+#[test]
+fn precise_arithmetic_keeps_every_step_even_with_fast_math() {
+    let shader = |qualifier| {
+        compute("", &format!(
+            "float round_trip(float x) {{ {qualifier} float y = (x + 4.0) - 4.0; return y; }}
+             void main() {{ f[gl_LocalInvocationIndex] = round_trip(f[gl_LocalInvocationIndex + 4]); }}"
+        ))
+    };
+    let fast = || options(|options| options.fast_math = true);
+    assert_eq!(count_opcode(&optimized_with(&shader(""), fast()), "OpFSub"), 0);
+    let kept = optimized_with(&shader("precise"), fast());
+    assert_eq!((count_opcode(&kept, "OpFSub"), kept.matches("NoContraction").count()), (1, 2));
+}
+
+#[test]
+fn signed_zeros_stay_where_the_shader_asks() {
+    let body = "void main() { uint i = gl_LocalInvocationIndex; float zero = 0.0; f[i] = f[i + 4] + zero; }";
+    let asks = "#extension GL_EXT_spirv_intrinsics : require
+spirv_execution_mode(capabilities = [4466], 4461, 32);";
+    assert_eq!(count_opcode(&optimized(&compute("", body)), "OpFAdd"), 0);
+    assert_eq!(count_opcode(&optimized(&compute(asks, body)), "OpFAdd"), 1);
+}
+
+#[test]
+fn a_subgroup_operation_is_not_merged_across_control_flow() {
+    let assembly = optimized(&compute(
+        "#extension GL_KHR_shader_subgroup_arithmetic : require",
+        "void main() {
+            uint i = gl_LocalInvocationIndex, all = subgroupAdd(i) + subgroupAdd(i);
+            if (i == 1) return;
+            n[i] = all * 16 + subgroupAdd(i);
+        }",
+    ));
+    assert_eq!(count_opcode(&assembly, "OpGroupNonUniformIAdd"), 2);
+}
+
+#[test]
+fn a_specialization_constant_is_not_its_default() {
+    let assembly = optimized(&compute(
+        "layout(constant_id = 3) const uint STEPS = 1;",
+        "void main() {
+            uint sum = n[8];
+            for (uint k = 0; k < STEPS; k++) sum *= 3;
+            n[gl_LocalInvocationIndex] = sum;
+        }",
+    ));
+    assert!(assembly.contains("SpecId 3"));
+    assert_eq!(count_opcode(&assembly, "OpLoopMerge"), 1);
+}
+
+#[test]
+fn non_uniform_survives_inlining() {
+    let source = "#version 460
+        #extension GL_EXT_nonuniform_qualifier : require
+        layout(binding = 0) uniform texture2D layers[4];
+        layout(binding = 1) uniform sampler nearest;
+        layout(location = 0) flat in uint layer;
+        layout(location = 0) out vec4 color;
+        vec4 fetch(uint which) { return textureLod(nonuniformEXT(sampler2D(layers[which & 3], nearest)), vec2(0.5), 0); }
+        void main() { color = fetch(layer); }";
+    let assembly = optimized(&glsl_with("frag", source, &["--target-env", "vulkan1.2"]));
+    let sampled = assembly.lines().find(|line| line.contains("OpSampledImage")).unwrap();
+    let id = sampled.split_whitespace().next().unwrap();
+    assert!(assembly.contains(&format!("OpDecorate {id} NonUniform")));
+}
+
+#[test]
+fn size_mode_leaves_a_loop_that_asks_to_be_unrolled() {
+    let shader = compute(
+        "#extension GL_EXT_control_flow_attributes : require",
+        "void main() {
+            uint x = n[8];
+            [[unroll]] for (uint k = 0; k < 8; k++) x = (x * x ^ n[k + 8]) + (x >> 3);
+            n[gl_LocalInvocationIndex] = x;
+        }",
+    );
+    assert_eq!(count_opcode(&optimized(&shader), "OpLoopMerge"), 0);
+    let small = optimized_with(&shader, options(|options| options.optimize_size = true));
+    assert_eq!(count_opcode(&small, "OpLoopMerge"), 1);
+}
+
+#[test]
+fn unused_bindings_go_unless_they_are_kept() {
+    let shader = compute(
+        "layout(binding = 5) uniform Unused { float gain; };",
+        "void main() { n[gl_LocalInvocationIndex] = 1; }",
+    );
+    assert!(!optimized(&shader).contains("Binding 5"));
+    let kept = optimized_with(&shader, options(|options| options.keep_bindings = true));
+    assert!(kept.contains("Binding 5"));
+}
+
+#[test]
+fn calls_that_double_at_each_level_meet_the_limit() {
+    let levels: String =
+        (1..12).map(|i| format!("void f{i}() {{ f{0}(); f{0}(); }}\n", i - 1)).collect();
+    let shader =
+        compute("", &format!("void f0() {{ n[0] += 1; }}\n{levels}void main() {{ f11(); }}"));
+    let mut limits = Limits::default();
+    limits.instructions = 1000;
+    let error = Optimizer::new().with_limits(limits).run(&to_bytes(&shader)).unwrap_err();
+    assert!(error.to_string().contains("limit of 1000 instructions"), "{error}");
+}
