@@ -21,7 +21,7 @@ use Meaning::{Implied, Passes, PruningPasses, Relaxation, Unsupported};
 #[rustfmt::skip]
 pub const FLAGS: &[(Meaning, &[&str])] = &[
     (PruningPasses("optimize"), &["-O", "-Os"]),
-    (PruningPasses("inline,optimize,unroll,optimize"), &["--legalize-hlsl"]),
+    (PruningPasses("inline,optimize,unroll:limit=0,optimize"), &["--legalize-hlsl"]),
     (PruningPasses("dce,remove-dead-variables"), &["--eliminate-dead-code-aggressive"]),
     (Passes("inline"), &["--inline-entry-points-exhaustive"]),
     (Passes("remove-dead-functions"), &["--eliminate-dead-functions"]),
@@ -39,7 +39,7 @@ pub const FLAGS: &[(Meaning, &[&str])] = &[
     (Passes("cse"), &["--local-redundancy-elimination", "--redundancy-elimination"]),
     (Passes("simplify-branches"), &["--cfg-cleanup", "--eliminate-dead-branches"]),
     (Passes("peephole-select"), &["--if-conversion"]),
-    (Passes("unroll"), &["--loop-unroll"]),
+    (Passes("unroll:limit=0"), &["--loop-unroll"]),
     (Passes("licm"), &["--loop-invariant-code-motion"]),
     (Passes("specialize"), &["--fold-spec-const-op-composite"]),
     (Passes("specialize:freeze"), &["--freeze-spec-const"]),
