@@ -63,8 +63,8 @@ impl Lead {
         };
         let class = self.op.result_class();
         let keeps_base = class == AluClass::Float && ty.base() == BaseType::Float;
-        if components == ty.components() && (keeps_base || class == AluClass::Int) {
-            return ty;
+        if keeps_base || matches!(class, AluClass::Int | AluClass::Any) {
+            return ty.try_with_components(components).unwrap_or(ty);
         }
         let (base, bits) = match class {
             AluClass::Bool => (BaseType::Bool, 1),

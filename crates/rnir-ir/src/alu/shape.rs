@@ -80,17 +80,27 @@ impl AluOp {
     }
 
     /// Checks the shapes of an instruction. Base types are hints, and play no part.
-    #[inline]
+    #[inline(always)]
     pub fn check(self, result: Type, sources: &[Type]) -> Result<(), ShapeError> {
         // Most arithmetic is on numbers of one shape, in a size that suits every class.
-        let is_plain = matches!(self.info().rule, Rule::Same | Rule::Whole)
-            && self.arity() == Some(sources.len())
-            && result.is_numeric()
-            && result.bits() >= 16
-            && sources.iter().all(|source| source.same_shape(result));
+        let (count, has_arity) = (sources.len(), self.arity() == Some(sources.len()));
+        let shared = match self.info().rule {
+            Rule::Same | Rule::Whole if has_arity && result.is_numeric() => result,
+            Rule::Compare if has_arity && result == Type::BOOL && sources[0].is_scalar() => {
+                sources[0]
+            }
+            Rule::Gather if result.is_vector() && result.components() as usize == count => {
+                result.try_with_components(1).unwrap_or(Type::VOID)
+            }
+            _ => Type::VOID,
+        };
+        let is_plain = shared.is_numeric()
+            && shared.bits() >= 16
+            && sources.iter().all(|source| shared.same_shape(*source));
         if is_plain { Ok(()) } else { self.check_by_rule(result, sources) }
     }
 
+    #[inline(never)]
     fn check_by_rule(self, result: Type, sources: &[Type]) -> Result<(), ShapeError> {
         let fault = match (Operands { op: self, sources }).result(result.bits()) {
             Ok(expected) if expected.same_shape(result) => return Ok(()),

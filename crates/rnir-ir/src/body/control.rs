@@ -336,6 +336,9 @@ impl Body {
         exit: LabelKind,
         regions: &[LabelKind],
     ) -> Value {
+        if self.labels.len() == 1 {
+            self.labels.reserve(15);
+        }
         let exit = self.new_label(exit, Value(self.records.len() as u32));
         let construct = self.create(op(exit), Type::VOID, Flags::empty(), args);
         if let &[first, second] = regions {

@@ -79,11 +79,15 @@ impl<'a> Importer<'a> {
         self.target
     }
 
-    /// Makes a type of the target stand for an equally built one of the source.
-    pub fn bind_type(&mut self, from: Type, to: Type) {
-        if let Some(index) = from.index() {
+    /// Makes a type of the target stand for an equally built one of the source, unless another
+    /// does already. Tells whether it now does.
+    pub fn bind_type(&mut self, from: Type, to: Type) -> bool {
+        if let Some(index) = from.index()
+            && let Progress::Unseen = self.types[index]
+        {
             self.types[index] = Progress::Done(to);
         }
+        self.ty(from) == to
     }
 
     /// Makes a constant of the target stand for one of the source that has the same shape. An

@@ -125,7 +125,7 @@ impl ConstantTable {
         if numbers.is_empty() {
             all.records.reserve(28);
             all.lanes.reserve(48);
-            numbers.reserve(28, |_| 0);
+            *numbers = HashTable::with_capacity(28);
         }
         let number = all.push(ty, constant);
         numbers.insert_unique(key, number, |&n| hash(&all.view(n as usize)));

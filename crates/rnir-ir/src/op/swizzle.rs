@@ -98,7 +98,7 @@ impl Swizzle {
             1 => self.get(0) < ty.components(),
             _ => u32::from(self.mask()) >> ty.components() == 0,
         };
-        Type::try_vector(ty.base(), ty.bits(), self.len).filter(|_| is_inside && ty.is_numeric())
+        ty.try_with_components(self.len).filter(|_| is_inside)
     }
 
     #[inline]
@@ -197,13 +197,12 @@ impl Swizzles {
 /// ALU operations.
 impl Module {
     /// The operation of an ALU instruction whose sources have these swizzles.
-    #[inline]
+    #[inline(always)]
     pub fn alu_op(&mut self, op: AluOp, swizzles: impl Iterator<Item = Swizzle> + Clone) -> Op {
         let mut packed = 0;
         for (position, Swizzle { nibbles, len }) in swizzles.clone().enumerate() {
             if position >= 4 || len > 4 || nibbles & 0xcccc != 0 {
-                let number = self.payloads.wide_swizzles.intern(swizzles.collect());
-                return Op::Alu(op, Swizzles::from_bits(WIDE | u64::from(number)));
+                return Op::Alu(op, self.wide_swizzles(swizzles));
             }
             let pairs = (nibbles | nibbles >> 2) & 0x0f0f;
             packed |= ((pairs | pairs >> 4) & 0xff | u64::from(len) << 8) << (12 * position);
@@ -221,6 +220,12 @@ impl Module {
             _ => 0,
         };
         (source < count).then(|| self.swizzle(swizzles, source))
+    }
+
+    #[cold]
+    fn wide_swizzles(&mut self, swizzles: impl Iterator<Item = Swizzle>) -> Swizzles {
+        let number = self.payloads.wide_swizzles.intern(swizzles.collect());
+        Swizzles::from_bits(WIDE | u64::from(number))
     }
 
     /// The swizzle of one source.

@@ -31,13 +31,13 @@ impl<T: Hash + Eq> Interner<T> {
         self.find(key, |known| *known == item).unwrap_or_else(|| self.add(key, item))
     }
 
+    /// Adds an item with this hash, which it does not have yet.
     #[inline(never)]
-    fn add(&mut self, key: u64, item: T) -> u32 {
+    pub fn add(&mut self, key: u64, item: T) -> u32 {
         let Self { items, numbers } = self;
         let number = items.len() as u32;
         if number == 0 {
-            items.reserve(28);
-            numbers.reserve(28, |_| 0);
+            (*items, *numbers) = (Vec::with_capacity(28), HashTable::with_capacity(28));
         }
         items.push(item);
         numbers.insert_unique(key, number, |&n| hash(&items[n as usize]));
@@ -78,9 +78,8 @@ impl Strings {
         }
         let number = spans.len() as u32;
         if number == 0 {
-            text.reserve(512);
-            spans.reserve(56);
-            numbers.reserve(56, |_| 0);
+            *text = String::with_capacity(512);
+            (*spans, *numbers) = (Vec::with_capacity(56), HashTable::with_capacity(56));
         }
         spans.push((text.len() as u32, (text.len() + string.len()) as u32));
         text.push_str(string);

@@ -33,6 +33,9 @@ impl<T: Copy> Pool<T> {
         let (start, len) = (list.start as usize, list.len as usize);
         if len == 0 || len.is_power_of_two() {
             let end = self.0.len();
+            if end == 0 {
+                self.0 = Vec::with_capacity(32);
+            }
             self.0.extend_from_within(start..start + len);
             self.0.resize(end + (2 * len).max(1), item);
             list.start = end as u32;

@@ -120,7 +120,8 @@ impl Type {
     /// Whether this is a scalar or a vector, of bools too.
     #[inline]
     pub const fn is_numeric(self) -> bool {
-        self.0 & (INTERNED | COLUMNS) == 0 && self.0 != 0
+        // Only void, and an interned type, have no component to take the 1 from.
+        self.0.wrapping_sub(1) & (INTERNED | COLUMNS) == 0
     }
 
     /// Whether this is a scalar.
@@ -190,6 +191,16 @@ impl Type {
         Self::vector(self.base(), self.bits(), components)
     }
 
+    /// As [`with_components`](Self::with_components), or `None` unless both are scalars or vectors.
+    #[inline]
+    pub const fn try_with_components(self, components: u32) -> Option<Self> {
+        if self.is_numeric() && matches!(components, 1..=5 | 8 | 16) {
+            Some(Self(self.0 & !COMPONENTS | components))
+        } else {
+            None
+        }
+    }
+
     /// The same vector with another bit size. Panics as [`vector`](Self::vector) does.
     #[inline]
     #[track_caller]
@@ -218,7 +229,7 @@ impl Type {
     /// Whether the two types have one [`shape`](Self::shape).
     #[inline]
     pub const fn same_shape(self, other: Self) -> bool {
-        self.shape().0 == other.shape().0
+        self.0 == other.0 || (self.0 ^ other.0) & !BASE == 0 && self.is_numeric()
     }
 
     /// The position in its module's type table, for dense side tables. Void, scalars, vectors

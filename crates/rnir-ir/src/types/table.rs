@@ -48,14 +48,25 @@ pub(crate) struct TypeTable {
 
 impl TypeTable {
     fn intern(&mut self, entry: Entry) -> Type {
-        let index = self.entries.intern(entry);
-        if index as usize == self.extents.len() {
-            if index == 0 {
-                self.extents.reserve(28);
-            }
-            self.extents.push(self.measure(self.entries.get(index)));
+        let key = hash(&entry);
+        match self.entries.find(key, |known| *known == entry) {
+            Some(index) => Type::interned(index),
+            None => self.add(key, entry),
         }
-        Type::interned(index)
+    }
+
+    #[inline(always)]
+    fn add(&mut self, key: u64, entry: Entry) -> Type {
+        if self.extents.is_empty() {
+            self.extents = Vec::with_capacity(28);
+        }
+        self.extents.push(self.measure(&entry));
+        Type::interned(self.entries.add(key, entry))
+    }
+
+    #[inline(never)]
+    fn add_pointer(&mut self, key: u64, pointer: PointerType) -> Type {
+        self.add(key, Entry::Pointer(pointer))
     }
 
     #[inline]
@@ -75,6 +86,7 @@ impl TypeTable {
         ty.index().map_or(spelled, |index| self.extents[index])
     }
 
+    #[inline(always)]
     fn measure(&self, entry: &Entry) -> Extent {
         let depth = |ty| self.extent(ty).depth;
         let (inner_depth, scalars) = match entry {
@@ -125,7 +137,8 @@ impl Module {
     /// A new struct type.
     pub fn add_struct(&mut self, definition: StructType) -> Type {
         self.types.structs.push(definition);
-        self.types.intern(Entry::Struct(self.types.structs.len() as u32 - 1))
+        let entry = Entry::Struct(self.types.structs.len() as u32 - 1);
+        self.types.add(hash(&entry), entry)
     }
 
     /// Gives a struct another definition. A struct that points to itself is added empty and then
@@ -145,9 +158,10 @@ impl Module {
     #[inline]
     pub fn pointer_type(&mut self, pointer: PointerType) -> Type {
         let is_same = |entry: &Entry| matches!(entry, Entry::Pointer(known) if *known == pointer);
-        match self.types.entries.find(hash(&pointer), is_same) {
+        let key = hash(&pointer);
+        match self.types.entries.find(key, is_same) {
             Some(index) => Type::interned(index),
-            None => self.types.intern(Entry::Pointer(pointer)),
+            None => self.types.add_pointer(key, pointer),
         }
     }
 

@@ -17,7 +17,8 @@ impl BodyDecoder<'_, '_> {
         match count {
             1 => self.alu_within::<1>(alu, 1),
             2 => self.alu_within::<2>(alu, 2),
-            3 | 4 => self.alu_within::<4>(alu, count),
+            3 => self.alu_within::<3>(alu, 3),
+            4 => self.alu_within::<4>(alu, 4),
             _ => self.alu_within::<WIDEST>(alu, count),
         }
     }
@@ -74,12 +75,19 @@ impl BodyDecoder<'_, '_> {
         ))
     }
 
+    #[inline(always)]
     fn swizzle(&mut self) -> Result<Swizzle> {
-        let (len, packed) = match self.input.byte()? {
-            code @ swizzle::ONE..swizzle::TWO => return Ok(Swizzle::single(code.into())),
-            code @ ..swizzle::THREE => (2, code - swizzle::TWO),
-            code @ ..swizzle::SPLAT_FOUR => (3, code - swizzle::THREE),
-            code @ ..swizzle::FOUR => {
+        match self.input.byte()? {
+            code @ swizzle::ONE..swizzle::TWO => Ok(Swizzle::single(code.into())),
+            code => self.longer_swizzle(code),
+        }
+    }
+
+    fn longer_swizzle(&mut self, code: u8) -> Result<Swizzle> {
+        let (len, packed) = match code {
+            swizzle::TWO..swizzle::THREE => (2, code - swizzle::TWO),
+            swizzle::THREE..swizzle::SPLAT_FOUR => (3, code - swizzle::THREE),
+            swizzle::SPLAT_FOUR..swizzle::FOUR => {
                 return Ok(Swizzle::splat((code - swizzle::SPLAT_FOUR).into(), 4));
             }
             swizzle::FOUR => (4, self.input.byte()?),

@@ -32,14 +32,16 @@ impl Decoder<'_> {
     /// The body of the function with this number.
     pub(super) fn body(&mut self, number: usize, params: &[Param]) -> Result<Body> {
         // Few instructions take less than two bytes.
-        let room = (self.rest.len() / (self.functions.len() - number) / 2).min(1 << 16) + 2;
+        let room = (self.rest.len() / (self.known.functions.len() - number) / 2).min(1 << 16) + 2;
         let body = Body::with_capacity(params.iter().map(|param| param.ty), room);
         let root = body.root();
+        let mut values = std::mem::take(&mut self.known.values);
+        values.clear();
         let mut decoder = BodyDecoder {
-            function: self.functions[number],
+            function: self.known.functions[number],
             input: self,
             body,
-            values: Vec::with_capacity(room),
+            values,
             region: Some(root),
             label: (root.label(), 0),
             open: SmallVec::new(),
@@ -48,6 +50,7 @@ impl Decoder<'_> {
             location: LocationId::NONE,
         };
         decoder.instructions()?;
+        decoder.input.known.values = decoder.values;
         Ok(decoder.body)
     }
 }
@@ -215,7 +218,7 @@ impl BodyDecoder<'_, '_> {
 
     #[inline(never)]
     fn doubt(&mut self, inst: Value) {
-        self.input.unproven.push((self.function, inst));
+        self.input.known.unproven.push((self.function, inst));
     }
 
     #[inline(always)]
@@ -229,8 +232,12 @@ impl BodyDecoder<'_, '_> {
         }
     }
 
+    #[inline(always)]
     pub fn args(&mut self, count: usize, args: &mut SmallVec<[Value; 4]>) -> Result<()> {
-        (0..count).try_for_each(|_| self.value().map(|arg| args.push(arg.value)))
+        for _ in 0..count {
+            args.push(self.value()?.value);
+        }
+        Ok(())
     }
 
     #[inline(always)]

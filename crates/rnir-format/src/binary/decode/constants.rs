@@ -16,9 +16,11 @@ impl Decoder<'_> {
     pub(super) fn constant_of_code(&mut self, code: u8) -> Result<Typed> {
         let earlier = match code {
             value::CONSTANT..value::VARIABLE => {
-                self.constants.get(usize::from(code - value::CONSTANT))
+                self.known.constants.get(usize::from(code - value::CONSTANT))
             }
-            value::VARIABLE..value::FAR => self.variables.get(usize::from(code - value::VARIABLE)),
+            value::VARIABLE..value::FAR => {
+                self.known.variables.get(usize::from(code - value::VARIABLE))
+            }
             _ => return self.far_or_new_constant(code),
         };
         self.found(earlier.copied(), "an earlier constant or variable")
@@ -33,17 +35,21 @@ impl Decoder<'_> {
             value::NEW_CONSTANT => return self.define(Self::new_constant),
             value::FAR_CONSTANT => {
                 let number = self.beyond(value::VARIABLE - value::CONSTANT)?;
-                return self
-                    .found(self.constants.get(number as usize).copied(), "an earlier constant");
+                return self.found(
+                    self.known.constants.get(number as usize).copied(),
+                    "an earlier constant",
+                );
             }
             value::FAR_VARIABLE => {
                 let number = self.beyond(value::FAR - value::VARIABLE)?;
-                return self
-                    .found(self.variables.get(number as usize).copied(), "an earlier variable");
+                return self.found(
+                    self.known.variables.get(number as usize).copied(),
+                    "an earlier variable",
+                );
             }
             _ => return Err(self.expected("a constant or a variable")),
         };
-        self.constants.push(new);
+        self.known.constants.push(new);
         Ok(new)
     }
 
@@ -79,7 +85,7 @@ impl Decoder<'_> {
             self.module.set_constant_name(value, Some(name));
         }
         let new = Typed { value, ty: self.module.constant_type(value) };
-        self.constants.push(new);
+        self.known.constants.push(new);
         Ok(new)
     }
 

@@ -17,7 +17,7 @@ impl Decoder<'_> {
         let fields = self.fields(module::ALL)?;
         self.preface(fields)?;
         for _ in 0..self.count()? {
-            self.functions.push(self.module.add_function(Function::default()));
+            self.known.functions.push(self.module.add_function(Function::default()));
         }
         self.variables(false)?;
         self.module.workgroup_size =
@@ -26,7 +26,7 @@ impl Decoder<'_> {
             self.module.spec_constants = self.list(Self::constant)?;
         }
         self.module.entry_points = self.list(Self::entry_point)?;
-        (0..self.functions.len()).try_for_each(|number| self.function(number))
+        (0..self.known.functions.len()).try_for_each(|number| self.function(number))
     }
 
     fn preface(&mut self, fields: Fields) -> Result<()> {
@@ -65,7 +65,9 @@ impl Decoder<'_> {
         self.module.reserve_variables(count);
         for _ in 0..count {
             let (var, fields) = self.variable(are_locals)?;
-            self.variables.push(Typed { value: var.into(), ty: self.module.address_type(var) });
+            self.known
+                .variables
+                .push(Typed { value: var.into(), ty: self.module.address_type(var) });
             if fields.has(variable::INITIALIZER | variable::ANNOTATIONS) {
                 unfinished.push((var, fields));
             }
@@ -168,25 +170,26 @@ impl Decoder<'_> {
         function.annotations = self.annotations(fields.has(function::ANNOTATIONS))?;
         function.preamble = self.when(fields.has(function::PREAMBLE), Self::function_id)?;
         if !fields.has(function::NO_BODY) {
-            let globals = self.variables.len();
+            let globals = self.known.variables.len();
             self.when(fields.has(function::LOCALS), |this| this.variables(true))?;
             let mut body = self.body(number, &function.params)?;
-            body.locals_mut()
-                .extend(self.variables.drain(globals..).filter_map(|local| local.value.as_var()));
+            body.locals_mut().extend(
+                self.known.variables.drain(globals..).filter_map(|local| local.value.as_var()),
+            );
             function.body = Some(body);
         }
-        *self.module.function_mut(self.functions[number]) = function;
+        *self.module.function_mut(self.known.functions[number]) = function;
         Ok(())
     }
 
     pub(super) fn variable_id(&mut self) -> Result<Var> {
         let number = self.number()?;
-        let address = self.variables.get(number as usize);
+        let address = self.known.variables.get(number as usize);
         self.found(address.and_then(|address| address.value.as_var()), "an earlier variable")
     }
 
     pub(super) fn function_id(&mut self) -> Result<FunctionId> {
         let number = self.number()?;
-        self.found(self.functions.get(number as usize).copied(), "a function's number")
+        self.found(self.known.functions.get(number as usize).copied(), "a function's number")
     }
 }

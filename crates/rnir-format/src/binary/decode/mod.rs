@@ -16,15 +16,20 @@ use rnir_ir::{
     CustomId, FunctionId, GenericId, Limits, Module, Name, TexId, Type, ValidationError, Validator,
     Value,
 };
-use smallvec::SmallVec;
 
 use super::codes::{self, KNOWN_NAMES};
 use super::{BinaryError, Fault, Result};
 
 /// The module that starts at `start` and ends with the bytes.
-pub fn module(bytes: &[u8], start: usize, limits: &Limits) -> Result<Module> {
+pub fn module(
+    bytes: &[u8],
+    start: usize,
+    limits: &Limits,
+    scratch: &mut Scratch,
+) -> Result<Module> {
     let mut module = Module::new();
     module.limits = *limits;
+    scratch.known.clear();
     let mut decoder = Decoder {
         module: &mut module,
         rest: bytes[start..].iter(),
@@ -32,32 +37,26 @@ pub fn module(bytes: &[u8], start: usize, limits: &Limits) -> Result<Module> {
         // Instructions have about three arguments each, and those count too.
         budget: (limits.instructions as usize).saturating_mul(4),
         depth: 0,
-        names: Vec::new(),
-        types: SmallVec::new(),
-        declared: Vec::new(),
-        constants: SmallVec::new(),
-        variables: SmallVec::new(),
-        functions: SmallVec::new(),
-        textures: SmallVec::new(),
-        generics: Vec::new(),
-        customs: Vec::new(),
-        unproven: SmallVec::new(),
+        known: &mut scratch.known,
         has_restricted_values: false,
     };
     decoder.module()?;
     decoder.require(decoder.rest.len() == 0, "the end of the file")?;
-    if let Err(fault) = decoder.validate() {
+    if let Err(fault) = decoder.validate(&mut scratch.validator) {
         // The whole validator quotes the place.
-        return Err(BinaryError::new(Fault::Invalid(
-            decoder.module.validate().err().unwrap_or(fault),
-        )));
+        return Err(BinaryError::new(Fault::Invalid(module.validate().err().unwrap_or(fault))));
     }
-    drop(decoder);
     debug_assert_eq!(module.validate(), Ok(()));
     Ok(module)
 }
 
-/// Each table holds the items that the file has defined so far, by their numbers.
+/// The memory that decoding needs besides the module's.
+#[derive(Debug, Default)]
+pub struct Scratch {
+    known: Known,
+    validator: Validator,
+}
+
 struct Decoder<'a> {
     module: &'a mut Module,
     rest: std::slice::Iter<'a, u8>,
@@ -66,32 +65,55 @@ struct Decoder<'a> {
     budget: usize,
     /// The definitions that are open.
     depth: u32,
-    names: Vec<Name>,
-    types: SmallVec<[(Type, Progress); 16]>,
-    /// The numbers of the structs that were declared inside the outermost definition in hand.
-    declared: Vec<usize>,
-    constants: SmallVec<[Typed; 48]>,
-    /// Their addresses.
-    variables: SmallVec<[Typed; 32]>,
-    functions: SmallVec<[FunctionId; 4]>,
-    textures: SmallVec<[TexId; 4]>,
-    generics: Vec<GenericId>,
-    customs: Vec<CustomId>,
-    /// The instructions that the validator must check.
-    unproven: SmallVec<[(FunctionId, Value); 16]>,
+    known: &'a mut Known,
     /// Whether there are registers or wildcards, which only some instructions may use.
     has_restricted_values: bool,
 }
 
+/// What the file has defined so far, by number.
+#[derive(Debug, Default)]
+struct Known {
+    names: Vec<Name>,
+    types: Vec<(Type, Progress)>,
+    /// The numbers of the structs that were declared inside the outermost definition in hand.
+    declared: Vec<usize>,
+    constants: Vec<Typed>,
+    /// Their addresses.
+    variables: Vec<Typed>,
+    /// Room for those of a body.
+    values: Vec<Typed>,
+    functions: Vec<FunctionId>,
+    textures: Vec<TexId>,
+    generics: Vec<GenericId>,
+    customs: Vec<CustomId>,
+    /// The instructions that the validator must check.
+    unproven: Vec<(FunctionId, Value)>,
+}
+
+impl Known {
+    fn clear(&mut self) {
+        self.names.clear();
+        self.types.clear();
+        self.declared.clear();
+        self.constants.clear();
+        self.variables.clear();
+        self.functions.clear();
+        self.textures.clear();
+        self.generics.clear();
+        self.customs.clear();
+        self.unproven.clear();
+    }
+}
+
 /// A value with its type, which saves looking that up at each use.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 struct Typed {
     value: Value,
     ty: Type,
 }
 
 /// How far a type is defined. Only a pointer may refer to one that is not complete.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 enum Progress {
     Declared,
     Open,
@@ -110,18 +132,19 @@ impl Fields {
 }
 
 impl<'a> Decoder<'a> {
-    fn validate(&self) -> Result<(), ValidationError> {
-        let (module, mut validator) = (&*self.module, Validator::new());
+    fn validate(&self, validator: &mut Validator) -> Result<(), ValidationError> {
+        let module = &*self.module;
         if self.has_restricted_values {
             return validator.validate(module);
         }
-        self.types.iter().try_for_each(|&(ty, _)| validator.check_type(module, ty))?;
-        for constant in &self.constants {
+        validator.reset();
+        self.known.types.iter().try_for_each(|&(ty, _)| validator.check_type(module, ty))?;
+        for constant in &self.known.constants {
             if module.as_bits(constant.value).is_none() {
                 validator.check_constant(module, constant.value)?;
             }
         }
-        for &(function, inst) in &self.unproven {
+        for &(function, inst) in &self.known.unproven {
             let code = module.code(function).expect("the instruction's function has a body");
             validator.check_instruction(code, inst)?;
         }
@@ -160,7 +183,7 @@ impl<'a> Decoder<'a> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn byte(&mut self) -> Result<u8> {
         self.rest.next().copied().ok_or_else(|| self.truncated())
     }
@@ -216,7 +239,7 @@ impl<'a> Decoder<'a> {
         self.found(number.try_into().ok(), "a smaller number")
     }
 
-    #[inline]
+    #[inline(always)]
     fn number(&mut self) -> Result<u32> {
         match self.byte()? {
             byte @ ..0x80 => Ok(byte.into()),
@@ -241,7 +264,7 @@ impl<'a> Decoder<'a> {
     }
 
     /// Reads a field if it is present.
-    #[inline]
+    #[inline(always)]
     fn when<T>(
         &mut self,
         present: bool,
@@ -251,7 +274,7 @@ impl<'a> Decoder<'a> {
     }
 
     /// Accepts a number of items, each of which takes at least a byte.
-    #[inline]
+    #[inline(always)]
     fn admit(&mut self, count: u32) -> Result<usize> {
         if count as usize > self.rest.len() {
             return Err(self.truncated());
@@ -260,13 +283,13 @@ impl<'a> Decoder<'a> {
         Ok(count as usize)
     }
 
-    #[inline]
+    #[inline(always)]
     fn count(&mut self) -> Result<usize> {
         let count = self.number()?;
         self.admit(count)
     }
 
-    #[inline]
+    #[inline(always)]
     fn list<T>(&mut self, mut item: impl FnMut(&mut Self) -> Result<T>) -> Result<Vec<T>> {
         let count = self.count()?;
         let mut items = Vec::with_capacity(count);
@@ -282,12 +305,12 @@ impl<'a> Decoder<'a> {
         if code & 1 == 1 {
             return match number.checked_sub(KNOWN_NAMES.len()) {
                 None => Ok(self.module.name(KNOWN_NAMES[number])),
-                Some(own) => self.found(self.names.get(own).copied(), "an earlier name"),
+                Some(own) => self.found(self.known.names.get(own).copied(), "an earlier name"),
             };
         }
         let text = self.bytes(number)?;
         let name = self.module.name(self.found(str::from_utf8(text).ok(), "a name in UTF-8")?);
-        self.names.push(name);
+        self.known.names.push(name);
         Ok(name)
     }
 
@@ -300,7 +323,7 @@ impl<'a> Decoder<'a> {
         self.spend(1)?;
         self.depth += 1;
         let item = definition(self)?;
-        if self.depth == 1 && !self.declared.is_empty() {
+        if self.depth == 1 && !self.known.declared.is_empty() {
             self.define_declared()?;
         }
         self.depth -= 1;

@@ -19,29 +19,29 @@ impl Decoder<'_> {
 
     pub(super) fn generic_id(&mut self) -> Result<GenericId> {
         if let Some(number) = self.optional()? {
-            return self.earlier(&self.generics, number);
+            return self.earlier(&self.known.generics, number);
         }
         let generic = self.generic()?;
         let id = self.module.intern_generic(generic);
-        self.generics.push(id);
+        self.known.generics.push(id);
         Ok(id)
     }
 
     pub(super) fn tex_id(&mut self) -> Result<TexId> {
         if let Some(number) = self.optional()? {
-            return self.earlier(&self.textures, number);
+            return self.earlier(&self.known.textures, number);
         }
         let tex = self.tex()?;
         let id = self.module.intern_tex(tex);
-        self.textures.push(id);
+        self.known.textures.push(id);
         Ok(id)
     }
 
     pub(super) fn custom_id(&mut self) -> Result<CustomId> {
         if let Some(number) = self.optional()? {
-            return self.earlier(&self.customs, number);
+            return self.earlier(&self.known.customs, number);
         }
-        if self.customs.len() == MAX_CUSTOMS {
+        if self.known.customs.len() == MAX_CUSTOMS {
             return Err(self.error(Fault::Limit("intrinsics of a user's own")));
         }
         let mut custom = CustomIntrinsic::new(self.name()?, self.list(Self::ty)?, self.ty()?);
@@ -50,7 +50,7 @@ impl Decoder<'_> {
         let effects = Effects::from_bits(self.byte()?);
         custom.effects = self.found(effects, "known effects")?;
         let id = self.module.declare_intrinsic(custom);
-        self.customs.push(id);
+        self.known.customs.push(id);
         Ok(id)
     }
 

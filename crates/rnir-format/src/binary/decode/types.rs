@@ -20,7 +20,7 @@ impl Decoder<'_> {
     fn type_of_code(&mut self, code: u32) -> Result<Type> {
         match code {
             ..ty::NUMBERS => Ok(COMMON_TYPES[code as usize]),
-            ty::EARLIER.. => match self.types.get((code - ty::EARLIER) as usize) {
+            ty::EARLIER.. => match self.known.types.get((code - ty::EARLIER) as usize) {
                 Some(&(ty, Progress::Complete)) => Ok(ty),
                 _ => Err(self.expected("a type that is defined before")),
             },
@@ -37,13 +37,14 @@ impl Decoder<'_> {
             }),
             ty::DEFINE_STRUCT => self.define(|this| {
                 let number = this.number()? as usize;
-                let is_declared = matches!(this.types.get(number), Some((_, Progress::Declared)));
+                let is_declared =
+                    matches!(this.known.types.get(number), Some((_, Progress::Declared)));
                 this.require(is_declared, "a struct that is only declared")?;
                 this.struct_type(number)
             }),
             _ => self.define(|this| {
                 let ty = this.interned_type(code)?;
-                this.types.push((ty, Progress::Complete));
+                this.known.types.push((ty, Progress::Complete));
                 Ok(ty)
             }),
         }
@@ -80,11 +81,12 @@ impl Decoder<'_> {
         let pointee = match self.number()? {
             ty::DECLARE_STRUCT => {
                 let number = self.declare_struct();
-                self.declared.push(number);
-                self.types[number].0
+                self.known.declared.push(number);
+                self.known.types[number].0
             }
             code @ ty::EARLIER.. => {
-                self.found(self.types.get((code - ty::EARLIER) as usize), "an earlier type")?.0
+                self.found(self.known.types.get((code - ty::EARLIER) as usize), "an earlier type")?
+                    .0
             }
             code => self.type_of_code(code)?,
         };
@@ -110,25 +112,25 @@ impl Decoder<'_> {
     }
 
     fn declare_struct(&mut self) -> usize {
-        self.types.push((self.module.add_struct(StructType::default()), Progress::Declared));
-        self.types.len() - 1
+        self.known.types.push((self.module.add_struct(StructType::default()), Progress::Declared));
+        self.known.types.len() - 1
     }
 
     pub(super) fn define_declared(&mut self) -> Result<()> {
         let mut next = 0;
-        while let Some(&number) = self.declared.get(next) {
-            if self.types[number].1 == Progress::Declared {
+        while let Some(&number) = self.known.declared.get(next) {
+            if self.known.types[number].1 == Progress::Declared {
                 self.struct_type(number)?;
             }
             next += 1;
         }
-        self.declared.clear();
+        self.known.declared.clear();
         Ok(())
     }
 
     fn struct_type(&mut self, number: usize) -> Result<Type> {
-        let ty = self.types[number].0;
-        self.types[number].1 = Progress::Open;
+        let ty = self.known.types[number].0;
+        self.known.types[number].1 = Progress::Open;
         let fields = self.fields(structure::ALL)?;
         let mut definition = StructType::default();
         if fields.has(structure::INTERFACE) {
@@ -145,7 +147,7 @@ impl Decoder<'_> {
             Ok(member)
         })?;
         self.module.define_struct(ty, definition);
-        self.types[number].1 = Progress::Complete;
+        self.known.types[number].1 = Progress::Complete;
         Ok(ty)
     }
 
