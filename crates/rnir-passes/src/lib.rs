@@ -18,7 +18,7 @@ pub use lower::{
 };
 pub use opt::{
     OptimizeOptions, Optimizer, algebraic, constant_fold, copy_prop, cse, dce, forward_loads,
-    inline, licm, opt_arrays, peephole_select, promote_vars, remove_dead_functions,
+    inline, inline_call, licm, opt_arrays, peephole_select, promote_vars, remove_dead_functions,
     remove_dead_variables, simplify_branches, split_vars, unroll,
 };
 pub use pipeline::{Observer, PassInfo, PassOption, PassResult, Pipeline, PipelineError, passes};

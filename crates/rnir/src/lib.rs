@@ -25,6 +25,7 @@
 //! | choose passes, or add your own | [`Pipeline`], [`passes`] |
 
 mod cache;
+mod call_serialized;
 mod codec;
 mod error;
 mod form;
@@ -37,6 +38,7 @@ mod source;
 mod specializer;
 
 pub use cache::Cache;
+pub use call_serialized::call_serialized;
 pub use codec::{read, read_with_limits, write};
 pub use error::Error;
 pub use form::Form;

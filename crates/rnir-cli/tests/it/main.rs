@@ -9,3 +9,5 @@ mod run;
 mod sandbox;
 mod source;
 mod spirv_opt;
+mod stored;
+mod variants;

@@ -1,5 +1,6 @@
 //! Tests of the two file formats, and of the validator through the text.
 
+mod binary;
 mod text;
 mod text_errors;
 mod validate;

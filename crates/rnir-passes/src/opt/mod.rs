@@ -16,6 +16,7 @@ mod vars;
 pub(crate) use arithmetic::Arithmetic;
 pub use dead::{dce, remove_dead_variables};
 pub use inline::inline;
+pub use inline::inline_call;
 pub use inline::remove_dead_functions;
 pub use loops::{licm, unroll};
 pub use optimizer::{OptimizeOptions, Optimizer};

@@ -1,20 +1,17 @@
 //! Computes the operations of the graph of specialization constants.
 
 use rnir_ir::spv::Opcode;
-use rnir_ir::{AluOp, Constant, Lanes, Module, Operand, Type, Value};
+use rnir_ir::{AluOp, Constant, Generic, Lanes, Module, Operand, Type, Value};
 use smallvec::SmallVec;
 
 type Parts = SmallVec<[Value; 16]>;
 
-/// What a constant comes to, if it is an operation whose arguments settle it.
-pub(super) fn fold(module: &mut Module, constant: Value) -> Option<Value> {
-    let Constant::Operation(operation, args) = module.constant(constant) else { return None };
-    let (ty, args, operation) =
-        (module.constant_type(constant), Parts::from(args), module.generic(operation));
+/// What an operation of any module comes to, if its arguments in this one settle it.
+pub(super) fn fold(module: &mut Module, ty: Type, operation: &Generic, args: &[Value]) -> Option<Value> {
     let literals: SmallVec<[u32; 4]> = (operation.operands.iter())
         .filter_map(|operand| if let Operand::Literal(word) = *operand { Some(word) } else { None })
         .collect();
-    let folded = match (operation.opcode, &args[..]) {
+    let folded = match (operation.opcode, args) {
         (Opcode::COMPOSITE_EXTRACT, &[whole]) => {
             literals.iter().try_fold(whole, |whole, &index| module.constant_part(whole, index))
         }
@@ -26,7 +23,7 @@ pub(super) fn fold(module: &mut Module, constant: Value) -> Option<Value> {
         (Opcode::SPEC_CONSTANT_COMPOSITE_REPLICATE_EXT, &[part]) if ty.is_vector() => {
             composite(module, ty, &[part; 16][..ty.components() as usize])
         }
-        (opcode, _) => arithmetic(module, opcode, ty, &args),
+        (opcode, _) => arithmetic(module, opcode, ty, args),
     };
     // An operand list is only checked against the grammar, so it may not fit the result's type.
     folded.filter(|&folded| module.constant_type(folded).same_shape(ty))

@@ -76,13 +76,13 @@ fn copy_with(source: &Module, values: &Specialization) -> Result<(Module, bool),
     let (mut target, mut progress) = (Module::new(), false);
     let mut importer = Importer::new(source, &mut target);
     for constant in source.constants().filter(|&constant| source.is_open(constant)) {
-        let fixed = match values.bits_for(source, constant)? {
-            Some(bits) => Some(importer.target().const_splat(source.constant_type(constant), bits)),
-            None if matches!(source.constant(constant), Constant::Operation(..)) => {
-                let copy = importer.constant(constant);
-                fold::fold(importer.target(), copy)
-            }
-            None => None,
+        let ty = source.constant_type(constant);
+        let fixed = if let Constant::Operation(operation, args) = source.constant(constant) {
+            let args: Vec<_> = args.iter().map(|&arg| importer.constant(arg)).collect();
+            let ty = importer.ty(ty);
+            fold::fold(importer.target(), ty, source.generic(operation), &args)
+        } else {
+            values.bits_for(source, constant)?.map(|bits| importer.target().const_splat(ty, bits))
         };
         if let Some(fixed) = fixed {
             importer.bind_constant(constant, fixed);
@@ -121,7 +121,8 @@ fn mend_arrays(module: &mut Module) -> Result<(), PassError> {
         }
         false
     });
-    Ok(())
+    // A variable may have outgrown the limits, or an array lost a part that the code names.
+    module.validate().map_err(|fault| error(format!("with these array lengths, {fault}")))
 }
 
 fn error(reason: impl Into<String>) -> PassError {

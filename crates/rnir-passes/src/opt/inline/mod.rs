@@ -13,10 +13,12 @@
 
 mod call_graph;
 mod dead_functions;
+mod one_call;
 mod returns;
 
 use call_graph::CallGraph;
 pub use dead_functions::remove_dead_functions;
+pub use one_call::inline_call;
 use rnir_ir::{
     Builder, Copier, Cursor, FunctionId, Inlining, LabelKind, Module, Op, Region, Value,
 };
