@@ -34,6 +34,9 @@ impl Hazards {
         let root = code.deref_root(address);
         match code.op(root) {
             Op::Variable(var) => self.of_variable(code.module(), var),
+            _ if code.modes(root) == Modes::GLOBAL => {
+                self.of_type(code.module(), code.pointee(root))
+            }
             // It may point into any variable of its modes.
             _ => {
                 let (module, modes) = (code.module(), code.modes(root));
@@ -68,7 +71,7 @@ impl Hazards {
     }
 }
 
-fn of_attributes(attributes: &Attributes) -> Qualifiers {
+pub(super) fn of_attributes(attributes: &Attributes) -> Qualifiers {
     let changes =
         attributes.built_in.is_some_and(|built_in| CHANGING_BUILT_INS.contains(&built_in));
     attributes.qualifiers & UNSTEADY

@@ -9,6 +9,7 @@ mod loops;
 mod memory;
 mod optimizer;
 mod phis;
+mod speculation;
 mod sweep;
 mod tree;
 mod vars;

@@ -5,9 +5,10 @@
 //!                                                                  %x = bcsel %c, %n, %a
 //! ```
 
-use rnir_ir::{AluOp, Builder, Cursor, Flags, Hint, Modes, Op, Src, Swizzle, Value};
+use rnir_ir::{AluOp, Builder, Cursor, Flags, Hint, Op, Src, Swizzle, Value};
 
 use crate::opt::arithmetic::Arithmetic;
+use crate::opt::speculation::can_speculate;
 use crate::opt::tree;
 
 /// The scalar operations in both arms that may run needlessly, to save a branch.
@@ -40,39 +41,14 @@ pub(in crate::opt) fn is_worthwhile(b: &Builder, branch: Value, arithmetic: &Ari
 /// What running an instruction needlessly costs, if that is safe.
 fn speculation_cost(b: &Builder, inst: Value) -> Option<u32> {
     match b.op(inst) {
-        Op::Jump(_)
-        | Op::Extract(_)
-        | Op::DerefStruct(_)
-        | Op::DerefArray
-        | Op::Alu(AluOp::Mov | AluOp::Vec, _) => Some(0),
-        Op::Alu(op, _) if op.can_speculate() => {
+        Op::Jump(_) => Some(0),
+        _ if !can_speculate(b.code(), inst) => None,
+        Op::Alu(AluOp::Mov | AluOp::Vec, _) => Some(0),
+        Op::Alu(..) => {
             let widest = b.srcs(inst).map(|src| b.module().scalar_count(b.src_type(src))).max();
             widest.max(Some(b.module().scalar_count(b.ty(inst))))
         }
-        Op::LOAD if is_always_readable(b, b.arg(inst, 0)) => Some(1),
-        _ => None,
-    }
-}
-
-/// Whether an address is at constant indices, in range, in an input or uniform that never changes.
-fn is_always_readable(b: &Builder, address: Value) -> bool {
-    match b.op(address) {
-        Op::Variable(var) => {
-            let variable = b.module().variable(var);
-            let is_descriptor_array =
-                variable.mode() == Modes::UBO && b.module().as_array(variable.ty()).is_some();
-            (Modes::INPUT | Modes::UBO | Modes::PUSH_CONSTANT).contains(variable.mode())
-                && !is_descriptor_array
-                && !variable.attributes.qualifiers.contains(rnir_ir::Qualifiers::VOLATILE)
-        }
-        Op::DerefStruct(_) => is_always_readable(b, b.arg(address, 0)),
-        Op::DerefArray => {
-            let (parent, index) = (b.arg(address, 0), b.module().as_u32(b.arg(address, 1)));
-            index.is_some()
-                && index < b.module().part_count(b.pointee(parent))
-                && is_always_readable(b, parent)
-        }
-        _ => false,
+        op => Some(u32::from(op == Op::LOAD)),
     }
 }
 

@@ -59,7 +59,7 @@ pub(super) struct Inliner {
 
 impl Inliner {
     pub fn run(&mut self, module: &mut Module, policy: Policy) -> Result<bool, PassError> {
-        if module.functions().all(|id| module.is_entry(id)) && module.entry_points.len() <= 8 {
+        if module.function_bound() == 1 && !module.entry_points.is_empty() {
             return Ok(false);
         }
         self.graph.build(module)?;

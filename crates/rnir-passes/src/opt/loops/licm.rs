@@ -4,10 +4,10 @@
 //! code that every iteration runs, so a rare branch is not paid for in advance. Convergent and
 //! guarded instructions have effects, and stay.
 
-use rnir_ir::{
-    Body, Builder, Code, Cursor, LabelKind, Modes, Module, Op, Region, Step, Value, ValueMap, Walk,
-};
+use rnir_ir::{Body, Builder, Cursor, LabelKind, Module, Op, Region, Step, Value, ValueMap, Walk};
 use smallvec::SmallVec;
+
+use crate::opt::speculation::can_speculate;
 
 /// Moves instructions whose arguments do not change in a loop to before it.
 pub fn licm(module: &mut Module) -> bool {
@@ -66,32 +66,5 @@ fn is_conditional(body: &Body, region: Region) -> bool {
             breaks(region) || !body.region_pair(branch).into_iter().any(breaks)
         }
         (kind, _) => kind == LabelKind::Case,
-    }
-}
-
-fn can_speculate(code: Code, inst: Value) -> bool {
-    match code.op(inst) {
-        Op::Alu(op, _) => op.can_speculate(),
-        Op::Construct | Op::Extract(_) | Op::Insert(_) => true,
-        Op::DerefStruct(_) | Op::DerefArray => is_fixed_uniform(code, inst),
-        Op::LOAD => is_fixed_uniform(code, code.arg(inst, 0)),
-        _ => false,
-    }
-}
-
-/// Whether an address is a known place in a block that nothing writes.
-fn is_fixed_uniform(code: Code, mut address: Value) -> bool {
-    loop {
-        match code.op(address) {
-            Op::DerefStruct(_) => {}
-            Op::DerefArray if code.module().as_bits(code.arg(address, 1)).is_some() => {}
-            // A descriptor in an array may be unbound as long as nothing reads it.
-            Op::Variable(_) => {
-                return code.modes(address).intersects(Modes::UBO | Modes::PUSH_CONSTANT)
-                    && code.module().as_struct(code.pointee(address)).is_some();
-            }
-            _ => return false,
-        }
-        address = code.arg(address, 0);
     }
 }

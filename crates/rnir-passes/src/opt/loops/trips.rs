@@ -78,6 +78,13 @@ impl<'a> Counters<'a> {
 
     fn compute(&self, value: Value, fuel: &mut u32) -> Option<Lanes> {
         let code = self.code;
+        // The continue region sees the body's values only through its phis.
+        if code.op(value) == Op::Phi(code.region_pair(self.construct)[1].label()) {
+            let mut sources = code.phi_sources(value);
+            let first = sources.next()?;
+            *fuel = fuel.checked_sub(1)?;
+            return sources.all(|other| other == first).then(|| self.compute(first, fuel))?;
+        }
         let Some(op) = code.op(value).alu() else {
             let counter = self.values.iter().find(|&&(phi, _)| phi == value);
             return counter.map(|&(_, lanes)| lanes).or_else(|| code.module().as_lanes(value));

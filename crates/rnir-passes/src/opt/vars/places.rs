@@ -31,6 +31,8 @@ pub(super) struct Place {
     first_part: u32,
     /// All its parts once one is addressed, and else 0.
     part_count: u32,
+    /// Its parts, and theirs.
+    descendants: u32,
     /// Whether it must stay in memory: it is indexed dynamically, or its address escapes.
     pub is_pinned: bool,
     /// Whether one of its parts, at any depth, is pinned.
@@ -122,15 +124,20 @@ impl Places {
         self.spans.resize(b.label_bound(), Span::default());
 
         let (mut walk, mut position, mut progress) = (Walk::new(b.root()), 0, false);
+        let mut most_jumps = 0;
         while let Some(step) = walk.step(b) {
             position += 2;
             match step {
                 Step::Enter(region) => {
                     self.spans[region.index()].start = position;
+                    most_jumps = most_jumps.max(b.jumps(region.label()).len());
                     self.escape_phi_entries(b, region.label());
                 }
                 Step::Leave(region) => self.spans[region.index()].end = position,
-                Step::Exit(construct) => self.spans[b.exit(construct).index()].end = position,
+                Step::Exit(construct) => {
+                    self.spans[b.exit(construct).index()].end = position;
+                    most_jumps = most_jumps.max(b.jumps(b.exit(construct)).len());
+                }
                 Step::Instruction(inst) if self.is_copy_of_ours(b, inst) => {
                     let (load, store) = copy_whole(b, inst);
                     self.visit(b, load, position);
@@ -140,7 +147,24 @@ impl Places {
                 Step::Instruction(inst) => self.visit(b, inst, position),
             }
         }
+        self.obey_limit(b, most_jumps);
         progress
+    }
+
+    /// Leaves every variable in memory if promotion could grow the code past the module's limit: an
+    /// access may become an instruction per part, and a place an argument of every jump to a label.
+    fn obey_limit(&mut self, b: &Builder, most_jumps: usize) {
+        let parts: u64 = self
+            .accesses
+            .iter()
+            .map(|access| u64::from(self[access.address.place].descendants))
+            .sum();
+        let arguments = (most_jumps * self.places.len()) as u64;
+        if parts + arguments / 16 > u64::from(b.module().limits.instructions) {
+            for position in 0..self.roots.len() {
+                self.escape(self.roots[position]);
+            }
+        }
     }
 
     pub fn len(&self) -> usize {
@@ -232,6 +256,7 @@ impl Places {
             parent,
             first_part: 0,
             part_count: 0,
+            descendants: 0,
             is_pinned: false,
             holds_pinned: false,
             escapes: false,
@@ -275,6 +300,11 @@ impl Places {
             }
             let place = &mut self.places[whole.index()];
             (place.first_part, place.part_count) = (first, count);
+            let mut next = Some(whole);
+            while let Some(place) = next.map(|id| &mut self.places[id.index()]) {
+                place.descendants += count;
+                next = place.parent.map(|(parent, _)| parent);
+            }
         }
         self[whole].parts().nth(index as usize)
     }
@@ -344,8 +374,7 @@ fn owns_privates(b: &Builder) -> bool {
     module.is_entry(b.function())
         && globals().any(|variable| variable.mode().intersects(Modes::PRIVATE | Modes::CONSTANT))
         && !globals().chain(b.locals().iter().map(|&var| module.variable(var))).any(holds_address)
-        && (module.functions().all(|id| module.is_entry(id))
-            || !b.walk(b.root()).any(runs_other_code))
+        && (module.functions().nth(1).is_none() || !b.walk(b.root()).any(runs_other_code))
 }
 
 /// Turns a copy without wildcards into one load and one store, and returns those.
