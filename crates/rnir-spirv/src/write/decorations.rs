@@ -122,9 +122,7 @@ impl ModuleWriter<'_> {
     pub(super) fn add_operand(&mut self, words: &mut Words, operand: Operand) {
         let word = match operand {
             Operand::Literal(word) => word,
-            Operand::Text(text) if self.module.text(text).contains('\0') => {
-                self.fail("a string has a zero byte in it")
-            }
+
             Operand::Text(text) => return add_string(words, self.module.text(text)),
             Operand::String(text) => self.string(text),
             Operand::Type(ty) => self.type_id(ty),

@@ -105,7 +105,7 @@ impl ModuleWriter<'_> {
             self.gather_interface(entry, position + 1);
             let function = self.function_id(entry.function);
             let mut words = Words::new();
-            add_string(&mut words, module.text(entry.name).split('\0').next().unwrap_or_default());
+            add_string(&mut words, module.text(entry.name));
             words.extend_from_slice(&self.usage.interface);
             self.sections.entry_points.add(Opcode::ENTRY_POINT, [entry.stage.0, function], &words);
             // Modes belong to the function, which several entry points may share.

@@ -63,6 +63,7 @@ pub(super) struct Features {
     pub is_built: bool,
     /// Whether the type is for loads, stores and conversions only: 8- and 16-bit integers, 16-bit floats.
     storage_only: [bool; 3],
+    has_storage_only: bool,
     pub uses_addresses: bool,
 }
 
@@ -81,6 +82,7 @@ impl Features {
             || declared.contains(&C::WORKGROUP_MEMORY_EXPLICIT_LAYOUT16_BIT_ACCESS_KHR);
         self.storage_only = [(stores_8, C::INT8), (stores_16, C::INT16), (stores_16, C::FLOAT16)]
             .map(|(stored, arithmetic)| stored && !declared.contains(&arithmetic));
+        self.has_storage_only = self.storage_only.contains(&true);
     }
 
     /// Whether a type has no constants, phis, bitcasts or parts, but only loads, stores and conversions.
@@ -95,7 +97,7 @@ impl Features {
 
     #[inline]
     pub fn has_storage_only(&self) -> bool {
-        self.storage_only != [false; 3]
+        self.has_storage_only
     }
 
     /// The type in which values of a scalar or vector type are moved about.

@@ -29,22 +29,28 @@ impl Section {
     pub fn add<const N: usize>(&mut self, opcode: Opcode, head: [u32; N], tail: &[u32]) {
         let count = 1 + N + tail.len();
         self.overflowed |= count > usize::from(u16::MAX);
-        self.words.reserve(count);
+
         self.words.push(first_word(opcode, count));
         self.words.extend_from_slice(&head);
-        // For a few words, a loop beats a call to `memcpy`.
-        self.words.extend(tail.iter().copied());
+        // Most tails are too short to be worth a call to `memcpy`.
+        match *tail {
+            [] => {}
+            [a] => self.words.push(a),
+            [a, b] => self.words.extend_from_slice(&[a, b]),
+            [a, b, c] => self.words.extend_from_slice(&[a, b, c]),
+            _ => self.words.extend_from_slice(tail),
+        }
     }
 
     /// Adds an instruction that ends in a string.
     pub fn add_text<const N: usize>(&mut self, opcode: Opcode, head: [u32; N], text: &str) {
-        let count = 1 + N + text.len() / 4 + 1;
-        if count > usize::from(u16::MAX) || text.as_bytes().contains(&0) {
-            // A string ends at its first zero, and a name that is cut short is still a name.
-            let end = text.find('\0').unwrap_or(text.len()).min(LONGEST_TEXT);
-            return self.add_text(opcode, head, &text[..text.floor_char_boundary(end)]);
-        }
-        self.words.push(first_word(opcode, count));
+        // A name that is cut short is still a name.
+        let text = if text.len() > LONGEST_TEXT {
+            &text[..text.floor_char_boundary(LONGEST_TEXT)]
+        } else {
+            text
+        };
+        self.words.push(first_word(opcode, 1 + N + text.len() / 4 + 1));
         self.words.extend_from_slice(&head);
         add_string(&mut self.words, text);
     }
@@ -69,7 +75,7 @@ impl DerefMut for Section {
 }
 
 #[inline]
-pub(super) fn first_word(opcode: Opcode, count: usize) -> u32 {
+fn first_word(opcode: Opcode, count: usize) -> u32 {
     (count as u32) << 16 | u32::from(opcode.0)
 }
 

@@ -105,6 +105,16 @@ impl ModuleWriter<'_> {
         Form { ty, twin: self.has_layout(ty) && self.forbids_layout(pointer.modes) }
     }
 
+    /// The type to make a new value in. Where variables hold a twin, that is where values mostly go.
+    #[inline]
+    pub(super) fn value_form(&self, ty: Type) -> Form {
+        let known = ty.index().map(|index| self.types.interned[index]);
+        Form {
+            ty,
+            twin: known.is_some_and(|known| known.ids[1] != 0 && known.has_layout == Some(true)),
+        }
+    }
+
     /// The type of a column, element or member. It is void if there is none.
     #[inline]
     pub(super) fn part_form(&mut self, whole: Form, index: u32) -> Form {
@@ -175,6 +185,7 @@ impl ModuleWriter<'_> {
         found
     }
 
+    #[inline(never)]
     fn declare_type(&mut self, form: Form) -> Id {
         let Some(index) = form.ty.index() else { return self.declare_number(form.ty) };
         // Twice, because a pointer's depth does not count a struct behind it.

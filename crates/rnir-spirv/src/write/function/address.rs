@@ -14,40 +14,36 @@ use crate::write::types::Form;
 const PATH_COST: usize = 6;
 
 impl FunctionWriter<'_, '_> {
-    /// Writes a deref or an extract where it stands, if that is shorter than leaving it to its uses.
+    /// Writes a deref or an extract where it stands, unless the longer paths through it can do without it.
+    #[inline]
     pub(super) fn path(&mut self, inst: Value) {
-        let slot = *self.plan.slot(inst);
-        let steps_aside = |value| self.code.op(value) == Op::DerefPtrAsArray;
-        let is_shared = match (slot.uses, slot.part_uses) {
-            // These do not merge, and a long run of them must not wait for one use.
-            _ if steps_aside(inst) && steps_aside(self.arg(inst, 0).value) => true,
-            (0 | 1, 0) | (0, 1) => false,
-            (0, parts) => self
-                .unwritten_steps(inst)
-                .is_some_and(|steps| steps * usize::from(parts - 1) > PATH_COST),
+        let slot = self.plan.slot(inst);
+        let is_needed = match (slot.uses, slot.part_uses) {
+            _ if slot.is_below_wildcard => false,
+            (0, 0 | 1) => false,
+            (0, parts) => self.unwritten_steps(inst) * usize::from(parts - 1) > PATH_COST,
             _ => true,
         };
-        if is_shared {
+        if is_needed {
             let first_new = self.out.bound;
             let written = self.written(inst);
             self.bind(inst, written, first_new);
         }
     }
 
-    /// The derefs or extracts from the nearest written value to this one. There is no path through a wildcard.
-    fn unwritten_steps(&self, mut value: Value) -> Option<usize> {
-        let mut steps = 0;
-        while self.plan.slot(value).written.id == 0 {
-            match self.code.op(value) {
-                Op::DerefStruct(_) | Op::DerefArray | Op::DerefPtrAsArray | Op::Extract(_) => {
-                    steps += 1
-                }
-                Op::DerefWildcard => return None,
-                _ => break,
-            }
-            value = self.arg(value, 0).value;
-        }
-        Some(steps)
+    /// The derefs or extracts from the nearest written value to this one.
+    fn unwritten_steps(&self, value: Value) -> usize {
+        let is_step = |&value: &Value| {
+            self.plan.slot(value).written.id == 0
+                && matches!(
+                    self.code.op(value),
+                    Op::DerefStruct(_) | Op::DerefArray | Op::DerefPtrAsArray | Op::Extract(_)
+                )
+        };
+        std::iter::successors(Some(value), |&step| {
+            Some(self.plan.value(self.code.arg(step, 0))).filter(is_step)
+        })
+        .count()
     }
 
     /// An address, from the nearest one that is written.
@@ -67,7 +63,7 @@ impl FunctionWriter<'_, '_> {
             }
 
             steps.push(base);
-            base = self.arg(base, 0).value;
+            base = self.arg_value(base, 0);
         }
         let base = self.written(base);
         let mut operands = Words::new();
@@ -144,7 +140,7 @@ impl FunctionWriter<'_, '_> {
     }
 
     pub(super) fn texel_pointer(&mut self, inst: Value) {
-        let image = self.address(inst, self.arg(inst, 0).value).id;
+        let image = self.address(inst, self.arg_value(inst, 0)).id;
         let operands = [image, self.integer(self.arg(inst, 1)), self.integer(self.arg(inst, 2))];
         self.define(inst, Opcode::IMAGE_TEXEL_POINTER, self.code.result_type(inst), &operands);
     }

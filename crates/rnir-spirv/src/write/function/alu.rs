@@ -9,6 +9,16 @@ use super::{FunctionWriter, Reach, Written};
 use crate::write::Id;
 use crate::write::decorations::Subject;
 
+/// Whether an integer operand must have the sign of the result.
+#[inline]
+fn has_result_type(op: AluOp, position: usize) -> bool {
+    match op {
+        AluOp::BitfieldInsert => position < 2,
+        AluOp::IbitfieldExtract | AluOp::UbitfieldExtract | AluOp::BitfieldReverse => position == 0,
+        _ => false,
+    }
+}
+
 impl FunctionWriter<'_, '_> {
     /// A source of an ALU instruction, resolved.
     #[inline]
@@ -38,7 +48,11 @@ impl FunctionWriter<'_, '_> {
             AluOp::Fmul if ty.is_vector() && self.scale(inst, swizzles, ty) => return,
             AluOp::VectorExtract | AluOp::VectorInsert => ty = self.out.features.movable(ty),
             AluOp::Iadd | AluOp::Isub | AluOp::Imul if self.low_half(inst, op) => return,
-            AluOp::F2f | AluOp::F2fRtne | AluOp::F2fRtz | AluOp::I2i | AluOp::U2u => {}
+            AluOp::F2f | AluOp::F2fRtne | AluOp::F2fRtz | AluOp::I2i | AluOp::U2u => {
+                if self.out.features.has_storage_only() && self.widen_whole(inst, op, ty) {
+                    return;
+                }
+            }
             _ if self.out.features.has_storage_only() => {
                 if self.convert_widened(inst, op, ty) {
                     return;
@@ -52,8 +66,15 @@ impl FunctionWriter<'_, '_> {
             _ => {}
         }
         for position in 0..count {
-            operands[2 + position] =
-                self.alu_operand(op, position, self.src(inst, swizzles, position), ty);
+            let source =
+                Src::new(self.code.arg(inst, position), self.module.swizzle(swizzles, position));
+            let at_hand = self.at_hand(source, |base| match op.operand_class(position) {
+                AluClass::Float => base == BaseType::Float,
+                AluClass::Int => base != BaseType::Float && !has_result_type(op, position),
+                class => class == AluClass::Bool,
+            });
+            operands[2 + position] = at_hand
+                .unwrap_or_else(|| self.alu_operand(op, position, self.plan.resolve(source), ty));
         }
         let on_bools = || self.code.ty(self.code.arg(inst, 0)).bits() == 1;
         let (opcode, start) = match op.spirv() {
@@ -85,18 +106,11 @@ impl FunctionWriter<'_, '_> {
         }
     }
 
-    #[inline]
+    #[inline(never)]
     fn alu_operand(&mut self, op: AluOp, position: usize, src: Src, result: Type) -> Id {
-        let has_result_type = match op {
-            AluOp::BitfieldInsert => position < 2,
-            AluOp::IbitfieldExtract | AluOp::UbitfieldExtract | AluOp::BitfieldReverse => {
-                position == 0
-            }
-            _ => false,
-        };
         match op.operand_class(position) {
             AluClass::Float => self.number(src, BaseType::Float),
-            AluClass::Int if has_result_type => self.typed(src, result),
+            AluClass::Int if has_result_type(op, position) => self.typed(src, result),
             AluClass::Int | AluClass::Bool => self.integer(src),
             AluClass::Signed => self.number(src, BaseType::Int),
             AluClass::Unsigned => self.number(src, BaseType::Uint),
@@ -148,6 +162,32 @@ impl FunctionWriter<'_, '_> {
             [self.typed(vector, ty), self.typed(scalar.then(Swizzle::single(0)), ty.component())];
         let id = self.define(inst, Opcode::VECTOR_TIMES_SCALAR, ty, &operands);
         self.mark_arithmetic(inst, AluOp::Fmul, id);
+        true
+    }
+
+    /// Widens components of a storage-only vector, which has no parts, by widening all of it.
+    fn widen_whole(&mut self, inst: Value, op: AluOp, ty: Type) -> bool {
+        let (source, features) = (self.plan.resolve(self.code.src(inst, 0)), &self.out.features);
+        let (narrow, is_float) =
+            (self.plan.slot(source.value).written, |ty: Type| ty.base() == BaseType::Float);
+        let (from, AluSpirv::Core(opcode)) = (narrow.form.ty, op.spirv()) else { return false };
+        let fits =
+            features.is_storage_only(from) && ty.bits() >= 32 && is_float(from) == is_float(ty);
+        if !fits
+            || source.swizzle.is_identity(from.components())
+            || narrow.id == 0
+            || from.is_scalar()
+        {
+            return false;
+        }
+        let wide =
+            self.glue(Opcode(opcode), ty.with_components(from.components()), &[narrow.id]).id;
+        let operands: SmallVec<[u32; 6]> =
+            [wide, wide].into_iter().chain(source.swizzle.iter()).collect();
+        match source.swizzle.len() {
+            1 => self.define(inst, Opcode::COMPOSITE_EXTRACT, ty, &operands[1..]),
+            _ => self.define(inst, Opcode::VECTOR_SHUFFLE, ty, &operands),
+        };
         true
     }
 

@@ -204,7 +204,12 @@ impl FunctionWriter<'_, '_> {
 
     pub(super) fn phi_form(&mut self, phi: Value) -> Form {
         let ty = self.planned_type(phi);
-        self.out.features.movable(ty).into()
+        let slot = self.plan.slot_mut(phi);
+        // Kept from the first edge on, since a twin may be declared before the next.
+        if slot.written.form.ty.is_void() {
+            slot.written.form = self.out.value_form(self.out.features.movable(ty));
+        }
+        slot.written.form
     }
 
     /// Gives a label its id, in every word that waits for it too.

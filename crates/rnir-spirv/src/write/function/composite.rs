@@ -19,7 +19,7 @@ impl FunctionWriter<'_, '_> {
             && self.plan.slot(whole).written.id == 0
         {
             operands.push(index);
-            whole = self.arg(whole, 0).value;
+            whole = self.arg_value(whole, 0);
         }
         let whole = self.written(whole);
         let form =
@@ -31,7 +31,7 @@ impl FunctionWriter<'_, '_> {
     }
 
     pub(super) fn construct(&mut self, inst: Value) {
-        let form = Form::from(self.code.result_type(inst));
+        let form = self.out.value_form(self.code.result_type(inst));
         let mut parts = Words::new();
         for position in 0..self.code.arg_count(inst) {
             let part_form = self.out.part_form(form, position as u32);

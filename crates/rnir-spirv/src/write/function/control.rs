@@ -233,7 +233,7 @@ impl FunctionWriter<'_, '_> {
             match self.code.op(inst) {
                 Op::Jump(label) => return Some((label, Sources::Jump(inst))),
                 Op::Alu(AluOp::Mov | AluOp::Vec, _) if self.plan.is_view(inst) => {}
-                Op::Extract(_) if slot.uses.saturating_add(slot.part_uses) <= 1 => {}
+                Op::Extract(_) if slot.uses == 0 && slot.part_uses <= 1 => {}
                 _ if is_handle_glue(self.code, inst) => {}
                 _ => return None,
             }
@@ -367,7 +367,7 @@ impl FunctionWriter<'_, '_> {
         };
         let default = cases.iter().copied().find(|&case| code.is_default_case(case));
         let direct =
-            default.and_then(breaks).or_else(|| cases.iter().find_map(|&case| breaks(case)));
+            default.and_then(breaks).or_else(|| cases.iter().rev().find_map(|&case| breaks(case)));
         let is_direct = |case: Region| {
             direct.zip(breaks(case)).is_some_and(|((_, first), (_, jump))| {
                 (0..code.arg_count(jump))

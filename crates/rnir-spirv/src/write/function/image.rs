@@ -37,11 +37,11 @@ impl FunctionWriter<'_, '_> {
         let address = match self.code.op(value) {
             Op::Intrinsic(Intrinsic::SampledImage, _) => {
                 let id =
-                    self.combine(self.arg(value, 0).value, self.arg(value, 1).value, non_uniform);
+                    self.combine(self.arg_value(value, 0), self.arg_value(value, 1), non_uniform);
                 return Written::new(id, self.code.result_type(value));
             }
             Op::Intrinsic(Intrinsic::ImageOf, _) => return self.bare_image(value, non_uniform),
-            _ if is_handle_glue(self.code, value) => self.arg(value, 0).value,
+            _ if is_handle_glue(self.code, value) => self.arg_value(value, 0),
             _ if self.module.as_pointer(self.code.ty(value)).is_some() => value,
             _ => {
                 let written = self.written(value);
@@ -79,7 +79,7 @@ impl FunctionWriter<'_, '_> {
             self.code.op(value).intrinsic()
         {
             non_uniform |= self.code.flags(value).contains(Flags::NON_UNIFORM);
-            value = self.arg(value, 0).value;
+            value = self.arg_value(value, 0);
         }
         let handle = self.handle(value, non_uniform);
         let TypeKind::SampledImage(image) = self.module.kind(handle.form.ty) else { return handle };

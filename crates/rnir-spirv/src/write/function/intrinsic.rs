@@ -70,7 +70,7 @@ impl FunctionWriter<'_, '_> {
 
     fn interpolate(&mut self, inst: Value, instruction: Glsl) {
         self.out.require(Capability::INTERPOLATION_FUNCTION);
-        let input = self.written(self.arg(inst, 0).value);
+        let input = self.written(self.arg_value(inst, 0));
         let mut words = Words::from_slice(&[self.out.glsl(), instruction.0, input.id]);
         match instruction {
             Glsl::INTERPOLATE_AT_SAMPLE => words.push(self.integer(self.arg(inst, 1))),
@@ -87,7 +87,7 @@ impl FunctionWriter<'_, '_> {
         // Before SPIR-V 1.5, a broadcast takes only a constant.
         if intrinsic == Intrinsic::ReadInvocation
             && self.out.minor_version < 5
-            && !self.arg(inst, 1).value.is_constant()
+            && !self.arg_value(inst, 1).is_constant()
         {
             opcode = Opcode::GROUP_NON_UNIFORM_SHUFFLE;
         }

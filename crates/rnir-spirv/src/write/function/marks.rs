@@ -1,8 +1,9 @@
 //! What is attached to an instruction: its name, its source line, and its flags as decorations.
 
 use rnir_ir::spv::{Capability, Decoration, Dim, ExecutionMode, Opcode, fp_fast_math_mode};
-use rnir_ir::{AluClass, AluOp, Flags, Location, Modes, Operand, Slot, Value};
+use rnir_ir::{AluClass, AluOp, Flags, Location, Modes, Operand, Slot, TypeKind, Value};
 
+use super::plan::is_handle;
 use super::{FunctionWriter, Written};
 use crate::write::Id;
 use crate::write::decorations::Subject;
@@ -37,6 +38,7 @@ impl FunctionWriter<'_, '_> {
         }
     }
 
+    #[inline(never)]
     fn change_line(&mut self) {
         let Location { file, line, column, .. } = self.module.location(self.location);
         let wanted =
@@ -64,8 +66,17 @@ impl FunctionWriter<'_, '_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn mark(&mut self, inst: Value, id: Id) {
+        if self.code.flags(inst).intersects(Flags::RELAXED_PRECISION | Flags::NON_UNIFORM)
+            || self.code.value_name(inst).is_some()
+        {
+            self.write_marks(inst, id);
+        }
+    }
+
+    #[inline(never)]
+    fn write_marks(&mut self, inst: Value, id: Id) {
         let mut flags = self.code.flags(inst);
         if flags.contains(Flags::NON_UNIFORM) && self.marks_its_address(inst) {
             flags -= Flags::NON_UNIFORM;
@@ -73,12 +84,13 @@ impl FunctionWriter<'_, '_> {
         self.mark_result(inst, id, flags);
     }
 
-    /// Whether the NonUniform of an instruction has gone to the address of the numbers that it reads.
+    /// Whether the NonUniform of an instruction is that of the address that it reads, and not of its result.
     fn marks_its_address(&self, inst: Value) -> bool {
         let reads = self.code.op(inst).intrinsic().is_some_and(|op| op.result() == Slot::Pointee);
+        let ty = self.code.result_type(inst);
         reads
-            && self.code.result_type(inst).index().is_none()
-            && self.arg(inst, 0).value.is_instruction()
+            && !is_handle(self.module, ty)
+            && !matches!(self.module.kind(ty), TypeKind::Generic(_))
     }
 
     #[inline]
@@ -126,9 +138,16 @@ impl FunctionWriter<'_, '_> {
     }
 
     /// Decorates an ALU instruction with its float restrictions and its promises not to wrap.
-    #[inline]
+    #[inline(always)]
     pub(super) fn mark_arithmetic(&mut self, inst: Value, op: AluOp, id: Id) {
         let flags = self.code.flags(inst);
+        if !flags.is_empty() || self.has_fast_math_modes {
+            self.write_arithmetic_marks(inst, op, id, flags);
+        }
+    }
+
+    #[inline(never)]
+    fn write_arithmetic_marks(&mut self, inst: Value, op: AluOp, id: Id, flags: Flags) {
         if flags.intersects(Flags::NO_SIGNED_WRAP | Flags::NO_UNSIGNED_WRAP) {
             self.mark_wrapping(op, id, flags);
         }

@@ -133,7 +133,7 @@ impl FunctionWriter<'_, '_> {
         if is_handle_glue(self.code, inst) {
             return;
         }
-        let address = self.address(inst, self.arg(inst, 0).value);
+        let address = self.address(inst, self.arg_value(inst, 0));
         let pointee = self.pointee(address, |this| this.code.result_type(inst).into());
         let place = self.place(inst, address, pointee, DESTINATION);
         let loaded = self.load_from(place);
@@ -141,7 +141,7 @@ impl FunctionWriter<'_, '_> {
     }
 
     pub(super) fn store(&mut self, inst: Value) {
-        let (address, value) = (self.address(inst, self.arg(inst, 0).value), self.arg(inst, 1));
+        let (address, value) = (self.address(inst, self.arg_value(inst, 0)), self.arg(inst, 1));
         let pointee = self.pointee(address, |this| this.own_form(value));
         let place = self.place(inst, address, pointee, DESTINATION);
         let (mask, width) = (self.code.index(inst, Index::WriteMask), value.swizzle.len());
@@ -201,13 +201,13 @@ impl FunctionWriter<'_, '_> {
     /// The address above the first wildcard, and the steps from there.
     fn split_at_wildcard(&mut self, inst: Value, position: usize) -> (Written, Vec<Step>) {
         let mut chain = SmallVec::<[Value; 8]>::new();
-        let (mut at, mut below) = (self.arg(inst, position).value, 0);
+        let (mut at, mut below) = (self.arg_value(inst, position), 0);
         while matches!(self.code.op(at), Op::DerefStruct(_) | Op::DerefArray | Op::DerefWildcard) {
             chain.push(at);
             if self.code.op(at) == Op::DerefWildcard {
                 below = chain.len();
             }
-            at = self.arg(at, 0).value;
+            at = self.arg_value(at, 0);
         }
         let base = self.address(inst, chain.get(below).copied().unwrap_or(at));
         let steps = chain[..below].iter().rev().map(|&step| match self.code.op(step) {
@@ -273,17 +273,17 @@ impl FunctionWriter<'_, '_> {
     }
 
     pub(super) fn array_length(&mut self, inst: Value) {
-        let array = self.arg(inst, 0).value;
+        let array = self.arg_value(inst, 0);
         let Op::DerefStruct(member) = self.code.op(array) else {
             self.out.fail("`array_length` is given an array that is no member of a block");
             return;
         };
-        let block = self.address(inst, self.arg(array, 0).value);
+        let block = self.address(inst, self.arg_value(array, 0));
         self.define(inst, Opcode::ARRAY_LENGTH, Type::U32, &[block.id, member]);
     }
 
     pub(super) fn atomic(&mut self, inst: Value, intrinsic: Intrinsic) {
-        let address = self.address(inst, self.arg(inst, 0).value);
+        let address = self.address(inst, self.arg_value(inst, 0));
         let ty = self.pointee(address, |this| match intrinsic {
             Intrinsic::DerefAtomicStore => this.own_form(this.arg(inst, 1)),
             _ => this.code.result_type(inst).into(),

@@ -209,7 +209,7 @@ impl FunctionWriter<'_, '_> {
     }
 
     /// Writes an instruction with a result.
-    #[inline]
+    #[inline(always)]
     fn emit(&mut self, opcode: Opcode, form: impl Into<Form>, operands: &[u32]) -> Written {
         let form = form.into();
         let type_id = self.out.type_id(form);
@@ -217,7 +217,7 @@ impl FunctionWriter<'_, '_> {
     }
 
     /// As [`emit`](Self::emit), for a type that the IR may not have.
-    #[inline]
+    #[inline(never)]
     fn emit_as(&mut self, opcode: Opcode, type_id: Id, operands: &[u32]) -> Id {
         self.write_line();
         let id = self.out.new_id();

@@ -84,7 +84,7 @@ impl Plan {
         }
     }
 
-    #[inline]
+    #[inline(never)]
     fn charge(&mut self, family: u32, casts: [u32; 3]) {
         let root = self.root(family);
         let sums = &mut self.families[root].casts;
@@ -94,7 +94,7 @@ impl Plan {
 
 impl Planner<'_> {
     /// Notes what a use wants. One cast serves all that want the same.
-    #[inline]
+    #[inline(always)]
     pub fn demand(&mut self, value: Value, want: Want) {
         if !value.is_instruction() {
             return;
@@ -174,16 +174,18 @@ impl Planner<'_> {
 
 impl FunctionWriter<'_, '_> {
     /// The type that the plan gives the result of an instruction or phi.
-    #[inline]
+    #[inline(always)]
     pub(super) fn planned_type(&mut self, inst: Value) -> Type {
-        let (hint, slot) = (self.code.result_type(inst), self.plan.slot(inst));
-        match slot.base {
-            Some(base) if base == hint.base() || !hint.is_numeric() => hint,
-            base => {
-                let base = base.unwrap_or_else(|| self.family_base(inst, hint));
-                Type::try_vector(base, hint.bits(), hint.components()).unwrap_or(hint)
-            }
+        let hint = self.code.result_type(inst);
+        if self.plan.slot(inst).base == Some(hint.base()) { hint } else { self.retyped(inst, hint) }
+    }
+
+    fn retyped(&mut self, inst: Value, hint: Type) -> Type {
+        if !hint.is_numeric() {
+            return hint;
         }
+        let base = self.plan.slot(inst).base.unwrap_or_else(|| self.family_base(inst, hint));
+        Type::try_vector(base, hint.bits(), hint.components()).unwrap_or(hint)
     }
 
     fn family_base(&mut self, inst: Value, shape: Type) -> BaseType {

@@ -17,6 +17,29 @@ impl FunctionWriter<'_, '_> {
         self.plan.whole(self.code, self.code.arg(inst, position))
     }
 
+    /// An argument that is no number, and so has no swizzle.
+    #[inline]
+    pub(super) fn arg_value(&self, inst: Value, position: usize) -> Value {
+        self.plan.value(self.code.arg(inst, position))
+    }
+
+    /// A source, resolved or not, if it is a written value or one of its components, and `fits` its base type.
+    #[inline(always)]
+    pub(super) fn at_hand(&mut self, src: Src, fits: impl FnOnce(BaseType) -> bool) -> Option<Id> {
+        let Written { id, form: Form { ty, .. } } = self.plan.slot(src.value).written;
+        if id == 0 || !fits(ty.base()) || self.out.features.has_storage_only() {
+            return None;
+        }
+        let (width, lane) = (ty.components(), src.swizzle.get(0));
+        match src.swizzle.len() {
+            1 if lane >= width => None,
+            0 => Some(id),
+            1 if width == 1 => Some(id),
+            1 => Some(self.glue(Opcode::COMPOSITE_EXTRACT, ty.component(), &[id, lane]).id),
+            _ => src.swizzle.is_identity(width).then_some(id),
+        }
+    }
+
     /// A whole value, in the type that it happens to have.
     #[inline]
     pub(super) fn written(&mut self, value: Value) -> Written {
@@ -118,8 +141,21 @@ impl FunctionWriter<'_, '_> {
 
     fn adapt(&mut self, src: Src, form: Form) -> Id {
         let ty = form.ty;
+        if ty.is_scalar()
+            && ty.bits() == self.plan.slot(src.value).written.form.ty.bits()
+            && let Some(id) = self.at_hand(src, |base| base == ty.base())
+        {
+            return id;
+        }
         match self.module.as_constant(src.value) {
             Some(_) if !ty.is_numeric() => return self.out.constant(src.value, form),
+            Some(Constant::Bits(lanes))
+                if ty.is_scalar()
+                    && !self.out.features.has_storage_only()
+                    && ty.bits() == self.module.constant_type(src.value).bits() =>
+            {
+                return self.out.scalar(ty, lanes[src.swizzle.get(0) as usize]);
+            }
             Some(Constant::Bits(lanes)) => {
                 let mut picked = [0; 16];
                 picked

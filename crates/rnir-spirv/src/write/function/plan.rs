@@ -1,8 +1,8 @@
 //! The first walk through a function: which values are only other values, and how each is used.
 
 use rnir_ir::{
-    AluClass, AluOp, BaseType, Code, Flags, Function, Intrinsic, Label, LabelKind, Op, Region, Src,
-    Step, Swizzle, Swizzles, Tex, TexOp, TexSrc, Type, TypeKind, Value,
+    AluClass, AluOp, BaseType, Code, Flags, Function, Intrinsic, Label, LabelKind, Modes, Module,
+    Op, Region, Src, Step, Swizzle, Swizzles, Tex, TexOp, TexSrc, Type, TypeKind, Value,
 };
 use smallvec::SmallVec;
 
@@ -31,6 +31,8 @@ pub(super) struct Slot {
     pub part_uses: u8,
     /// Whether it is an address that may pick another resource in each invocation.
     pub is_non_uniform: bool,
+    /// Whether it is an address that stands for many, which only a copy can expand.
+    pub is_below_wildcard: bool,
 }
 
 /// The plan for one function.
@@ -46,6 +48,8 @@ pub(super) struct Plan {
     pub codes: rustc_hash::FxHashMap<Value, Written>,
 }
 
+const RESOURCES: Modes = Modes::UNIFORM.union(Modes::UBO).union(Modes::SSBO);
+
 const NOTHING: Slot = Slot {
     written: Written { id: 0, form: crate::write::types::Form { ty: Type::VOID, twin: false } },
     view: 0,
@@ -56,6 +60,7 @@ const NOTHING: Slot = Slot {
     uses: 0,
     part_uses: 0,
     is_non_uniform: false,
+    is_below_wildcard: false,
 };
 
 impl Plan {
@@ -77,11 +82,25 @@ impl Plan {
     }
 
     /// A source with any view replaced by what it shows.
-    #[inline]
+    #[inline(always)]
     pub fn resolve(&self, src: Src) -> Src {
         match self.slot(src.value).view {
             0 => src,
-            view => self.views[view as usize - 1].then(src.swizzle),
+            view => self.through(view, src.swizzle),
+        }
+    }
+
+    #[inline(never)]
+    fn through(&self, view: u32, swizzle: Swizzle) -> Src {
+        self.views[view as usize - 1].then(swizzle)
+    }
+
+    /// The value that a view shows, or else the value itself.
+    #[inline]
+    pub fn value(&self, value: Value) -> Value {
+        match self.slot(value).view {
+            0 => value,
+            view => self.views[view as usize - 1].value,
         }
     }
 
@@ -139,18 +158,22 @@ impl Plan {
     }
 }
 
+#[inline]
+pub(super) fn is_handle(module: &Module, ty: Type) -> bool {
+    ty.index().is_some()
+        && matches!(
+            module.kind(ty),
+            TypeKind::Image(_) | TypeKind::Sampler | TypeKind::SampledImage(_)
+        )
+}
+
 /// Whether a value is an image or sampler that SPIR-V wants made anew in the block of each use.
 pub(super) fn is_handle_glue(code: Code, value: Value) -> bool {
     match code.op(value) {
         Op::Intrinsic(Intrinsic::SampledImage | Intrinsic::ImageOf, _) => true,
         Op::LOAD => {
-            let is_handle = || {
-                let kind = code.module().kind(code.result_type(value));
-                matches!(kind, TypeKind::Image(_) | TypeKind::Sampler | TypeKind::SampledImage(_))
-            };
-            code.result_type(value).index().is_some()
-                && is_handle()
-                && code.modes(code.arg(value, 0)) == rnir_ir::Modes::UNIFORM
+            is_handle(code.module(), code.result_type(value))
+                && code.modes(code.arg(value, 0)) == Modes::UNIFORM
         }
         _ => false,
     }
@@ -191,7 +214,7 @@ impl Planner<'_> {
     }
 
     /// Counts a use of a resolved source.
-    #[inline]
+    #[inline(always)]
     pub fn count(&mut self, src: Src) {
         let Some(index) = src.value.index() else { return };
         let slot = &mut self.plan.slots[index];
@@ -203,7 +226,7 @@ impl Planner<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn read(&mut self, src: Src, want: Want) {
         self.count(src);
         self.demand(src.value, want);
@@ -211,23 +234,45 @@ impl Planner<'_> {
 
     #[inline]
     fn read_arg(&mut self, inst: Value, position: usize, want: Want) {
-        self.read(self.arg(inst, position), want);
+        let value = self.code.arg(inst, position);
+        if self.plan.is_view(value) {
+            self.read(self.plan.whole(self.code, value), want);
+        } else if value.is_instruction() {
+            self.read(Src::new(value, Swizzle::NONE), want);
+        }
     }
 
-    fn reach_through(&mut self, inst: Value) {
-        let parent = self.arg(inst, 0).value;
+    /// Counts a use of the first argument for one of its parts, and returns that argument.
+    #[inline]
+    fn reach_through(&mut self, inst: Value) -> Value {
+        let parent = self.plan.value(self.code.arg(inst, 0));
         if parent.is_instruction() {
             let slot = self.plan.slot_mut(parent);
             slot.part_uses = slot.part_uses.saturating_add(1);
         }
+        parent
     }
 
-    /// NonUniform must reach the last address of a chain, wherever in it the mark is.
-    fn inherit_non_uniform(&mut self, deref: Value) {
+    fn deref(&mut self, inst: Value, op: Op) {
         let code = self.code;
+        let parent = self.reach_through(inst);
         let is_marked = |value| code.flags(value).contains(Flags::NON_UNIFORM);
-        self.plan.slot_mut(deref).is_non_uniform = is_marked(deref)
-            || code.args(deref).any(|arg| is_marked(arg) || self.plan.slot(arg).is_non_uniform);
+        // NonUniform must reach the last address of a chain, wherever in it the mark is.
+        let mut is_non_uniform =
+            is_marked(inst) || is_marked(parent) && code.op(parent) != Op::LOAD;
+        if op == Op::DerefArray {
+            self.read_arg(inst, 1, Want::Integer);
+            // The mark of a load is that of its address.
+            let index = code.arg(inst, 1);
+            is_non_uniform |= is_marked(index)
+                && code.op(index).alu().is_some()
+                && parent.as_var().is_some()
+                && RESOURCES.contains(code.modes(parent));
+        }
+        let above = *self.plan.slot(parent);
+        let slot = self.plan.slot_mut(inst);
+        slot.is_non_uniform = is_non_uniform || above.is_non_uniform;
+        slot.is_below_wildcard = op == Op::DerefWildcard || above.is_below_wildcard;
     }
 
     fn phis(&mut self, label: Label) {
@@ -261,14 +306,8 @@ impl Planner<'_> {
         match code.op(inst) {
             Op::Alu(op, swizzles) => return self.alu(inst, op, swizzles),
             Op::Tex(id) => return self.texture(inst, module.tex(id)),
-            Op::DerefStruct(_) | Op::DerefWildcard => {
-                self.reach_through(inst);
-                self.inherit_non_uniform(inst);
-            }
-            Op::DerefArray => {
-                self.reach_through(inst);
-                self.read_arg(inst, 1, Want::Integer);
-                self.inherit_non_uniform(inst);
+            op @ (Op::DerefStruct(_) | Op::DerefArray | Op::DerefWildcard) => {
+                return self.deref(inst, op);
             }
             Op::Extract(index) => {
                 self.reach_through(inst);
@@ -390,8 +429,12 @@ impl Planner<'_> {
             | AluOp::BitfieldReverse => 0..1,
             _ => 0..0,
         };
-        for position in (0..count).filter(|position| !carried.contains(position)) {
-            self.read(src(self.plan, position), Want::of(op.operand_class(position)));
+        for position in 0..count {
+            let value = code.arg(inst, position);
+            if value.is_instruction() && !carried.contains(&position) {
+                let source = Src::new(value, code.module().swizzle(swizzles, position));
+                self.read(self.plan.resolve(source), Want::of(op.operand_class(position)));
+            }
         }
         let base = match op.result_class() {
             AluClass::Any if op != AluOp::Bitcast => {

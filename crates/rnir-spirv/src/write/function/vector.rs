@@ -48,8 +48,8 @@ impl Lane {
 /// A way to make a vector.
 #[derive(Clone, Copy)]
 enum Recipe {
-    /// Construct it from scalars and from runs of components.
-    Construct,
+    /// Construct it from pieces of these lengths: scalars, and runs of one vector's components.
+    Construct([u8; 4]),
     /// Insert into this vector the lanes that it does not have in place.
     Insert(Value),
     /// Shuffle two vectors, which may be one, and insert the lanes that neither has.
@@ -106,6 +106,18 @@ impl FunctionWriter<'_, '_> {
     }
 
     pub(super) fn swizzled_lanes(&mut self, src: Src, ty: Type) -> Id {
+        let (width, count) = (self.width(src.value), src.swizzle.len() as usize);
+        if src.value.is_instruction() && count <= 4 && src.swizzle.iter().all(|lane| lane < width) {
+            let mut operands = [self.vector_in(src.value, ty); 6];
+            if width == 1 {
+                return self.glue(Opcode::COMPOSITE_CONSTRUCT, ty, &operands[..count]).id;
+            }
+            operands[2..]
+                .iter_mut()
+                .zip(src.swizzle.iter())
+                .for_each(|(operand, lane)| *operand = lane);
+            return self.glue(Opcode::VECTOR_SHUFFLE, ty, &operands[..2 + count]).id;
+        }
         let lanes: SmallVec<[Src; 4]> =
             src.swizzle.iter().map(|lane| Src::component(src.value, lane)).collect();
         self.gather(&lanes, ty)
@@ -122,9 +134,11 @@ impl FunctionWriter<'_, '_> {
         let lanes = &lanes[..sources.len()];
         let id = if lanes.iter().all(|lane| matches!(lane, Lane::Undefined | Lane::Known(..))) {
             self.known_lanes(lanes, ty)
+        } else if !lanes.iter().any(|lane| matches!(lane, Lane::Part(..))) {
+            self.construct_vector(lanes, &[1; 4][..lanes.len()], ty)
         } else {
             match self.cheapest_recipe(lanes) {
-                Recipe::Construct => self.construct_vector(lanes, ty),
+                Recipe::Construct(lengths) => self.construct_vector(lanes, &lengths, ty),
                 Recipe::Insert(base) => {
                     let id = self.vector_in(base, ty);
                     self.insert_lanes(id, lanes, ty, |position, lane| {
@@ -173,93 +187,96 @@ impl FunctionWriter<'_, '_> {
 
     fn cheapest_recipe(&self, lanes: &[Lane]) -> Recipe {
         let count = lanes.len() as u32;
-        let mut sources = SmallVec::<[Source; 4]>::new();
-        for source in lanes.iter().filter_map(|lane| lane.source()) {
-            if !sources.contains(&source) {
-                sources.push(source);
+        // Sets of lanes are bit masks: those that are defined, and those that each source has.
+        let (mut costs, mut defined) = ([0; 4], 0u32);
+        let mut sources = SmallVec::<[(Source, u32); 4]>::new();
+        for (position, &lane) in lanes.iter().enumerate() {
+            costs[position] = self.scalar_cost(lane);
+            defined |= u32::from(lane != Lane::Undefined) << position;
+            let Some(source) = lane.source() else { continue };
+            match sources.iter_mut().find(|(known, _)| *known == source) {
+                Some((_, mask)) => *mask |= 1 << position,
+                None => sources.push((source, 1 << position)),
             }
         }
-        if sources.iter().all(|&source| source == Source::Known) {
-            return Recipe::Construct;
-        }
-        let mut costs = [0; 4];
-        costs.iter_mut().zip(lanes).for_each(|(cost, &lane)| *cost = self.scalar_cost(lane));
-        let inserts = |is_there: &dyn Fn(u32, Lane) -> bool| -> u32 {
-            let missing = (0..)
-                .zip(lanes)
-                .filter(|&(position, &lane)| lane != Lane::Undefined && !is_there(position, lane));
-            missing.map(|(position, _)| INSERT + costs[position as usize]).sum()
+        let inserts = |present: u32| -> u32 {
+            (0..4)
+                .map(|position| ((defined & !present) >> position & 1) * (INSERT + costs[position]))
+                .sum()
         };
 
-        let pieces = self.pieces(lanes).map(|(_, cost)| 1 + cost).sum::<u32>();
-        let mut best = (CONSTRUCT + pieces, Recipe::Construct);
+        let mut best = self.construction(lanes, costs);
         let mut consider = |cost, recipe| {
             if cost < best.0 {
                 best = (cost, recipe);
             }
         };
-        for (position, &first) in sources.iter().enumerate() {
+        for (position, &(first, first_mask)) in sources.iter().enumerate() {
             if let Source::Vector(base) = first
                 && self.width(base) == count
             {
-                consider(
-                    inserts(&|position, lane| lane == Lane::Part(base, position)),
-                    Recipe::Insert(base),
-                );
+                let in_place = (0..)
+                    .zip(lanes)
+                    .map(|(at, &lane)| u32::from(lane == Lane::Part(base, at)) << at);
+                consider(inserts(in_place.sum()), Recipe::Insert(base));
             }
-            for &second in &sources[position..] {
-                let pair = [Some(first), Some(second)];
-                let constant = if pair.contains(&Some(Source::Known)) { CONSTRUCT + 2 } else { 0 };
-                let rest = inserts(&|_, lane| pair.contains(&lane.source()));
-                consider(SHUFFLE + count + constant + rest, Recipe::Shuffle(first, second));
+            for &(second, second_mask) in &sources[position..] {
+                let constant = if first == Source::Known || second == Source::Known {
+                    CONSTRUCT + 2
+                } else {
+                    0
+                };
+                consider(
+                    SHUFFLE + count + constant + inserts(first_mask | second_mask),
+                    Recipe::Shuffle(first, second),
+                );
             }
         }
         best.1
     }
 
-    /// Splits lanes into the operands of a constructor, each with the words that it takes to make.
-    fn pieces<'l>(&self, mut lanes: &'l [Lane]) -> impl Iterator<Item = (&'l [Lane], u32)> {
-        let all = lanes.len();
-        std::iter::from_fn(move || {
-            let &first = lanes.first()?;
-            let (mut length, mut cost) = (1, self.scalar_cost(first));
+    /// The best split of lanes into the operands of a constructor, and its words. `costs` are those of the lanes as scalars.
+    fn construction(&self, lanes: &[Lane], costs: [u32; 4]) -> (u32, Recipe) {
+        let (mut total, mut lengths, mut start) = (CONSTRUCT, [0; 4], 0);
+        for piece in &mut lengths {
+            let Some(&first) = lanes.get(start) else { break };
+            let (mut length, mut cost) = (1, costs[start]);
             if let Lane::Part(vector, _) = first {
-                let is_ours = |lane: &&Lane| lane.source() == Some(Source::Vector(vector));
-                let run = &lanes[..lanes.iter().take_while(is_ours).count().min(all - 1)];
-                let width = self.width(vector) as usize;
-                let apart = |(position, lane): (usize, &Lane)| {
-                    if run[..position].contains(lane) { 1 } else { 1 + self.scalar_cost(*lane) }
-                };
-                if run.get(..width).is_some_and(|whole| is_in_order(whole, vector)) {
+                // A constructor takes at least two operands.
+                let rest = lanes[start..].iter().take(lanes.len() - 1);
+                let run = rest.take_while(|lane| lane.source() == first.source()).count();
+                let (width, shuffled) = (self.width(vector) as usize, SHUFFLE + run as u32);
+                if width <= run && is_in_order(&lanes[start..start + width], vector) {
                     (length, cost) = (width, 0);
-                } else if 1 + SHUFFLE + (run.len() as u32) < run.iter().enumerate().map(apart).sum()
+                } else if 1 + shuffled < costs[start..start + run].iter().map(|cost| 1 + cost).sum()
                 {
-                    (length, cost) = (run.len(), SHUFFLE + run.len() as u32);
+                    (length, cost) = (run, shuffled);
                 }
             }
-            Some((lanes.split_off(..length)?, cost))
-        })
+            (*piece, start, total) = (length as u8, start + length, total + 1 + cost);
+        }
+        (total, Recipe::Construct(lengths))
     }
 
-    fn construct_vector(&mut self, lanes: &[Lane], ty: Type) -> Id {
-        let pieces: SmallVec<[&[Lane]; 4]> = self.pieces(lanes).map(|(piece, _)| piece).collect();
-        let mut ids = [0; 4];
-        for (id, &piece) in ids.iter_mut().zip(&pieces) {
-            *id = match *piece {
+    fn construct_vector(&mut self, mut lanes: &[Lane], lengths: &[u8], ty: Type) -> Id {
+        let (mut ids, mut count, scalar) = ([0; 4], 0, ty.component());
+        for piece in lengths.iter().map_while(|&length| lanes.split_off(..usize::from(length))) {
+            let length = piece.len() as u32;
+            ids[count] = match *piece {
+                [] => break,
                 [Lane::Part(vector, _), _, ..]
-                    if piece.len() as u32 == self.width(vector) && is_in_order(piece, vector) =>
+                    if length == self.width(vector) && is_in_order(piece, vector) =>
                 {
                     self.vector_in(vector, ty)
                 }
-                [Lane::Part(vector, _), _, ..] => self.shuffle(
-                    [Source::Vector(vector); 2],
-                    piece,
-                    ty.with_components(piece.len() as u32),
-                ),
-                _ => self.scalar_lane(piece[0], ty.component()),
+                [Lane::Part(vector, _), _, ..] => {
+                    self.shuffle([Source::Vector(vector); 2], piece, ty.with_components(length))
+                }
+                [lane, ..] => self.scalar_lane(lane, scalar),
             };
+            count += 1;
         }
-        self.glue(Opcode::COMPOSITE_CONSTRUCT, ty, &ids[..pieces.len()]).id
+        self.glue(Opcode::COMPOSITE_CONSTRUCT, ty, &ids[..count]).id
     }
 
     fn scalar_lane(&mut self, lane: Lane, ty: Type) -> Id {
