@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::arg::{Form, Literal};
 use super::{Arg, Builder};
 use crate::alu::for_each_alu_op;
-use crate::{AluClass, AluOp, BaseType, Flags, Lanes, Src, Swizzle, Type, Value};
+use crate::{AluClass, AluOp, BaseType, Flags, Lanes, Op, Src, Swizzle, Type, Value};
 
 macro_rules! methods {
     ($($(#[$doc:meta])* $number:literal $variant:ident $name:ident
@@ -128,6 +128,21 @@ impl Builder<'_> {
         let op = self.module.alu_op(op, srcs.iter().map(|src| src.swizzle));
         let args: SmallVec<[Value; 4]> = srcs.iter().map(|src| src.value).collect();
         self.rewrite(inst, op, &args);
+    }
+
+    /// Changes one source of an ALU instruction.
+    #[inline]
+    #[track_caller]
+    pub fn set_src(&mut self, inst: Value, position: usize, src: Src) {
+        let Op::Alu(op, swizzles) = self.op(inst) else { panic!("expected an ALU instruction") };
+        if let Some(swizzles) = swizzles.with(position, src.swizzle) {
+            self.set_op(inst, Op::Alu(op, swizzles));
+            self.set_arg(inst, position, src.value);
+        } else {
+            let mut srcs: SmallVec<[Src; 4]> = self.srcs(inst).collect();
+            srcs[position] = src;
+            self.rewrite_alu(inst, op, &srcs);
+        }
     }
 
     /// An ALU source as a value: itself if it is unswizzled, and else a `mov`.

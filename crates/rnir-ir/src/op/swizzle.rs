@@ -101,6 +101,14 @@ impl Swizzle {
         ty.try_with_components(self.len).filter(|_| is_inside)
     }
 
+    /// Its 12 bits in [`Swizzles`], if it fits there.
+    #[inline]
+    fn packed(self) -> Option<u64> {
+        let pairs = (self.nibbles | self.nibbles >> 2) & 0x0f0f;
+        (self.len <= 4 && self.nibbles & 0xcccc == 0)
+            .then_some((pairs | pairs >> 4) & 0xff | u64::from(self.len) << 8)
+    }
+
     #[inline]
     const fn clipped(nibbles: u64, len: u32) -> Self {
         assert!(len <= 16, "a swizzle has at most 16 components");
@@ -175,6 +183,14 @@ impl Hash for Swizzles {
 const WIDE: u64 = 1 << 47;
 
 impl Swizzles {
+    /// These swizzles with another for one source, unless either needs the module's table.
+    #[inline]
+    pub(crate) fn with(self, source: usize, swizzle: Swizzle) -> Option<Self> {
+        let (bits, shift) = (self.bits(), 12 * source);
+        let field = swizzle.packed().filter(|_| bits & WIDE == 0)?;
+        Some(Self::from_bits(bits & !(0x7ff << shift) | field << shift))
+    }
+
     /// Whether it is a number in its module's table, and so means nothing in another.
     #[inline]
     pub(crate) fn is_wide(self) -> bool {
@@ -200,12 +216,11 @@ impl Module {
     #[inline(always)]
     pub fn alu_op(&mut self, op: AluOp, swizzles: impl Iterator<Item = Swizzle> + Clone) -> Op {
         let mut packed = 0;
-        for (position, Swizzle { nibbles, len }) in swizzles.clone().enumerate() {
-            if position >= 4 || len > 4 || nibbles & 0xcccc != 0 {
+        for (position, swizzle) in swizzles.clone().enumerate() {
+            let Some(field) = swizzle.packed().filter(|_| position < 4) else {
                 return Op::Alu(op, self.wide_swizzles(swizzles));
-            }
-            let pairs = (nibbles | nibbles >> 2) & 0x0f0f;
-            packed |= ((pairs | pairs >> 4) & 0xff | u64::from(len) << 8) << (12 * position);
+            };
+            packed |= field << (12 * position);
         }
         Op::Alu(op, Swizzles::from_bits(packed))
     }

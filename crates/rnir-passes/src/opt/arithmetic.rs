@@ -11,23 +11,32 @@ pub(crate) struct Arithmetic {
     pub has_float_modes: bool,
 }
 
-const STORAGE_16: [Capability; 4] =
-    [Capability(4433), Capability(4434), Capability(4435), Capability(4436)];
-const STORAGE_8: [Capability; 3] = [Capability(4448), Capability(4449), Capability(4450)];
-const WORKGROUP_8: Capability = Capability(4429);
-const WORKGROUP_16: Capability = Capability(4430);
-
 impl Arithmetic {
     pub fn of(module: &Module) -> Self {
-        let has = |capability: &Capability| module.target.capabilities.contains(capability);
-        let stores_8 = STORAGE_8.iter().any(has) || has(&WORKGROUP_8);
-        let stores_16 = STORAGE_16.iter().any(has) || has(&WORKGROUP_16);
+        let (mut stores_8, mut stores_16, mut computes) = (false, false, [false; 3]);
+        for &capability in &module.target.capabilities {
+            match capability {
+                Capability::STORAGE_BUFFER8_BIT_ACCESS
+                | Capability::UNIFORM_AND_STORAGE_BUFFER8_BIT_ACCESS
+                | Capability::STORAGE_PUSH_CONSTANT8
+                | Capability::WORKGROUP_MEMORY_EXPLICIT_LAYOUT8_BIT_ACCESS_KHR => stores_8 = true,
+                Capability::STORAGE_BUFFER16_BIT_ACCESS
+                | Capability::UNIFORM_AND_STORAGE_BUFFER16_BIT_ACCESS
+                | Capability::STORAGE_PUSH_CONSTANT16
+                | Capability::STORAGE_INPUT_OUTPUT16
+                | Capability::WORKGROUP_MEMORY_EXPLICIT_LAYOUT16_BIT_ACCESS_KHR => stores_16 = true,
+                Capability::INT8 => computes[0] = true,
+                Capability::INT16 => computes[1] = true,
+                Capability::FLOAT16 => computes[2] = true,
+                _ => {}
+            }
+        }
         let mut modes = module.entry_points.iter().flat_map(|entry| &entry.modes);
         Self {
             storage_only: [
-                stores_8 && !has(&Capability::INT8),
-                stores_16 && !has(&Capability::INT16),
-                stores_16 && !has(&Capability::FLOAT16),
+                stores_8 && !computes[0],
+                stores_16 && !computes[1],
+                stores_16 && !computes[2],
             ],
             has_float_modes: modes.any(|found| {
                 [ExecutionMode::DENORM_FLUSH_TO_ZERO, ExecutionMode::ROUNDING_MODE_RTZ]

@@ -7,7 +7,12 @@ use smallvec::SmallVec;
 type Parts = SmallVec<[Value; 16]>;
 
 /// What an operation of any module comes to, if its arguments in this one settle it.
-pub(super) fn fold(module: &mut Module, ty: Type, operation: &Generic, args: &[Value]) -> Option<Value> {
+pub(super) fn fold(
+    module: &mut Module,
+    ty: Type,
+    operation: &Generic,
+    args: &[Value],
+) -> Option<Value> {
     let literals: SmallVec<[u32; 4]> = (operation.operands.iter())
         .filter_map(|operand| if let Operand::Literal(word) = *operand { Some(word) } else { None })
         .collect();

@@ -1,9 +1,9 @@
 //! Tests of the library as a whole.
 
-mod inspect;
 mod cache;
 mod call_serialized;
 mod copies;
+mod inspect;
 mod interp;
 mod link;
 mod optimize;

@@ -34,17 +34,6 @@ impl Sweep {
 
     fn simplify_alu(&mut self, b: &mut Builder, inst: Value, op: AluOp) -> Outcome {
         if self.steps.contains(Steps::COPIES) {
-            // A short cut for the commonest move: a component of a vector that was just put together.
-            if op == AluOp::Mov
-                && b.result_type(inst).is_scalar()
-                && b.op(b.arg(inst, 0)).alu() == Some(AluOp::Vec)
-            {
-                let lane = b.src(b.arg(inst, 0), b.src(inst, 0).swizzle.get(0) as usize);
-                if b.ty(lane.value).is_scalar() {
-                    keep_non_uniform(b, inst, lane.value);
-                    return Outcome::Becomes(lane.value);
-                }
-            }
             self.forward_sources(b, inst, op);
         }
         if self.steps.contains(Steps::FOLDING)
@@ -62,40 +51,26 @@ impl Sweep {
 
     #[inline]
     fn forward_sources(&mut self, b: &mut Builder, inst: Value, op: AluOp) {
-        let Op::Alu(_, swizzles) = b.op(inst) else { return };
-        let (module, args) = (b.module(), b.stored_args(inst));
-        let mut can_move = op.is_commutative() && args[0].is_constant();
-        for (position, &arg) in args.iter().enumerate() {
-            can_move |= match b.op(arg) {
-                Op::Alu(AluOp::Mov, _) => true,
-                // A vector that is read whole has been simplified itself.
-                Op::Alu(AluOp::Vec, _) | Op::Constant => {
-                    module.swizzle(swizzles, position) != b.whole(arg).swizzle
-                }
-                _ => false,
-            };
-        }
-        if can_move {
-            self.move_sources(b, inst, op);
-        }
-    }
-
-    fn move_sources(&mut self, b: &mut Builder, inst: Value, op: AluOp) {
-        let (mut srcs, mut changed) = (sources(b, inst), false);
-        for src in &mut srcs {
-            let origin = origin(b, *src);
-            if origin != *src {
+        let mut changed = false;
+        for position in 0..b.arg_count(inst) {
+            if let Some(origin) = origin(b, inst, position) {
                 self.ledger.add_uses(origin.value, 1);
-                (*src, changed) = (origin, true);
+                b.set_src(inst, position, origin);
+                changed = true;
             }
         }
-        let is_known = |src: Src| b.module().as_bits(src.value).is_some();
-        if op.is_commutative() && is_known(srcs[0]) && !is_known(srcs[1]) {
-            srcs.swap(0, 1);
+        let is_known = |value| b.module().as_bits(value).is_some();
+        if let [first, second, ..] = *b.stored_args(inst)
+            && is_known(first)
+            && op.is_commutative()
+            && !is_known(second)
+        {
+            let (first, second) = (b.src(inst, 0), b.src(inst, 1));
+            b.set_src(inst, 0, second);
+            b.set_src(inst, 1, first);
             changed = true;
         }
         if changed {
-            b.rewrite_alu(inst, op, &srcs);
             self.ledger.visit(b, inst, true);
             self.progress = true;
         }
@@ -125,15 +100,6 @@ impl Sweep {
     }
 }
 
-#[inline]
-fn sources(b: &Builder, inst: Value) -> Srcs {
-    let mut srcs = Srcs::new();
-    for position in 0..b.arg_count(inst) {
-        srcs.push(b.src(inst, position));
-    }
-    srcs
-}
-
 /// Replaces an instruction by a source, or turns it into a move of that.
 pub(super) fn become_src(b: &mut Builder, inst: Value, src: Src) -> Outcome {
     if src == b.whole(src.value) {
@@ -154,25 +120,34 @@ pub(super) fn become_move(b: &mut Builder, inst: Value, op: AluOp, srcs: &[Src])
     Outcome::Changed
 }
 
-/// Where the components of a source come from, if that is one value.
-fn origin(b: &mut Builder, src: Src) -> Src {
-    match b.op(src.value) {
+/// Where the components of a source come from, if that is one other value.
+#[inline(always)]
+fn origin(b: &mut Builder, inst: Value, position: usize) -> Option<Src> {
+    let value = b.stored_args(inst)[position];
+    let inner = match b.op(value) {
         Op::Alu(AluOp::Mov, _) => {
-            let inner = b.src(src.value, 0).then(src.swizzle);
-            keep_non_uniform(b, src.value, inner.value);
-            swizzle_constant(b, inner)
+            let inner = b.src(value, 0).then(b.src(inst, position).swizzle);
+            keep_non_uniform(b, value, inner.value);
+            inner
         }
-        Op::Alu(AluOp::Vec, _) if src.swizzle.len() == 1 => {
-            let lane = b.src(src.value, src.swizzle.get(0) as usize);
-            swizzle_constant(b, lane)
+        Op::Alu(AluOp::Vec, _) => match b.src(inst, position).swizzle {
+            lane if lane.len() == 1 => b.src(value, lane.get(0) as usize),
+            // A vector that is read whole has been simplified itself.
+            lanes if lanes.is_identity(b.result_type(value).components()) => return None,
+            lanes => common_source(
+                b,
+                &lanes.iter().map(|lane| b.src(value, lane as usize)).collect::<Srcs>(),
+            )?,
+        },
+        Op::Constant => {
+            let src = b.src(inst, position);
+            return (src != b.whole(value))
+                .then(|| swizzle_constant(b, src))
+                .filter(|&folded| folded != src);
         }
-        Op::Alu(AluOp::Vec, _) => {
-            let lanes: Srcs =
-                src.swizzle.iter().map(|lane| b.src(src.value, lane as usize)).collect();
-            common_source(b, &lanes).map_or(src, |common| swizzle_constant(b, common))
-        }
-        _ => swizzle_constant(b, src),
-    }
+        _ => return None,
+    };
+    Some(if inner.value.is_constant() { swizzle_constant(b, inner) } else { inner })
 }
 
 /// Scalars as one swizzled value, if they come from one value or are all known. Undefs fit any.
@@ -202,7 +177,6 @@ fn common_source(b: &mut Builder, lanes: &[Src]) -> Option<Src> {
 }
 
 /// A swizzled constant as a constant of its own. Other sources stay as they are.
-#[inline]
 fn swizzle_constant(b: &mut Builder, src: Src) -> Src {
     if !src.value.is_constant() || src == b.whole(src.value) {
         return src;
@@ -247,7 +221,7 @@ fn simplify_vec(b: &mut Builder, inst: Value) -> Outcome {
     {
         return Outcome::Stays;
     }
-    let lanes = sources(b, inst);
+    let lanes: Srcs = b.srcs(inst).collect();
     common_source(b, &lanes)
         .map_or(Outcome::Stays, |common| become_move(b, inst, AluOp::Mov, &[common]))
 }

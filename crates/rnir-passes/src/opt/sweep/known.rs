@@ -194,12 +194,13 @@ impl Memory {
 
     /// Logs what an instruction other than a plain load or store may write.
     pub fn apply_effects(&mut self, b: &Builder, inst: Value) {
-        let (modes, addresses) = written_by(b, inst);
-        if b.effects(inst).intersects(Effects::WRITES | Effects::KEEP) {
-            self.time += 1;
-            self.version = self.time;
-            self.clobber(modes);
+        if b.effects(inst).is_removable() {
+            return;
         }
+        let (modes, addresses) = written_by(b, inst);
+        self.time += 1;
+        self.version = self.time;
+        self.clobber(modes);
         for address in addresses {
             let class = self.class(b, address);
             self.log_write(b, address, class);
@@ -217,9 +218,11 @@ impl Memory {
     }
 
     fn clobber(&mut self, modes: Modes) {
-        modes.iter().for_each(|mode| {
-            self.clobbered[mode.bits().trailing_zeros() as usize % 32] = self.time
-        });
+        let mut bits = modes.bits();
+        while bits != 0 {
+            self.clobbered[bits.trailing_zeros() as usize] = self.time;
+            bits &= bits - 1;
+        }
     }
 
     fn has_survived(&mut self, b: &Builder, fact: &Fact, class: Class) -> bool {
@@ -261,7 +264,8 @@ impl Memory {
 
     fn gather_writes(&mut self, b: &Builder, construct: Value) -> LoopWrites {
         let mut found = LoopWrites::default();
-        for inst in b.regions(construct).iter().flat_map(|&region| b.walk(region)) {
+        let instructions = b.regions(construct).iter().flat_map(|&region| b.walk(region));
+        for inst in instructions.filter(|&inst| !b.effects(inst).is_removable()) {
             let (modes, addresses) = written_by(b, inst);
             found.modes |= modes;
             for address in addresses {

@@ -50,9 +50,8 @@ impl Sweep {
         let Some((target, class)) = self.track(b, inst) else { return Outcome::Stays };
         let fact = self.memory.recall(b, &self.scope, target.address, class);
         if let Some(fact) = &fact {
-            if let Some(srcs) =
-                target.lanes().map(|(lane, _)| fact.lanes[lane]).collect::<Option<Srcs>>()
-            {
+            if target.lanes().all(|(lane, _)| fact.lanes[lane].is_some()) {
+                let srcs: Srcs = target.lanes().filter_map(|(lane, _)| fact.lanes[lane]).collect();
                 return become_known(b, inst, &srcs);
             }
             if class == Class::ReadOnly {
