@@ -23,6 +23,7 @@ impl Object {
     pub const NOWHERE: Self = Self::Common(0);
     pub const SCRATCH: Self = Self::Private(0);
 
+    #[inline]
     pub fn address(self) -> u64 {
         let (tag, number) = match self {
             Self::Common(number) => (0, number),
@@ -35,6 +36,7 @@ impl Object {
     }
 
     /// The object and the offset of an address. The object need not exist.
+    #[inline]
     pub fn split(address: u64) -> (Self, u32) {
         let number = (address >> 32) as usize % (1 << NUMBER_BITS);
         let object = match address >> 32 >> NUMBER_BITS {
@@ -50,6 +52,7 @@ impl Object {
 }
 
 /// An address moved within its object. One that would leave the object's range points nowhere.
+#[inline]
 pub(crate) fn displace(address: u64, bytes: i64) -> u64 {
     let moved = address.wrapping_add_signed(bytes);
     if moved >> 32 == address >> 32 { moved } else { Object::NOWHERE.address() }

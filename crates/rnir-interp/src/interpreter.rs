@@ -51,7 +51,7 @@ pub struct Interpreter<'h> {
 
 impl<'h> Interpreter<'h> {
     /// The steps that a run may take unless [told otherwise](Self::step_limit).
-    pub const DEFAULT_STEP_LIMIT: u64 = 1 << 29;
+    pub const DEFAULT_STEP_LIMIT: u64 = 1 << 31;
 
     /// An interpreter without handlers.
     pub fn new() -> Self {

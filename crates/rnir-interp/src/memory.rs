@@ -51,27 +51,48 @@ impl Memory {
     }
 
     /// The scalar at an offset, if it is in bounds.
+    #[inline]
     pub fn read(&self, offset: u32, ty: Type) -> Option<Scalar> {
-        let range = offset as usize..offset as usize + scalar_size(ty) as usize;
-        let mut bytes = [0; 8];
-        bytes[..range.len()].copy_from_slice(self.bytes.get(range.clone())?);
-        let bits = u64::from_le_bytes(bytes);
-        Some(Scalar {
-            bits: if ty.bits() == 1 { (bits != 0).into() } else { bits },
-            undefined: self.undefined[range].iter().find_map(|&origin| origin),
-        })
+        let start = offset as usize;
+        match ty.bits() {
+            32 => self.read_sized::<4>(start),
+            64 => self.read_sized::<8>(start),
+            16 => self.read_sized::<2>(start),
+            8 => self.read_sized::<1>(start),
+            _ => self
+                .read_sized::<4>(start)
+                .map(|word| Scalar { bits: (word.bits != 0).into(), ..word }),
+        }
     }
 
     /// Writes a scalar, if it is in bounds.
+    #[inline]
     pub fn write(&mut self, offset: u32, ty: Type, scalar: Scalar) -> Option<()> {
-        let range = offset as usize..offset as usize + scalar_size(ty) as usize;
-        self.bytes
-            .get_mut(range.clone())?
-            .copy_from_slice(&scalar.bits.to_le_bytes()[..range.len()]);
-        self.undefined[range].fill(scalar.undefined);
+        let start = offset as usize;
+        match scalar_size(ty) {
+            4 => self.write_sized::<4>(start, scalar),
+            8 => self.write_sized::<8>(start, scalar),
+            2 => self.write_sized::<2>(start, scalar),
+            _ => self.write_sized::<1>(start, scalar),
+        }?;
         if let Some(written) = &mut self.written {
             written.insert(offset, ty);
         }
+        Some(())
+    }
+
+    #[inline]
+    fn read_sized<const N: usize>(&self, start: usize) -> Option<Scalar> {
+        let mut bytes = [0; 8];
+        bytes[..N].copy_from_slice(self.bytes.get(start..start + N)?);
+        let undefined = self.undefined.get(start..start + N)?.iter().find_map(|&origin| origin);
+        Some(Scalar { bits: u64::from_le_bytes(bytes), undefined })
+    }
+
+    #[inline]
+    fn write_sized<const N: usize>(&mut self, start: usize, scalar: Scalar) -> Option<()> {
+        self.bytes.get_mut(start..start + N)?.copy_from_slice(&scalar.bits.to_le_bytes()[..N]);
+        self.undefined.get_mut(start..start + N)?.fill(scalar.undefined);
         Some(())
     }
 

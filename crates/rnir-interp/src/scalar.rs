@@ -34,6 +34,7 @@ pub(crate) type Data = Vec<Scalar>;
 impl Scalar {
     pub const UNINITIALIZED: Self = Self::undefined(Origin::UNINITIALIZED);
 
+    #[inline]
     pub const fn new(bits: u64) -> Self {
         Self { bits, undefined: None }
     }
@@ -42,6 +43,7 @@ impl Scalar {
         Self { bits: 0, undefined: Some(origin) }
     }
 
+    #[inline]
     pub fn defined(self) -> Option<u64> {
         self.undefined.is_none().then_some(self.bits)
     }

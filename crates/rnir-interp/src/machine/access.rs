@@ -11,6 +11,7 @@ use crate::scalar::{Data, Scalar, all_after};
 use crate::{Binding, Cause, Error};
 
 /// An address moved by some bytes.
+#[inline]
 pub(super) fn moved(address: Scalar, bytes: i64) -> Scalar {
     Scalar { bits: displace(address.bits, bytes), ..address }
 }
@@ -96,7 +97,8 @@ impl Machine<'_, '_> {
             .ok_or_else(|| Error::Inputs(format!("no buffer was given for {binding}")))
     }
 
-    fn memory(&mut self, object: Object) -> Option<&mut Memory> {
+    #[inline]
+    pub(super) fn memory(&mut self, object: Object) -> Option<&mut Memory> {
         match object {
             Object::Common(number) => self.memories.get_mut(number),
             Object::Private(number) => self.this.memories.get_mut(number),

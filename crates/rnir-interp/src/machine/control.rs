@@ -1,9 +1,12 @@
 //! Runs one invocation through its control flow.
 
+use std::ops::{ControlFlow, Range};
+
 use rnir_ir::{FunctionId, Label, LabelKind, Op, Region, Value};
 
 use super::Machine;
 use crate::error::Consequence;
+use crate::program::{Decoded, Source};
 use crate::scalar::{Data, Scalar};
 use crate::{Cause, Error};
 
@@ -25,46 +28,84 @@ impl Machine<'_, '_> {
                     site: self.site(),
                 });
             }
-            let (code, at) = (self.this.plan.code, self.this.at);
-            match code.op(at) {
-                Op::If(_) => {
-                    let holds = self.decisive(self.scalar_arg(0), Consequence::Branch) != 0;
-                    self.enter_region(code.region_pair(at)[usize::from(!holds)]);
+            let slot = self.this.plan.slot(self.this.at);
+            let define = |machine: &mut Self, address| {
+                machine.this.registers[slot.registers.start] = address
+            };
+            let done = match slot.decoded {
+                Decoded::Load(ref load) => self.quick_load(load),
+                Decoded::Store(ref store) => self.quick_store(store),
+                Decoded::Member { parent, offset } => {
+                    self.quick_member(parent, offset).map(|address| define(self, address))
                 }
-                Op::Loop(_) => {
-                    self.this.path.extend([self.this.plan.slot(at).order, 0]);
-                    self.enter_region(code.region_pair(at)[0]);
+                Decoded::Element { parent, index, length, stride } => self
+                    .quick_element(parent, index, length, stride)
+                    .map(|address| define(self, address)),
+                Decoded::Alu(op, ty, ref sources) => {
+                    self.alu_instruction(op, ty, sources, slot.registers.clone());
+                    Some(())
                 }
-                Op::Switch(_) => {
-                    let selector = self.decisive(self.scalar_arg(0), Consequence::Branch);
-                    let cases = || code.regions(at).iter().copied();
-                    let case = cases().find(|&case| code.case_literals(case).contains(&selector));
-                    let default = || cases().find(|&case| code.is_default_case(case));
-                    self.enter_region(case.or_else(default).expect("a switch has a default"));
+                Decoded::Gather(ref sources) => {
+                    for (register, &source) in slot.registers.clone().zip(sources) {
+                        self.this.registers[register] = self.fetch(source);
+                    }
+                    Some(())
                 }
-                Op::Jump(label) => self.jump(label),
-                Op::Call(callee) => self.call(callee)?,
-                Op::Return if !self.this.calls.is_empty() => self.leave_function(),
-                op if op.is_terminator() => return self.finish(op).map(|()| Pause::Finished),
-                Op::Alu(op, _) => {
-                    self.alu_instruction(op);
-                    self.watch(at);
-                    self.advance();
+                Decoded::If { condition, arms } => {
+                    let holds = self.decisive(self.fetch(condition), Consequence::Branch) != 0;
+                    self.this.at = arms[usize::from(!holds)];
+                    continue;
                 }
-                op if self.needs_others(op) => return Ok(Pause::Waiting),
-                op => {
-                    let result = self.execute(op)?;
-                    self.define(at, &result);
-                    self.watch(at);
-                    self.advance();
+                Decoded::Jump { label, kind, target, ref args } => {
+                    self.jump(label, kind, args);
+                    self.this.at = target;
+                    continue;
                 }
+                Decoded::Meeting => return Ok(Pause::Waiting),
+                Decoded::Other => None,
+            };
+            if done.is_some() {
+                self.watch(self.this.at);
+                self.this.at = slot.next.expect("a region ends in a terminator");
+            } else if self.step()?.is_break() {
+                return Ok(Pause::Finished);
             }
         }
     }
 
+    /// Runs an instruction from the IR itself, and breaks if it ends the invocation.
+    #[inline(never)]
+    fn step(&mut self) -> Result<ControlFlow<()>, Error> {
+        let (code, at) = (self.this.plan.code, self.this.at);
+        match code.op(at) {
+            Op::Loop(_) => {
+                self.this.path.extend([self.this.plan.slot(at).order, 0]);
+                self.enter_region(code.region_pair(at)[0]);
+            }
+            Op::Switch(_) => {
+                let selector = self.decisive(self.scalar_arg(0), Consequence::Branch);
+                let cases = || code.regions(at).iter().copied();
+                let case = cases().find(|&case| code.case_literals(case).contains(&selector));
+                let default = || cases().find(|&case| code.is_default_case(case));
+                self.enter_region(case.or_else(default).expect("a switch has a default"));
+            }
+            Op::Call(callee) => self.call(callee)?,
+            Op::Return if !self.this.calls.is_empty() => self.leave_function(),
+            op if op.is_terminator() => return self.finish(op).map(ControlFlow::Break),
+            op => {
+                let result = self.execute(op)?;
+                self.define(at, &result);
+                self.watch(at);
+                self.advance();
+            }
+        }
+        Ok(ControlFlow::Continue(()))
+    }
+
+    #[inline]
     pub(super) fn advance(&mut self) {
         self.this.at =
-            self.this.plan.code.next(self.this.at).expect("a region ends in a terminator");
+            self.this.plan.slot(self.this.at).next.expect("a region ends in a terminator");
     }
 
     fn go_to(&mut self, region: Region) {
@@ -75,16 +116,19 @@ impl Machine<'_, '_> {
     fn enter_region(&mut self, region: Region) {
         let code = self.this.plan.code;
         let phis = code.body().phis(region.label());
+        self.go_to(region);
+        if phis.is_empty() {
+            return;
+        }
         let values: Data =
             phis.iter().flat_map(|&phi| self.value(code.arg(phi, 0))).copied().collect();
         self.distribute(phis.iter().copied(), &values);
-        self.go_to(region);
     }
 
-    fn jump(&mut self, label: Label) {
-        let (body, values) = (self.this.plan.code.body(), self.joined_args());
+    #[inline]
+    fn jump(&mut self, label: Label, kind: LabelKind, args: &[Range<Source>]) {
         let path = &mut self.this.path;
-        match body.label_kind(label) {
+        match kind {
             LabelKind::Body => {
                 let iteration = path.last_mut().expect("the jump is in its loop");
                 *iteration = iteration.wrapping_add(1);
@@ -92,13 +136,12 @@ impl Machine<'_, '_> {
             LabelKind::LoopExit => path.truncate(path.len() - 2),
             _ => {}
         }
-        self.distribute(body.phis(label).iter().copied(), &values);
-        match body.label_region(label) {
-            Some(region) => self.go_to(region),
-            None => {
-                self.this.at = body.owner(label).expect("an exit has a construct");
-                self.advance();
-            }
+        if !args.is_empty() {
+            let mut carried = std::mem::take(&mut self.carried);
+            carried.clear();
+            carried.extend(args.iter().cloned().flatten().map(|source| self.fetch(source)));
+            self.distribute(self.this.plan.code.body().phis(label).iter().copied(), &carried);
+            self.carried = carried;
         }
     }
 

@@ -13,7 +13,9 @@ impl Machine<'_, '_> {
     pub(super) fn intrinsic(&mut self, intrinsic: Intrinsic) -> Result<Data, Error> {
         use Intrinsic::*;
         let ty = self.result_type();
-        self.note_synchronization(intrinsic);
+        if self.settings.watches_races && !matches!(intrinsic, LoadDeref | StoreDeref) {
+            self.note_synchronization(intrinsic);
+        }
         let one = |scalar| Ok(vec![scalar]);
         match intrinsic {
             // With one sample per pixel, the centroid and every sample are at the centre.

@@ -1,6 +1,7 @@
 //! Starts the invocations of a draw or dispatch, and brings them together where they must meet.
 
-use std::mem::{replace, swap};
+use std::cmp::Ordering;
+use std::mem::{replace, swap, take};
 
 use rnir_ir::spv::{ExecutionMode, Scope};
 use rnir_ir::{FunctionId, Index, Intrinsic, Stage};
@@ -109,7 +110,7 @@ impl<'a> Machine<'a, '_> {
         self.seen.clear();
         self.accesses.forget_shared();
         self.reset(&self.program.storage.shared)?;
-        let mut waiting: Vec<Invocation<'a>> = Vec::new();
+        let mut waiting: Vec<Box<Invocation<'a>>> = Vec::new();
         for &seat in seats {
             self.start(function, seat)?;
             if self.resume()? == Pause::Waiting {
@@ -117,18 +118,12 @@ impl<'a> Machine<'a, '_> {
                     return Err(Error::TooLarge("the values and variables of one workgroup"));
                 }
                 self.outputs.steps += self.program.register_count as u64 / 256;
-                waiting.push(replace(&mut self.this, Invocation::new(self.program)));
+                waiting.push(replace(&mut self.this, Box::new(Invocation::new(self.program))));
             }
         }
         // Whoever is not at the earliest instruction has passed it by, so those there are complete.
-        while let Some(first) = waiting.iter().min_by(|a, b| a.position(a.at).cmp(b.position(b.at)))
-        {
-            let earliest: Vec<_> = first.position(first.at).collect();
-            let is_there = |invocation: &Invocation| {
-                invocation.position(invocation.at).eq(earliest.iter().copied())
-            };
-            let mut meeting: Vec<_> =
-                waiting.extract_if(.., |invocation| is_there(invocation)).collect();
+        while !waiting.is_empty() {
+            let mut meeting = take_earliest(&mut waiting);
             self.outputs.steps += waiting.len() as u64 / 8;
             self.meet(&mut meeting, waiting.is_empty())?;
             for mut invocation in meeting {
@@ -144,7 +139,7 @@ impl<'a> Machine<'a, '_> {
     }
 
     /// Runs the instruction that these invocations wait at, which are all that are left or not.
-    fn meet(&mut self, meeting: &mut [Invocation<'a>], are_all: bool) -> Result<(), Error> {
+    fn meet(&mut self, meeting: &mut [Box<Invocation<'a>>], are_all: bool) -> Result<(), Error> {
         swap(&mut self.this, &mut meeting[0]);
         let is_barrier = self.op().intrinsic() == Some(Intrinsic::ControlBarrier);
         if is_barrier {
@@ -196,6 +191,21 @@ impl<'a> Machine<'a, '_> {
         }
         Ok(())
     }
+}
+
+/// Takes out the invocations that wait at the earliest instruction, which is mostly all of them.
+fn take_earliest<'a>(waiting: &mut Vec<Box<Invocation<'a>>>) -> Vec<Box<Invocation<'a>>> {
+    let order = |a: &Invocation, b: &Invocation| match a.at == b.at && a.path.iter().eq(&b.path) {
+        true => Ordering::Equal,
+        false => a.position(a.at).cmp(b.position(b.at)),
+    };
+    if waiting.iter().all(|other| order(other, &waiting[0]).is_eq()) {
+        waiting.sort_by_key(|invocation| invocation.seat.lane);
+        return take(waiting);
+    }
+    waiting.sort_by(|a, b| order(a, b).then(a.seat.lane.cmp(&b.seat.lane)));
+    let count = waiting.partition_point(|other| order(other, &waiting[0]).is_eq());
+    waiting.drain(..count).collect()
 }
 
 /// The position of an invocation in a rectangle that is numbered quad by quad.

@@ -7,6 +7,7 @@ mod generic;
 mod intrinsic;
 mod launch;
 mod ports;
+mod quick;
 mod race;
 mod report;
 mod subgroup;
@@ -19,7 +20,7 @@ use rnir_ir::{Lanes, Op, Type, Value};
 use rustc_hash::FxHashMap;
 
 use crate::memory::Memory;
-use crate::program::{Plan, Program};
+use crate::program::{Plan, Program, Source};
 use crate::scalar::{Data, Origin, Scalar};
 use crate::{Binding, Cause, Error, Image, Inputs, Interpreter, Outputs, Site};
 use launch::Seat;
@@ -73,7 +74,7 @@ pub(crate) struct Machine<'a, 'h> {
     inputs: &'a Inputs,
     settings: &'a mut Interpreter<'h>,
     /// The invocation that runs now.
-    this: Invocation<'a>,
+    this: Box<Invocation<'a>>,
     /// By [`Object::Common`](crate::address::Object).
     memories: Vec<Memory>,
     /// By [`Object::Image`](crate::address::Object), sorted.
@@ -85,6 +86,8 @@ pub(crate) struct Machine<'a, 'h> {
     reports: Reports,
     /// Room for the sources of an ALU instruction.
     operands: Vec<Lanes>,
+    /// Room for the arguments of a jump.
+    carried: Data,
     outputs: Outputs,
 }
 
@@ -103,7 +106,7 @@ impl<'a, 'h> Machine<'a, 'h> {
             program,
             inputs,
             settings,
-            this: Invocation::new(program),
+            this: Box::new(Invocation::new(program)),
             memories,
             images: inputs.images.clone().into_iter().collect(),
             preamble: BTreeMap::new(),
@@ -111,6 +114,7 @@ impl<'a, 'h> Machine<'a, 'h> {
             accesses: race::Accesses::default(),
             reports: Reports::default(),
             operands: Vec::new(),
+            carried: Data::new(),
             outputs: Outputs::default(),
         }
     }
@@ -131,10 +135,16 @@ impl<'a, 'h> Machine<'a, 'h> {
         if value.is_instruction() {
             return &self.this.registers[self.this.plan.slot(value).registers.clone()];
         }
-        match value.as_var() {
-            Some(var) => std::slice::from_ref(self.program.storage.address(var)),
-            None => self.program.tables.constant(value),
-        }
+        self.program.fixed_value(value)
+    }
+
+    #[inline]
+    fn fetch(&self, source: Source) -> Scalar {
+        let registers = &self.this.registers;
+        registers
+            .get(source)
+            .copied()
+            .unwrap_or_else(|| self.program.fixed[source - registers.len()])
     }
 
     /// Gives an instruction, phi or parameter its value.
@@ -173,7 +183,13 @@ impl<'a, 'h> Machine<'a, 'h> {
 
     /// The scalars of all arguments in a row.
     fn joined_args(&self) -> Data {
-        self.this.plan.code.args(self.this.at).flat_map(|arg| self.value(arg)).copied().collect()
+        let mut joined = Data::new();
+        self.this
+            .plan
+            .code
+            .args(self.this.at)
+            .for_each(|arg| joined.extend_from_slice(self.value(arg)));
+        joined
     }
 
     fn index(&self, index: rnir_ir::Index) -> u32 {

@@ -64,18 +64,23 @@ impl Machine<'_, '_> {
     }
 
     /// The bits of a scalar that decides something, which is reported if it is undefined.
+    #[inline]
     pub(super) fn decisive(&mut self, scalar: Scalar, consequence: Consequence) -> u64 {
-        if let Some(origin) = self.located(scalar).undefined {
+        if let Some(origin) = scalar.undefined.and_then(|_| self.located(scalar).undefined) {
             self.reports.add(origin, consequence);
         }
         scalar.bits
     }
 
     /// Compares a value just defined with what it was for the rest of the subgroup at this point.
+    #[inline]
     pub(super) fn watch(&mut self, value: Value) {
-        if !self.settings.watches_divergence || self.value(value).is_empty() {
-            return;
+        if self.settings.watches_divergence && !self.value(value).is_empty() {
+            self.compare_with_subgroup(value);
         }
+    }
+
+    fn compare_with_subgroup(&mut self, value: Value) {
         let subgroup = self.this.seat.lane / self.inputs.subgroup_size;
         let position = self.this.position(value).chain([subgroup]).collect();
         let ours = self.value(value).to_vec();

@@ -1,7 +1,7 @@
 //! Instructions that need other invocations: barriers, derivatives and subgroup operations.
 
 use rnir_ir::spv::GroupOperation;
-use rnir_ir::{AluOp, Effects, Index, Intrinsic, Op, Type, float_to_bits};
+use rnir_ir::{AluOp, Index, Intrinsic, Op, Type, float_to_bits};
 
 use super::Machine;
 use crate::scalar::{Data, Scalar, all_after, first_undefined};
@@ -33,18 +33,6 @@ impl<'s> Subgroup<'s> {
 }
 
 impl Machine<'_, '_> {
-    pub(super) fn needs_others(&self, op: Op) -> bool {
-        use Intrinsic::*;
-        match op {
-            // The neighbours' inputs are known without waiting for them.
-            Op::Intrinsic(InterpDerefAtCentroid | InterpDerefAtSample | InterpDerefAtOffset, _)
-            | Op::Intrinsic(LoadBarycentricAtSample | LoadBarycentricAtOffset, _) => false,
-            Op::Intrinsic(intrinsic, _) => intrinsic.effects().contains(Effects::CONVERGENT),
-            Op::Tex(id) => self.program.module.tex(id).effects().contains(Effects::CONVERGENT),
-            _ => false,
-        }
-    }
-
     pub(super) fn cooperate(&mut self, group: Subgroup) -> Result<Data, Error> {
         use Intrinsic::*;
         let intrinsic = match self.op() {

@@ -1,9 +1,12 @@
 //! Instructions that an invocation runs alone: the dispatch, arithmetic and composites.
 
-use rnir_ir::{AluClass, AluOp, Flags, Lanes, Op, Src, Swizzle, Type, float_from_bits};
+use std::ops::Range;
+
+use rnir_ir::{AluClass, AluOp, Flags, Lanes, Op, Type, float_from_bits};
 
 use super::Machine;
 use crate::interpreter::Floats;
+use crate::program::Source;
 use crate::scalar::{Data, Scalar, all_after, alu};
 use crate::seed::scramble;
 use crate::{Cause, Error};
@@ -52,46 +55,41 @@ impl Machine<'_, '_> {
     }
 
     /// Runs an ALU instruction. Most of a run is spent here, on operands that are all defined.
-    pub(super) fn alu_instruction(&mut self, op: AluOp) {
-        let (plan, at, ty) = (self.this.plan, self.this.at, self.result_type());
-        let (mut operands, mut is_defined) = (std::mem::take(&mut self.operands), true);
-        operands.clear();
-        for src in plan.code.srcs(at) {
-            let scalars =
-                self.swizzled(src).inspect(|scalar| is_defined &= scalar.undefined.is_none());
-            operands.push(Lanes::new(plan.code.src_type(src), scalars.map(|scalar| scalar.bits)));
+    pub(super) fn alu_instruction(
+        &mut self,
+        op: AluOp,
+        ty: Type,
+        sources: &[(Type, Box<[Source]>)],
+        registers: Range<usize>,
+    ) {
+        let mut is_defined = true;
+        self.operands.resize(sources.len().max(self.operands.len()), Lanes::zero(ty));
+        for (position, (ty, scalars)) in sources.iter().enumerate() {
+            self.operands[position] = Lanes::zero(*ty);
+            for (lane, &source) in scalars.iter().enumerate() {
+                let scalar = self.fetch(source);
+                is_defined &= scalar.undefined.is_none();
+                self.operands[position].set(lane, scalar.bits);
+            }
         }
-        let evaluated = is_defined.then(|| op.evaluate(ty, &operands).defined()).flatten();
-        self.operands = operands;
-        let registers = plan.slot(at).registers.clone();
-        if let Some(lanes) = evaluated {
-            let scalars = self.this.registers[registers.clone()].iter_mut().zip(lanes.as_slice());
-            scalars.for_each(|(scalar, &bits)| *scalar = Scalar::new(bits));
+        let evaluated = op.evaluate(ty, &self.operands[..sources.len()]);
+        if is_defined && evaluated.undefined == 0 {
+            let scalars = self.this.registers[registers.clone()].iter_mut().enumerate();
+            scalars.for_each(|(lane, scalar)| *scalar = Scalar::new(evaluated.value.get(lane)));
         } else {
-            let sources: Vec<(Type, Data)> = plan
-                .code
-                .srcs(at)
-                .map(|src| (plan.code.src_type(src), self.swizzled(src).collect()))
-                .collect();
-            let sources: Vec<_> = sources.iter().map(|(ty, scalars)| (*ty, &scalars[..])).collect();
+            let fetched =
+                |scalars: &[Source]| scalars.iter().map(|&source| self.fetch(source)).collect();
+            let data: Vec<Data> = sources.iter().map(|(_, scalars)| fetched(scalars)).collect();
+            let sources: Vec<_> =
+                sources.iter().zip(&data).map(|((ty, _), data)| (*ty, &data[..])).collect();
             let result = self.alu(op, ty, &sources);
-            self.define(at, &result);
+            self.define(self.this.at, &result);
         }
         if self.settings.floats != Floats::Exact && op.result_class() == AluClass::Float {
             for register in registers {
                 self.this.registers[register] = self.loosened(self.this.registers[register]);
             }
         }
-    }
-
-    fn swizzled(&self, src: Src) -> impl Iterator<Item = Scalar> {
-        let whole = self.value(src.value);
-        let swizzle = if src.swizzle.is_empty() {
-            Swizzle::identity(whole.len() as u32)
-        } else {
-            src.swizzle
-        };
-        swizzle.iter().map(|component| whole[component as usize])
     }
 
     /// Does to a float result what Vulkan lets a driver do.

@@ -157,12 +157,29 @@ impl Tables<'_> {
 
     /// Visits the address and the type of each scalar in what is stored at an address, with
     /// `runtime_length` elements in a runtime array. Pointers and handles count as scalars.
+    #[inline]
     pub fn visit(
         &self,
         stored: Stored,
         address: u64,
         runtime_length: u32,
-        visit: &mut dyn FnMut(u64, Type),
+        visit: &mut impl FnMut(u64, Type),
+    ) {
+        if !stored.ty.is_numeric() {
+            return self.visit_parts(stored, address, runtime_length, visit);
+        }
+        let (component, stride) = (stored.ty.component(), i64::from(self.stride(stored)));
+        for lane in 0..stored.ty.components() {
+            visit(displace(address, i64::from(lane) * stride), component);
+        }
+    }
+
+    fn visit_parts(
+        &self,
+        stored: Stored,
+        address: u64,
+        runtime_length: u32,
+        mut visit: &mut dyn FnMut(u64, Type),
     ) {
         let count = match (self.length(stored.ty), self.module.as_array(stored.ty)) {
             (_, Some(array)) if self.scalars(array.element) == 0 => 0,
@@ -173,7 +190,7 @@ impl Tables<'_> {
         };
         for index in 0..count {
             let (part, offset) = self.part(stored, index.into());
-            self.visit(part, displace(address, offset), runtime_length, visit);
+            self.visit(part, displace(address, offset), runtime_length, &mut visit);
         }
     }
 }

@@ -1,6 +1,7 @@
 //! All that is known before a run starts: layouts, constants, addresses and registers.
 
 mod constant;
+mod decode;
 mod interface;
 mod layout;
 mod storage;
@@ -8,12 +9,14 @@ mod storage;
 use std::ops::Range;
 
 pub(crate) use constant::Tables;
+pub(crate) use decode::{Decoded, Source, Transfer};
 pub(crate) use interface::Terminal;
 pub(crate) use layout::{HANDLE_SIZE, Majorness, Stored, as_number};
 use rnir_ir::spv::ExecutionMode;
 use rnir_ir::{Code, EntryPoint, FunctionId, Module, Op, Operand, Stage, Value};
 pub(crate) use storage::{Allocation, Storage};
 
+use crate::scalar::{Data, Scalar};
 use crate::{Error, Inputs};
 
 /// A bound on the scalars of the constants, and of the invocations that are under way together.
@@ -29,6 +32,9 @@ pub(crate) struct Slot {
     pub order: u32,
     /// For an address, how the matrices behind it are stored.
     pub majorness: Majorness,
+    pub decoded: Decoded,
+    /// The instruction after it in its region.
+    pub next: Option<Value>,
 }
 
 /// A function that the entry point may call.
@@ -40,6 +46,7 @@ pub(crate) struct Plan<'m> {
 }
 
 impl Plan<'_> {
+    #[inline]
     pub fn slot(&self, value: Value) -> &Slot {
         &self.slots[value.index().expect("constants and variables have no slots")]
     }
@@ -61,6 +68,8 @@ pub(crate) struct Program<'m> {
     /// The invocations of one workgroup, patch or primitive, along each axis.
     pub group_size: [u32; 3],
     pub register_count: usize,
+    /// The scalars that are [sources](Source) and in no register.
+    pub fixed: Data,
     plans: Vec<Option<Plan<'m>>>,
 }
 
@@ -76,8 +85,16 @@ impl<'m> Program<'m> {
         let storage = Storage::new(&tables, entry, inputs)?;
         let group_size = group_size(&mut tables, entry)?;
         let plans = (0..module.function_bound()).map(|_| None).collect();
-        let mut program =
-            Self { module, entry, tables, storage, group_size, register_count: 0, plans };
+        let mut program = Self {
+            module,
+            entry,
+            tables,
+            storage,
+            group_size,
+            register_count: 0,
+            fixed: Data::new(),
+            plans,
+        };
         let mut pending = vec![entry.function];
         pending.extend(module.function(entry.function).preamble);
         while let Some(id) = pending.pop() {
@@ -89,7 +106,30 @@ impl<'m> Program<'m> {
         if program.storage.common_bytes > MAX_SCALARS || program.invocation_size() > MAX_SCALARS {
             return Err(Error::TooLarge("its values and variables"));
         }
+        program.decode();
         Ok(program)
+    }
+
+    /// The scalars of a constant, or of a variable's address.
+    pub fn fixed_value(&self, value: Value) -> &[Scalar] {
+        match value.as_var() {
+            Some(var) => std::slice::from_ref(self.storage.address(var)),
+            None => self.tables.constant(value),
+        }
+    }
+
+    fn decode(&mut self) {
+        let mut plans = std::mem::take(&mut self.plans);
+        let mut decoder = decode::Decoder::new(self);
+        for plan in plans.iter_mut().flatten() {
+            let body = plan.code.body();
+            for (inst, index) in
+                body.walk(body.root()).filter_map(|inst| Some((inst, inst.index()?)))
+            {
+                plan.slots[index].decoded = decoder.decode(plan, inst);
+            }
+        }
+        (self.fixed, self.plans) = (decoder.fixed, plans);
     }
 
     pub fn plan(&self, id: FunctionId) -> &Plan<'m> {
@@ -135,7 +175,13 @@ impl<'m> Program<'m> {
             let first = self.register_count;
             self.register_count += self.tables.scalars(code.result_type(value)) as usize;
             let index = value.index().expect("a definition is an instruction");
-            plan.slots[index] = Slot { registers: first..self.register_count, order, majorness };
+            plan.slots[index] = Slot {
+                registers: first..self.register_count,
+                order,
+                majorness,
+                next: code.next(value),
+                decoded: Decoded::Other,
+            };
         }
         Ok(plan)
     }
