@@ -1,4 +1,4 @@
-//! Compiles the rewrite rules in `src/rules/*.rules` to Rust. `docs/passes.md` describes their language.
+//! Compiles the rewrite rules in `src/rules/*.rules` to Rust. `docs/rules.md` describes their language.
 
 mod emit;
 mod parse;

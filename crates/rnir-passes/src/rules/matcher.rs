@@ -1,6 +1,6 @@
 //! Matches a rule's pattern against an instruction.
 
-use rnir_ir::{AluOp, Code, Flags, Op, Src, Swizzle, Value};
+use rnir_ir::{AluOp, Code, Flags, LabelKind, Op, Src, Swizzle, Value};
 use smallvec::SmallVec;
 
 use super::Context;
@@ -120,8 +120,9 @@ impl Matcher {
 
     /// Counts an instruction as matched, and tells whether it goes with its user.
     fn note(&mut self, code: Code, context: &Context, inst: Value, user: Option<Value>) -> bool {
-        let freed =
-            inst == self.root || user.is_some_and(|user| context.is_only_user(code, user, inst));
+        let freed = inst == self.root
+            || user.is_some_and(|user| context.is_only_user(code, user, inst))
+                && !enters_loop(code, inst, self.root);
         self.found.flags = self.found.flags.merge(code.flags(inst));
         self.found.shared |= !freed;
         if freed && !self.found.freed.contains(&inst) {
@@ -145,6 +146,15 @@ impl Matcher {
 /// instruction that computes each component alone, and only repeats a scalar.
 fn reads_through(code: Code, op: AluOp, src: Src) -> bool {
     op.is_per_component() || code.ty(src.value).is_scalar() || src == code.whole(src.value)
+}
+
+/// Whether `user` is in a loop that `inst` is not in, so that work which moved to it would repeat.
+fn enters_loop(code: Code, inst: Value, user: Value) -> bool {
+    let around = code.region_of(user).into_iter().flat_map(|region| code.ancestors(region));
+    let mut between = around.take_while(|&region| Some(region) != code.region_of(inst));
+    between.any(|region| {
+        matches!(code.label_kind(region.label()), LabelKind::Body | LabelKind::Continue)
+    })
 }
 
 fn equal_constants(code: Code, a: Src, b: Src) -> bool {

@@ -111,7 +111,9 @@ impl Plan<'_> {
         let known = |term: &Term| if let Term::Known(lanes) = *term { Some(lanes) } else { None };
         if let Some(lanes) = operands.iter().map(known).collect::<Option<SmallVec<[_; 3]>>>() {
             let value = op.evaluate(ty, &lanes).defined()?;
-            return is_safe(op, &lanes, &value).then_some(Term::Known(value));
+            let relaxed = self.found.flags.contains(Flags::RELAXED_PRECISION);
+            return is_safe(op, &lanes, &value, if relaxed { 16 } else { ty.bits() })
+                .then_some(Term::Known(value));
         }
         self.steps.push(Step { op, ty, operands, work: work(op, ty, types[0]) });
         let swizzle = Swizzle::identity(if ty.is_numeric() { ty.components() } else { 0 });
@@ -187,15 +189,15 @@ impl Plan<'_> {
     }
 }
 
-/// Whether arithmetic on constants stayed in the normal range, which the shader's own order of
-/// operations may have been chosen to do.
-pub fn is_safe(op: AluOp, operands: &[Lanes], result: &Lanes) -> bool {
-    let least = match result.ty().bits() {
-        16 => 1.0 / 16384.0,
-        32 => f32::MIN_POSITIVE.into(),
-        _ => f64::MIN_POSITIVE,
+/// Whether arithmetic on constants stayed in the normal range of a bit size, which the shader's own
+/// order of operations may have been chosen to do.
+fn is_safe(op: AluOp, operands: &[Lanes], result: &Lanes, size: u32) -> bool {
+    let range = match size {
+        16 => 1.0 / 16384.0..=65504.0,
+        32 => f32::MIN_POSITIVE.into()..=f32::MAX.into(),
+        _ => f64::MIN_POSITIVE..=f64::MAX,
     };
-    let normal = |lane| (least..f64::INFINITY).contains(&result.float(lane).abs());
+    let normal = |lane| range.contains(&result.float(lane).abs());
     let zero = |value: &Lanes, lane| value.float(lane) == 0.0;
     (0..result.count()).all(|lane| match op {
         AluOp::Fadd | AluOp::Fsub => normal(lane) || zero(result, lane),
