@@ -55,7 +55,7 @@ fields! {
     /// They lie above the mode, and the five from `LOCATION` are those of `attributes`.
     variable {
         BINDING, NAME, LOCATION, BUILT_IN, QUALIFIERS, COMPONENT, ANNOTATIONS, SET, INITIALIZER,
-        UNTYPED, DRIVER_LOCATION, STATE_SLOTS
+        UNTYPED, DRIVER_LOCATION, STATE_SLOTS, ADDRESS_STRIDE
     }
     array { STRIDE, RUNTIME, SPEC, ANNOTATIONS }
     structure { INTERFACE, BUFFER, NAME, ANNOTATIONS }

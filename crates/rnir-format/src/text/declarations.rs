@@ -156,6 +156,7 @@ impl<'t> Parser<'t> {
             let is_known = is_untyped && parser.take("untyped")
                 || parser.count("set", &mut variable.set)?
                 || parser.count("binding", &mut variable.binding)?
+                || parser.count("address_stride", &mut variable.address_stride)?
                 || parser.count("driver_location", &mut variable.driver_location)?
                 || parser.field("state_slot", &mut slot, |it| it.tuple::<u16, 4>(Self::integer))?
                 || parser.attribute(&mut variable.attributes)?;

@@ -83,11 +83,7 @@ macro_rules! typed_accessors {
         /// A value as an ALU source that reads all of it.
         #[inline]
         pub fn whole(&self, value: $crate::Value) -> $crate::Src {
-            let ty = self.ty(value);
-            $crate::Src::new(
-                value,
-                $crate::Swizzle::identity(if ty.is_numeric() { ty.components() } else { 0 }),
-            )
+            $crate::Src::new(value, $crate::Swizzle::whole(self.ty(value)))
         }
 
         /// The type of an ALU source, after its swizzle.

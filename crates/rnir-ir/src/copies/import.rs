@@ -266,8 +266,9 @@ impl<'a> Importer<'a> {
             copy.attributes = this.map_attributes(&original.attributes);
             copy
         });
-        self.target.retype_variable(to, copy.ty(), copy.mode());
+        let (ty, mode) = (copy.ty(), copy.mode());
         *self.target.variable_mut(to) = copy;
+        self.target.retype_variable(to, ty, mode);
     }
 }
 

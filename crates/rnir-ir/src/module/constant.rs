@@ -147,6 +147,9 @@ impl Module {
             lanes.len()
         );
         let mask = u64::MAX >> (64 - ty.bits());
+        if let [lane] = lanes {
+            return self.constants.intern(ty.shape(), Constant::Bits(&[lane & mask]));
+        }
         let mut masked = [0; 16];
         masked.iter_mut().zip(lanes).for_each(|(masked, lane)| *masked = lane & mask);
         self.constants.intern(ty.shape(), Constant::Bits(&masked[..lanes.len()]))

@@ -1,6 +1,6 @@
 //! Variables.
 
-use crate::{Attributes, Modes, Module, Name, Type, Value, Var};
+use crate::{Attributes, Modes, Module, Name, PointerType, Type, Value, Var};
 
 /// A named piece of memory. Its address is `Value::from(var)`.
 ///
@@ -12,6 +12,8 @@ pub struct Variable {
     ty: Type,
     mode: Modes,
     untyped: bool,
+    /// The [stride](PointerType::stride) of its address. It counts when the variable is added or retyped.
+    pub address_stride: Option<u32>,
     /// The debug name.
     pub name: Option<Name>,
     /// The constant, or the address of a global, that it starts with. A local does so at each call.
@@ -35,6 +37,7 @@ impl Variable {
             ty,
             mode,
             untyped: false,
+            address_stride: None,
             name: None,
             initializer: None,
             set: None,
@@ -157,6 +160,11 @@ impl Module {
     }
 
     fn address_type_for(&mut self, variable: &Variable) -> Type {
-        self.pointer_to(if variable.untyped { Type::VOID } else { variable.ty }, variable.mode)
+        let pointee = if variable.untyped { Type::VOID } else { variable.ty };
+        self.pointer_type(PointerType {
+            pointee,
+            modes: variable.mode,
+            stride: variable.address_stride,
+        })
     }
 }

@@ -26,6 +26,12 @@ impl Swizzle {
         Self::clipped(0xfedc_ba98_7654_3210, len)
     }
 
+    /// The swizzle that reads all of a value of this type.
+    #[inline]
+    pub const fn whole(ty: Type) -> Self {
+        Self::identity(if ty.is_matrix() { 0 } else { ty.components() })
+    }
+
     /// One component, `len` times.
     #[inline]
     pub const fn splat(component: u32, len: u32) -> Self {
@@ -241,6 +247,23 @@ impl Module {
     fn wide_swizzles(&mut self, swizzles: impl Iterator<Item = Swizzle>) -> Swizzles {
         let number = self.payloads.wide_swizzles.intern(swizzles.collect());
         Swizzles::from_bits(WIDE | u64::from(number))
+    }
+
+    /// As [`alu_op`](Self::alu_op), for sources of these types that are read [whole](Swizzle::whole).
+    #[inline]
+    pub fn unswizzled_alu_op(&mut self, op: AluOp, sources: &[Type]) -> Op {
+        /// The packed identity of each length.
+        const FIELDS: [u16; 5] = [0x000, 0x100, 0x204, 0x324, 0x4e4];
+        let mut packed = 0;
+        for (position, ty) in sources.iter().enumerate() {
+            match FIELDS.get(ty.components() as usize) {
+                Some(&field) if position < 4 && !ty.is_matrix() => {
+                    packed |= u64::from(field) << (12 * position)
+                }
+                _ => return self.alu_op(op, sources.iter().map(|&ty| Swizzle::whole(ty))),
+            }
+        }
+        Op::Alu(op, Swizzles::from_bits(packed))
     }
 
     /// The swizzle of one source.

@@ -80,6 +80,7 @@ impl Printer<'_> {
             printer.switch("untyped", variable.is_untyped());
             printer.field("set", variable.set);
             printer.field("binding", variable.binding);
+            printer.field("address_stride", variable.address_stride);
             printer.field("driver_location", variable.driver_location);
             printer.attributes(&variable.attributes);
             for tokens in &variable.state_slots {

@@ -53,7 +53,7 @@ impl<'a> Context<'a> {
     /// Moves past the instruction at a word offset, which must be inside a function.
     #[inline(always)]
     fn step(&mut self, at: &mut usize) -> Result<Instruction<'a>> {
-        ensure!(*at < self.input.len(), "the file ends after this, inside a function");
+        ensure!(*at < self.input.len(), "the file ends inside a function");
         self.at = *at;
         let inst = self.input.instruction(*at)?;
         *at = inst.end;
@@ -129,10 +129,9 @@ impl<'a> Context<'a> {
         let mut block = Block::new(*at as u32);
         let mut instructions = 0;
         loop {
+            instructions += 1 + self.input.skip_below(Opcode::PHI, at);
             let inst = self.step(at)?;
-            instructions += 1;
             match inst.opcode {
-                opcode if opcode < Opcode::PHI => {}
                 Opcode::PHI => block.phis_end = *at as u32,
                 Opcode::SELECTION_MERGE | Opcode::LOOP_MERGE => {
                     block.merge = Some(self.at as u32);

@@ -1,6 +1,6 @@
 //! The long tail: instructions, types and constants that are decoded by the grammar alone.
 
-use rnir_ir::spv::{Category, Class, Info, Opcode, OperandKind, OperandMismatch};
+use rnir_ir::spv::{Category, Info, Opcode, OperandKind, OperandMismatch};
 use rnir_ir::{Flags, Generic, Name, Op, Operand, Type, Value};
 use smallvec::SmallVec;
 
@@ -53,18 +53,8 @@ impl<'a> Context<'a> {
     #[inline(never)]
     pub(super) fn generic_instruction(&mut self, inst: Instruction<'a>) -> Result {
         let info = grammar(inst.opcode)?;
-        let declares = matches!(
-            info.class(),
-            Class::TypeDeclaration
-                | Class::ConstantCreation
-                | Class::Annotation
-                | Class::ModeSetting
-                | Class::Debug
-                | Class::Extension
-                | Class::Function
-        );
         let defines_no_value = info.has_result() && !info.has_result_type();
-        ensure!(!declares && !defines_no_value, "the instruction may not stand inside a block");
+        ensure!(!defines_no_value, "the instruction may not stand inside a block");
         let (result, words) = match *inst.operands {
             [ty, id, ref words @ ..] if info.has_result() => (Some((self.ty(ty)?, id)), words),
             _ => (None, inst.operands),

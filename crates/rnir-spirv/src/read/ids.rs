@@ -163,12 +163,11 @@ impl Context<'_> {
 
     /// A variable outside the functions.
     pub(super) fn global(&self, id: u32) -> Result<Var> {
-        if let Definition::Value(typed, Scope::MODULE) = self.definition(id)
-            && let Some(var) = typed.value.as_var()
-        {
-            return Ok(var);
-        }
-        Err(self.not_a("a global variable", id))
+        let var = match self.definition(id) {
+            Definition::Value(typed, Scope::MODULE) => typed.value.as_var(),
+            _ => None,
+        };
+        var.ok_or_else(|| self.not_a("a global variable", id))
     }
 
     pub(super) fn function(&self, id: u32) -> Result<FunctionId> {

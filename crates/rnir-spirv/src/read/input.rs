@@ -101,6 +101,22 @@ impl<'a> Input<'a> {
         }
     }
 
+    /// Moves an offset past the instructions whose opcodes are below one, perhaps beyond the end of
+    /// the module, and counts them.
+    #[inline(always)]
+    pub fn skip_below(self, opcode: Opcode, at: &mut usize) -> usize {
+        let (mut next, mut count) = (*at, 0);
+        while let Some(&first) = self.words.get(next)
+            && (first as u16) < opcode.0
+            && first >> 16 != 0
+        {
+            next += (first >> 16) as usize;
+            count += 1;
+        }
+        *at = next;
+        count
+    }
+
     /// The string that starts at one of an instruction's operands, and the operands after it.
     #[inline(always)]
     pub fn string(self, inst: Instruction<'a>, start: usize) -> Result<(Cow<'a, str>, &'a [u32])> {

@@ -132,7 +132,7 @@ struct Context<'a> {
     at: usize,
     /// What is left for work that can outgrow the input: see [`Self::spend`].
     fuel: usize,
-    /// Whether each instruction's location records its word offset.
+    /// Whether the locations of control flow record its word offsets.
     trace_offsets: bool,
     facts: declarations::Facts,
     module: Module,

@@ -8,5 +8,6 @@ mod interp;
 mod link;
 mod optimize;
 mod pass_files;
+mod read;
 mod specialize;
 mod writer;

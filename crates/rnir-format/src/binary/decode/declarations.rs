@@ -108,6 +108,7 @@ impl Decoder<'_> {
         if fields.has(variable::STATE_SLOTS) {
             variable.state_slots = self.list(Self::state_slot)?;
         }
+        variable.address_stride = self.when(fields.has(variable::ADDRESS_STRIDE), Self::number)?;
         Ok((self.module.add_variable(variable), fields))
     }
 

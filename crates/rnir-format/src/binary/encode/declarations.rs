@@ -95,7 +95,8 @@ impl Encoder<'_> {
             | bit(variable::INITIALIZER, variable.initializer.is_some())
             | bit(variable::UNTYPED, variable.is_untyped())
             | bit(variable::DRIVER_LOCATION, variable.driver_location.is_some())
-            | bit(variable::STATE_SLOTS, !variable.state_slots.is_empty());
+            | bit(variable::STATE_SLOTS, !variable.state_slots.is_empty())
+            | bit(variable::ADDRESS_STRIDE, variable.address_stride.is_some());
         self.number(fields << SHORT_BITS | mode.min(SHORT_ESCAPE));
         self.present((mode >= SHORT_ESCAPE).then_some(mode));
         self.ty(variable.ty());
@@ -111,6 +112,7 @@ impl Encoder<'_> {
                 slot.iter().for_each(|&token| this.number(token));
             });
         }
+        self.present(variable.address_stride);
     }
 
     pub(super) fn attributes(&mut self, attributes: &Attributes) {

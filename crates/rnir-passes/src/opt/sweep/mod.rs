@@ -12,6 +12,7 @@ mod composite;
 mod control;
 mod fold;
 mod handles;
+mod interpolation;
 mod known;
 mod loads;
 mod numbering;
@@ -239,10 +240,10 @@ impl Sweep {
 
     fn other(&mut self, b: &mut Builder, inst: Value, op: Op) -> Outcome {
         if self.steps.contains(Steps::COPIES) {
-            let outcome = if let Op::Tex(_) = op {
-                handles::see_through(b, inst)
-            } else {
-                self.composite(b, inst)
+            let outcome = match op {
+                Op::Tex(_) => handles::see_through(b, inst),
+                Op::Generic(id) => interpolation::find_input(b, inst, id),
+                _ => self.composite(b, inst),
             };
             if !matches!(outcome, Outcome::Stays) {
                 return outcome;

@@ -13,8 +13,7 @@ impl Typed {
     /// The value as an ALU source, unswizzled.
     #[inline(always)]
     pub(super) fn whole(self) -> Src {
-        let components = if self.ty.is_matrix() { 0 } else { self.ty.components() };
-        Src::new(self.value, Swizzle::identity(components))
+        Src::new(self.value, Swizzle::whole(self.ty))
     }
 }
 
@@ -71,7 +70,7 @@ impl<'a> Context<'a> {
             return Ok(false);
         }
         let flags = self.alu_flags(id, op, [ty, types[0]])?;
-        let op = self.module.alu_op(op, sources.iter().map(|source| source.whole().swizzle));
+        let op = self.module.unswizzled_alu_op(op, &types);
         let value = self.append(op, ty, flags, &sources.map(|source| source.value));
         self.define_result(id, ty, value).map(|()| true)
     }
@@ -101,7 +100,7 @@ impl<'a> Context<'a> {
             if !condition.ty.is_scalar() && self.is_generic(ty) {
                 return self.generic_instruction(inst);
             }
-            let args = [condition.value, self.value_as(a, ty)?, self.value_as(b, ty)?];
+            let args = [condition.value, self.value(a)?, self.value(b)?];
             return self.emit_result(id, Op::Select, ty, flags, &args);
         }
         let condition = match condition.ty.is_scalar() {
@@ -193,12 +192,10 @@ impl<'a> Context<'a> {
             Glsl::INTERPOLATE_AT_OFFSET => Intrinsic::InterpDerefAtOffset,
             _ => return Err(error!(Invalid, "GLSL.std.450 has no instruction {}", which.0)),
         };
-        let mut args = self.values(sources)?;
-        // HLSL front ends pass the loaded input, and leave it to the optimizer to find its address.
-        if let Some(input) = args.first_mut()
-            && self.body.op(*input) == Op::LOAD
-        {
-            *input = self.body.arg(*input, 0);
+        let args = self.values(sources)?;
+        // HLSL front ends pass the input's value, and leave it to the optimizer to find its address.
+        if args.first().is_some_and(|&input| self.modes(input).is_empty()) {
+            return Ok(false);
         }
         let op = Op::Intrinsic(interpolation, IndicesId::ZERO);
         self.emit_result(id, op, ty, self.flags(id), &args)?;

@@ -15,11 +15,15 @@ impl Context<'_> {
     /// Gives a new instruction the current source line.
     #[inline(always)]
     pub(in crate::read) fn locate(&mut self, inst: Value) {
-        if self.trace_offsets {
-            self.trace(inst);
-        } else if self.location != LocationId::NONE {
+        if self.location != LocationId::NONE {
             self.body.set_location_id(inst, self.location);
         }
+    }
+
+    /// As [`locate`](Self::locate), for what the validator sees only at the end.
+    #[inline(always)]
+    pub(in crate::read) fn locate_control(&mut self, inst: Value) {
+        if self.trace_offsets { self.trace(inst) } else { self.locate(inst) }
     }
 
     #[cold]

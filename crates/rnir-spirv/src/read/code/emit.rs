@@ -32,7 +32,9 @@ impl Context<'_> {
 
     /// Appends a terminator, which is checked with the module's structure.
     pub(in crate::read) fn end_region(&mut self, op: Op, args: &[Value]) -> Value {
-        self.append(op, Type::VOID, Flags::empty(), args)
+        let inst = self.body.append(self.region, op, Type::VOID, Flags::empty(), args);
+        self.locate_control(inst);
+        inst
     }
 
     /// Appends a `mov` that is known to be right.
@@ -113,10 +115,8 @@ impl Context<'_> {
     /// instruction takes the first debug name that it is offered.
     #[inline(always)]
     pub(in crate::read) fn define_result(&mut self, id: u32, ty: Type, value: Value) -> Result {
-        if self.has_notes(id) {
-            self.name_value(id, value)?;
-        }
-        self.define_local(id, ty, value)
+        self.define_local(id, ty, value)?;
+        if self.has_notes(id) { self.name_value(id, value) } else { Ok(()) }
     }
 
     #[inline(never)]

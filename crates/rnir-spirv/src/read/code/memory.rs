@@ -29,31 +29,6 @@ impl<'a> Context<'a> {
         self.module.as_pointer(ty).map_or(Modes::empty(), |pointer| pointer.modes)
     }
 
-    /// The value of an id where a type is expected. A variable's address has no stride, so it
-    /// takes that of the expected pointer type by a cast.
-    #[inline]
-    pub(in crate::read) fn value_as(&mut self, id: u32, expected: Type) -> Result<Value> {
-        let typed = self.typed(id)?;
-        self.with_stride(id, typed, expected)
-    }
-
-    #[inline]
-    fn with_stride(
-        &mut self,
-        id: u32,
-        Typed { value, ty }: Typed,
-        expected: Type,
-    ) -> Result<Value> {
-        if ty != expected
-            && let (Some(from), Some(to)) =
-                (self.module.as_pointer(ty), self.module.as_pointer(expected))
-            && (from.pointee, from.modes) == (to.pointee, to.modes)
-        {
-            return self.emit(Op::DerefCast, expected, self.non_uniform(id), &[value]);
-        }
-        Ok(value)
-    }
-
     /// The NonUniform mark of an id, or no mark.
     #[inline(always)]
     pub(super) fn non_uniform(&self, id: u32) -> Flags {
@@ -95,10 +70,10 @@ impl<'a> Context<'a> {
         let mut indices = indices;
         if matches!(inst.opcode, Opcode::PTR_ACCESS_CHAIN | Opcode::IN_BOUNDS_PTR_ACCESS_CHAIN) {
             operands!([element, ref rest @ ..] = indices);
-            let (ty, element) = (self.typed(base)?.ty, self.value(element)?);
+            let (Typed { value: base, ty }, element) = (self.typed(base)?, self.value(element)?);
             let in_bounds = inst.opcode == Opcode::IN_BOUNDS_PTR_ACCESS_CHAIN;
             let flags = if in_bounds { flags | Flags::IN_BOUNDS } else { flags };
-            address = self.emit(Op::DerefPtrAsArray, ty, flags, &[address, element])?;
+            address = self.emit(Op::DerefPtrAsArray, ty, flags, &[base, element])?;
             indices = rest;
         }
         let in_bounds = match inst.opcode {
@@ -140,7 +115,15 @@ impl<'a> Context<'a> {
         if !flags.is_empty() {
             self.scratch.ids.get_mut(id)?.flags |= flags;
         }
-        self.define_result(id, self.code().ty(address), address)
+        let mut ty = self.code().ty(address);
+        if indices.is_empty()
+            && ty != declared
+            && (result.pointee, result.modes) == (pointer.pointee, pointer.modes)
+        {
+            // Only the stride differs.
+            (address, ty) = (self.emit(Op::DerefCast, declared, flags, &[address])?, declared);
+        }
+        self.define_result(id, ty, address)
     }
 
     pub(super) fn load(&mut self, inst: Instruction<'a>) -> Result {
@@ -177,7 +160,7 @@ impl<'a> Context<'a> {
             self.append(op, Type::VOID, flags, &[address, data]);
             return Ok(());
         }
-        let data = self.with_stride(value, Typed { value: data, ty }, pointer.pointee)?;
+
         self.emit_effect(op, flags, &[address, data])
     }
 

@@ -16,8 +16,8 @@ use rnir_ir::{AluOp, Flags, IndicesId, Intrinsic, LocationId, Op};
 
 pub(super) use self::floats::FloatDefaults;
 
-use super::error::{ensure, operands};
-use super::generic::Values;
+use super::error::operands;
+
 use super::ids::{Definition, Set};
 use super::input::Instruction;
 use super::{Context, Result};
@@ -134,12 +134,7 @@ impl<'a> Context<'a> {
     fn call(&mut self, words: &[u32]) -> Result {
         operands!([ty, id, callee, ref ids @ ..] = words);
         let (ty, callee) = (self.ty(ty)?, self.function(callee)?);
-        let count = self.module.function(callee).params.len();
-        ensure!(count == ids.len(), "the function takes {count} arguments, not {}", ids.len());
-        let mut args = Values::new();
-        for (position, &arg) in ids.iter().enumerate() {
-            args.push(self.value_as(arg, self.module.function(callee).params[position].ty)?);
-        }
+        let args = self.values(ids)?;
         if ty.is_void() {
             self.emit_effect(Op::Call(callee), Flags::empty(), &args)?;
             return self.define(id, Definition::Other);

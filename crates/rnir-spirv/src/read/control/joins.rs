@@ -323,7 +323,7 @@ impl<'a> Context<'a> {
     fn new_phi(&mut self, phi: Phi, label: Label, on_entry: Option<Value>) -> Value {
         let value = self.body.push_phi(label, phi.ty, on_entry);
         self.body.set_flags(value, self.flags(phi.id) & Flags::RELAXED_PRECISION);
-        self.locate(value);
+        self.locate_control(value);
         value
     }
 

@@ -271,6 +271,6 @@ impl<'a> Context<'a> {
     /// Appends a construct to the current region.
     fn place(&mut self, construct: Value) {
         self.body.insert(construct, Cursor::End(self.region));
-        self.locate(construct);
+        self.locate_control(construct);
     }
 }

@@ -14,6 +14,13 @@ use crate::read::ids::{Definition, Typed};
 use crate::read::input::Instruction;
 use crate::read::{Context, Result};
 
+/// The modes in which a pointer's stride means something. Older compilers state one elsewhere too.
+const STEPPABLE: Modes = Modes::SSBO
+    .union(Modes::GLOBAL)
+    .union(Modes::SHARED)
+    .union(Modes::UBO)
+    .union(Modes::PUSH_CONSTANT);
+
 impl<'a> Context<'a> {
     /// Reads a core type other than a struct or a pointer.
     pub(super) fn simple_type(&mut self, inst: Instruction<'a>) -> Result {
@@ -236,6 +243,7 @@ impl<'a> Context<'a> {
         self.for_each_remark(id, |_, _, remark| {
             if let Remark::Decoration(what) = remark
                 && what.decoration == Decoration::ARRAY_STRIDE
+                && STEPPABLE.contains(pointer.modes)
             {
                 pointer.stride = Some(what.number()?);
             }

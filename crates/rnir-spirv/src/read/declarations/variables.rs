@@ -33,6 +33,7 @@ impl<'a> Context<'a> {
             }
             _ => (Variable::new(pointer.pointee, pointer.modes), rest),
         };
+        variable.address_stride = pointer.stride;
         if !initializer.is_empty() {
             operands!([initializer] = initializer);
             variable.initializer = Some(self.initializer(initializer)?);
