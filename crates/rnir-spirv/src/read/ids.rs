@@ -6,6 +6,9 @@ use super::control::{BlockId, Scope};
 use super::error::{ensure, error};
 use super::{Context, ReadError, Result};
 
+/// An id bound for which a dense table is cheap, however few ids occur.
+const SMALL_BOUND: usize = 1024;
+
 /// A value with the type that SPIR-V gave it, of which the IR keeps only the shape.
 #[derive(Clone, Copy)]
 pub(super) struct Typed {
@@ -56,44 +59,71 @@ pub(super) struct Entry {
     pub is_wide: bool,
 }
 
-/// The entries by id. The table grows with the ids that occur, since the bound is only a claim.
+/// The entries by id.
+///
+/// Compilers number densely, and then an id is its entry's index. A bound that the file is too
+/// short to fill is only a claim, and then entries are made for the ids that occur.
 #[derive(Default)]
 pub(super) struct Ids {
-    entries: Vec<Entry>,
+    dense: Vec<Entry>,
+    sparse: Vec<Entry>,
+    /// By id, one more than its place in `sparse`, or zero.
+    places: Vec<u32>,
     bound: u32,
 }
 
 impl Ids {
     pub fn reset(&mut self, bound: u32, module_words: usize) {
         self.bound = bound;
-        self.entries.clear();
-        self.entries.resize(module_words.min(bound as usize), Entry::default());
+        self.dense.clear();
+        self.sparse.clear();
+        self.places.clear();
+        // Defining an id takes two words or more.
+        if bound as usize <= (module_words / 2).max(SMALL_BOUND) {
+            self.dense.resize(bound as usize, Entry::default());
+        }
     }
 
     #[inline(always)]
     pub fn get(&self, id: u32) -> &Entry {
+        self.dense.get(id as usize).unwrap_or_else(|| self.get_sparse(id))
+    }
+
+    #[inline(always)]
+    pub fn get_mut(&mut self, id: u32) -> Result<&mut Entry> {
+        if (id as usize) < self.dense.len() {
+            return Ok(&mut self.dense[id as usize]);
+        }
+        self.get_or_add_sparse(id)
+    }
+
+    #[cold]
+    fn get_sparse(&self, id: u32) -> &Entry {
         static MISSING: Entry = Entry {
             definition: Definition::Missing,
             notes: 0,
             flags: Flags::empty(),
             is_wide: false,
         };
-        self.entries.get(id as usize).unwrap_or(&MISSING)
-    }
-
-    #[inline(always)]
-    pub fn get_mut(&mut self, id: u32) -> Result<&mut Entry> {
-        if id as usize >= self.entries.len() {
-            self.grow_to(id)?;
+        match self.places.get(id as usize) {
+            Some(&place @ 1..) => &self.sparse[place as usize - 1],
+            _ => &MISSING,
         }
-        Ok(&mut self.entries[id as usize])
     }
 
     #[cold]
-    fn grow_to(&mut self, id: u32) -> Result {
+    fn get_or_add_sparse(&mut self, id: u32) -> Result<&mut Entry> {
         ensure!(id < self.bound, "%{id} is not below the module's id bound of {}", self.bound);
-        self.entries.resize(id as usize + 1, Entry::default());
-        Ok(())
+        if id as usize >= self.places.len() {
+            // Zeroed memory costs nothing until it is touched.
+            self.places = vec![0; self.bound as usize];
+        }
+        let place = &mut self.places[id as usize];
+        if *place == 0 {
+            self.sparse.push(Entry::default());
+            *place = self.sparse.len() as u32;
+        }
+        Ok(&mut self.sparse[*place as usize - 1])
     }
 }
 

@@ -18,6 +18,9 @@ use rnir_ir::{Body, Limits, LocationId, Module, Region, ValidationError, Validat
 
 pub use error::{ReadError, ReadErrorKind};
 
+/// The size of the largest module whose scratch memory is kept.
+const KEPT_WORDS: usize = 1 << 17;
+
 type Result<T = ()> = std::result::Result<T, ReadError>;
 
 /// Reads a SPIR-V module of either byte order, within the default [`Limits`].
@@ -59,6 +62,10 @@ impl Reader {
             return Err(self.explain(&bytes, &fault));
         }
         debug_assert_eq!(module.validate(), Ok(()), "the reader has accepted invalid IR");
+        if self.words.len() > KEPT_WORDS {
+            // The passes need the memory more than the next module does.
+            (self.words, self.scratch) = Default::default();
+        }
         Ok(module)
     }
 

@@ -60,6 +60,14 @@ fn big_endian_reads_as_little_endian() {
 }
 
 #[test]
+fn a_bound_far_above_the_ids_changes_nothing() {
+    let mut words = compute(&Graph::new(2).assembly());
+    let expected = read(&words).to_string();
+    words[3] = rnir::Limits::default().id_bound;
+    assert_eq!(read(&words).to_string(), expected);
+}
+
+#[test]
 fn a_refused_module_leaves_nothing_behind_for_the_next() {
     let good = to_bytes(&compute(&Graph::new(1).assembly()));
     let mut optimizer = rnir::Optimizer::new();
