@@ -96,3 +96,14 @@ pub use rnir_format::{
 
 // Whole pipelines, and what only tools read.
 pub use rnir_passes::{LinkReport, link, strip_nonsemantic};
+
+/// Runs the code in the manual.
+#[cfg(doctest)]
+mod manual {
+    #[doc = include_str!("../../../docs/builder.md")]
+    mod builder {}
+    #[doc = include_str!("../../../docs/passes.md")]
+    mod passes {}
+    #[doc = include_str!("../../../docs/writing-a-pass.md")]
+    mod writing_a_pass {}
+}

@@ -99,6 +99,12 @@ macro_rules! typed_accessors {
             self.module().index_of(self.op(inst), index)
         }
 
+        /// A source of an intrinsic by its name in `Intrinsic::source_names`, if it has one.
+        pub fn source(&self, inst: $crate::Value, name: &str) -> Option<$crate::Value> {
+            let names = self.op(inst).intrinsic()?.source_names();
+            Some(self.arg(inst, names.iter().position(|&known| known == name)?))
+        }
+
         /// A source of a texture instruction, if it is one and has that source.
         pub fn tex_src(
             &self,

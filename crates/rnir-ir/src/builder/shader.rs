@@ -89,6 +89,19 @@ impl Module {
     /// It has the least that its stage needs to be valid: a workgroup of 1x1x1, a fragment origin
     /// at the upper left, and one point in and out of a geometry or mesh shader.
     pub fn build_shader(stage: Stage, name: &str, build: impl FnOnce(&mut Builder)) -> Self {
+        let Ok(module) = Self::try_build_shader(stage, name, |b| {
+            build(b);
+            Ok::<(), std::convert::Infallible>(())
+        });
+        module
+    }
+
+    /// As [`build_shader`](Self::build_shader), for building that may fail.
+    pub fn try_build_shader<E>(
+        stage: Stage,
+        name: &str,
+        build: impl FnOnce(&mut Builder) -> Result<(), E>,
+    ) -> Result<Self, E> {
         let mut module = Self::new();
         (module.info.name, module.info.internal) = (Some(module.name(name)), true);
         if stage > Stage::KERNEL {
@@ -101,9 +114,9 @@ impl Module {
         for &(mode, operands) in required_modes(stage) {
             b.set_execution_mode(mode, operands);
         }
-        build(&mut b);
+        build(&mut b)?;
         drop(b);
-        module
+        Ok(module)
     }
 }
 
@@ -143,7 +156,8 @@ impl Builder<'_> {
     pub fn built_in(&mut self, built_in: BuiltIn, mode: Modes, ty: Type) -> Var {
         let declared = self.module.globals().iter().copied().find(|&var| {
             let variable = self.module.variable(var);
-            variable.mode() == mode && variable.attributes.built_in == Some(built_in)
+            let fits = !ty.is_numeric() || variable.ty().same_shape(ty) && !variable.is_untyped();
+            variable.mode() == mode && variable.attributes.built_in == Some(built_in) && fits
         });
         let var = declared.unwrap_or_else(|| self.variable(&built_in.to_string(), ty, mode));
         self.module.variable_mut(var).attributes.built_in = Some(built_in);

@@ -21,8 +21,12 @@ const LOWERED: Modes =
 ///   after one.
 /// - Only functions that may end the fragment are called.
 pub fn check_classic(module: &Module) -> Result<(), PassError> {
-    let checker =
-        Checker { variables: VariableUses::new(module), kills: killing_functions(module) };
+    let variables = VariableUses::new(module);
+    let checker = Checker {
+        carries_opaque: variables.carries_opaque(module),
+        variables,
+        kills: killing_functions(module),
+    };
     for code in module.functions().filter_map(|function| module.code(function)) {
         let uses = code.uses();
         for inst in code.definitions() {
@@ -37,6 +41,7 @@ pub fn check_classic(module: &Module) -> Result<(), PassError> {
 
 struct Checker {
     variables: VariableUses,
+    carries_opaque: bool,
     /// By function.
     kills: Vec<bool>,
 }
@@ -100,8 +105,7 @@ impl Checker {
             root.as_var().map_or(Some(self.variables.untraced), |var| self.variables.of(var));
         let is_pinned = usage.is_some_and(|usage| {
             usage.contains(Usage::OPAQUE)
-                || (usage.contains(Usage::CARRIED) || root.is_instruction())
-                    && self.variables.carries_opaque(code.module())
+                || self.carries_opaque && (usage.contains(Usage::CARRIED) || root.is_instruction())
         });
         let is_foreign =
             matches!(code.op(root), Op::Generic(_) | Op::Custom(..)) && modes != Modes::GLOBAL;

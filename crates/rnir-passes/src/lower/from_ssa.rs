@@ -1,14 +1,14 @@
 //! `from-ssa`: phis become registers.
 //!
 //! ```text
-//! loop (u32 %i = 0) {             =>  u32 %0 = decl_reg
-//!     ...                             store_reg 0, %0
-//! } continue {                        loop {
-//!     %1 = iadd %i, 1                     ...
-//!     repeat %1                       } continue {
-//! }                                       %1 = load_reg %0
-//!                                         %2 = iadd %1, 1
-//!                                         store_reg %2, %0
+//! loop {                          =>  u32 %i = decl_reg
+//!     u32 %i = phi 0                  store_reg 0, %i
+//!     ...                             loop {
+//! } continue {                            ...
+//!     %next = iadd %i, 1              } continue {
+//!     repeat %next                        %0 = load_reg %i
+//! }                                       %next = iadd %0, 1
+//!                                         store_reg %next, %i
 //!                                     }
 //! ```
 //!

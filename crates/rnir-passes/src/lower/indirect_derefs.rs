@@ -8,7 +8,8 @@
 //!                                         yield %2
 //!                                     } else {
 //!                                         ...
-//!                                     } -> (f32 %5)
+//!                                     }
+//!                                     f32 %5 = phi
 //! ```
 //!
 //! It needs nothing, though it passes over copies. It leaves the chains that start at a cast, go

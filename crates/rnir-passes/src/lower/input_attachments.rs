@@ -56,6 +56,7 @@ pub fn lower_input_attachments(module: &mut Module, layer: AttachmentLayer) -> b
             (Dim::D2, true, Access::empty(), 0);
         if tex.has(TexSrc::MsIndex) {
             fetch.tex.op = TexOp::TxfMs;
+            fetch.take(TexSrc::Lod);
         } else {
             fetch.tex.op = TexOp::Txf;
             fetch.set(TexSrc::Lod, b.imm(0));

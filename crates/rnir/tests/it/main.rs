@@ -1,13 +1,20 @@
 //! Tests of the library as a whole.
 
+mod builder;
+mod cache;
 mod cache;
 mod call_serialized;
+mod call_serialized;
 mod copies;
+mod copies;
+mod examples;
 mod inspect;
 mod interp;
 mod link;
+mod lower;
 mod optimize;
 mod pass_files;
 mod read;
 mod specialize;
+mod support;
 mod writer;

@@ -61,8 +61,9 @@ impl VariableUses {
                 continue;
             }
             let (mut usage, root) = (usage(code, user, position), code.deref_root(address));
-            let is_local = modes.may_be(Modes::LOCAL);
-            if is_local && root == address && !has_bytes(code.module(), code.pointee(root)) {
+            let is_new = root.as_var().map_or(root == address, |var| self.of(var).is_none());
+            if is_new && modes.may_be(Modes::LOCAL) && !has_bytes(code.module(), code.pointee(root))
+            {
                 usage |= Usage::OPAQUE;
             }
             match root.as_var() {

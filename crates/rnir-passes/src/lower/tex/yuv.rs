@@ -58,6 +58,7 @@ impl Yuv {
         };
         matches!(tex.op, TexOp::Tex | TexOp::Txb | TexOp::Txl | TexOp::Txd)
             && (tex.dim, tex.texel.base()) == (Dim::D2, BaseType::Float)
+            && sampling.ty.bits() >= 16
             && !(tex.is_shadow || tex.is_sparse || tex.has(TexSrc::Plane))
             && self.binding.is_none_or(|wanted| binding == Some(wanted))
     }
@@ -75,7 +76,7 @@ impl Yuv {
             YuvLayout::Packed => (second.y(), second.w()),
         };
         let (columns, offset) = self.to_rgb();
-        let ty = b.ty(luma).component();
+        let ty = b.ty(luma).component().with_base(BaseType::Float);
         let constant = |b: &mut Builder, numbers: [f64; 3]| {
             let parts = numbers.map(|number| b.imm_as(ty, number));
             b.module_mut().const_composite(ty.with_components(3), &parts)

@@ -9,18 +9,19 @@
 //! It needs every function that is given the address of an input or output inlined, and the
 //! lengths of their arrays known. The variables stay, to say what lies at each driver location.
 
-use rnir_ir::spv::BuiltIn;
+mod place;
+
+use rnir_ir::spv::{BuiltIn, Scope, memory_semantics};
 use rnir_ir::{
-    Access, BaseType, Builder, Flags, FunctionId, Index, Intrinsic, LayoutError, Modes, Module, Op,
-    Qualifiers, Rewrite, Slots, Stage, Type, Value, Var,
+    Access, Builder, FunctionId, Index, Intrinsic, LayoutError, Modes, Module, Op, Qualifiers,
+    Rewrite, Slots, Stage, Value, Var,
 };
 use smallvec::SmallVec;
 
 use super::indirect_derefs::make_direct;
-use super::support::{
-    Job, VariableUses, chain, lower_bodies, pointer_bits, split_access, store_initializers,
-};
+use super::support::{Job, VariableUses, chain, lower_bodies, split_access, store_initializers};
 use crate::PassError;
+use place::Place;
 
 const INTERFACE: Modes = Modes::INPUT.union(Modes::OUTPUT).union(Modes::SYSTEM_VALUE);
 
@@ -36,15 +37,9 @@ pub fn lower_io(module: &mut Module) -> Result<bool, PassError> {
         let mut progress = job.laid_out(assign_locations(module, &users))?;
         progress |= lower_bodies(module, |b| {
             let stage = stages[b.function().index()].or(b.stage()).unwrap_or(Stage::VERTEX);
-            let is_entry = b.module().is_entry(b.function());
-            let is_own_output = |&var: &Var| {
-                is_entry
-                    && b.module().variable(var).mode() == Modes::OUTPUT
-                    && users[var.index()].contains(&stage)
-            };
-            let outputs: Vec<Var> =
-                b.module().globals().iter().copied().filter(is_own_output).collect();
-            store_initializers(b, outputs, job)?;
+            if b.module().is_entry(b.function()) {
+                initialize_outputs(b, stage, &users, job)?;
+            }
             lower_body(b, stage, job)
         })?;
         let uses = VariableUses::new(module);
@@ -133,6 +128,30 @@ fn assign_locations(module: &mut Module, users: &[Stages]) -> Result<bool, Layou
         module.variable_mut(var).driver_location = Some(first);
     }
     Ok(!vars.is_empty())
+}
+
+fn initialize_outputs(
+    b: &mut Builder,
+    stage: Stage,
+    users: &[Stages],
+    job: &mut Job,
+) -> Result<(), PassError> {
+    let mut outputs = b.module().globals().to_vec();
+    outputs.retain(|&var| {
+        let variable = b.module().variable(var);
+        variable.mode() == Modes::OUTPUT
+            && variable.initializer.is_some()
+            && users[var.index()].contains(&stage)
+    });
+    store_initializers(b, outputs.iter().copied(), job)?;
+    // Where invocations share their outputs, a late one must not undo the work of an early one.
+    if !outputs.is_empty()
+        && matches!(stage, Stage::TESSELLATION_CONTROL | Stage::MESH_EXT | Stage::MESH_NV)
+    {
+        let order = memory_semantics::ACQUIRE_RELEASE | memory_semantics::OUTPUT_MEMORY;
+        b.control_barrier(Scope::WORKGROUP, Scope::WORKGROUP, order);
+    }
+    Ok(())
 }
 
 fn lower_body(b: &mut Builder, stage: Stage, job: &mut Job) -> Result<bool, PassError> {
@@ -242,151 +261,4 @@ fn load_system_value(
     let indices = [(Index::BuiltIn, built_in.0), (Index::Base, element), (Index::Access, access)];
     let value = b.intrinsic(Intrinsic::LoadSystemValue, ty, &[], &indices);
     Ok(component.map_or(value, |component| b.channel(value, component)))
-}
-
-/// Where a scalar or vector of an input or output lies.
-struct Place {
-    var: Var,
-    vertex: Option<Value>,
-    /// The slots that dynamic indices add to those of `slots`.
-    dynamic: Option<Value>,
-    slots: Slots,
-    /// Those of the variable and of the members on the way.
-    qualifiers: Qualifiers,
-}
-
-impl Place {
-    fn of(b: &mut Builder, address: Value, var: Var, stage: Stage) -> Result<Self, LayoutError> {
-        let (slots, qualifiers) = (
-            Slots::of_variable(b.module(), var, stage),
-            b.module().variable(var).attributes.qualifiers,
-        );
-        let mut place = Self { var, vertex: None, dynamic: None, slots, qualifiers };
-        let mut is_vertex = b.module().is_per_vertex(var, stage);
-        for step in chain(b, address) {
-            let index = match b.op(step) {
-                Op::DerefStruct(member) => {
-                    let members =
-                        b.module().as_struct(place.slots.ty()).map(|block| &block.members);
-                    place.qualifiers |= members.map_or(Qualifiers::empty(), |members| {
-                        members[member as usize].attributes.qualifiers
-                    });
-                    b.imm(member)
-                }
-                _ => b.convert(b.arg(step, 1), BaseType::Int, BaseType::Uint, 32),
-            };
-            if std::mem::take(&mut is_vertex) {
-                place.vertex = Some(index);
-                continue;
-            }
-            let known = b.module().as_u32(if b.op(step) == Op::DerefArray {
-                b.arg(step, 1)
-            } else {
-                index
-            });
-            place.slots = place.slots.part(b.module(), known.unwrap_or(0))?;
-            if known.is_none() {
-                let stride = place.slots.count(b.module())?;
-                let slots = if stride == 1 { index } else { b.imul(index, stride) };
-                place.dynamic = Some(place.dynamic.map_or(slots, |earlier| b.iadd(earlier, slots)));
-            }
-        }
-        Ok(place)
-    }
-
-    /// One instruction for each slot that the access touches.
-    fn access(
-        &self,
-        b: &mut Builder,
-        inst: Value,
-        intrinsic: Intrinsic,
-        stage: Stage,
-    ) -> Result<Rewrite, LayoutError> {
-        let held = self.slots.ty();
-        let is_pointer = b.module().as_pointer(held).is_some();
-        let ty = if is_pointer {
-            Type::U64
-        } else {
-            Some(held).filter(|ty| ty.is_numeric()).ok_or(LayoutError::OpenLength)?
-        };
-        let stored = (intrinsic == Intrinsic::StoreDeref)
-            .then(|| if is_pointer { pointer_bits(b, b.arg(inst, 1)) } else { b.arg(inst, 1) });
-        let (lowered, first) = self.form(b, inst, intrinsic, stage);
-        let range = Slots::of_variable(b.module(), self.var, stage).count(b.module())?;
-        let base = b.module().variable(self.var).driver_location.unwrap_or(0);
-        let (mut loaded, mut lane) = (SmallVec::<[Value; 2]>::new(), 0);
-        for scalars in
-            self.slots.scalars(b.module())?.chunk_by(|one, next| one.slot() == next.slot())
-        {
-            let (start, width) = (scalars[0], scalars.len() as u32);
-            let lanes = lane..lane + width;
-            lane = lanes.end;
-            let offset = match self.dynamic {
-                Some(dynamic) if start.slot() == 0 => dynamic,
-                Some(dynamic) => b.iadd(dynamic, start.slot()),
-                None => b.imm(start.slot()),
-            };
-            let mut indices = vec![
-                (Index::Base, base),
-                (Index::Component, start.component()),
-                (Index::Range, range),
-            ];
-            let mut sources: SmallVec<[Value; 3]> = first.into_iter().chain([offset]).collect();
-            if let Some(value) = stored {
-                let (mask, all) = (b.index(inst, Index::WriteMask), (1 << width) - 1);
-                let mask = if mask == 0 { all } else { mask >> lanes.start & all };
-                indices.push((Index::WriteMask, if mask == all { 0 } else { mask }));
-                sources.insert(0, b.channels(value, lanes));
-                _ = (mask != 0).then(|| b.intrinsic(lowered, Type::VOID, &sources, &indices));
-            } else {
-                loaded.push(b.intrinsic(lowered, ty.with_components(width), &sources, &indices));
-            }
-        }
-        if stored.is_some() {
-            return Ok(Rewrite::Remove);
-        }
-        let value = if let [only] = loaded[..] { only } else { b.vec(loaded) };
-        Ok(if is_pointer { b.emit(Op::DerefCast, held, Flags::empty(), &[value]) } else { value }
-            .into())
-    }
-
-    /// The lowered intrinsic, and the source that it has ahead of its offset.
-    fn form(
-        &self,
-        b: &mut Builder,
-        inst: Value,
-        intrinsic: Intrinsic,
-        stage: Stage,
-    ) -> (Intrinsic, Option<Value>) {
-        use Intrinsic::*;
-        let is_output = b.modes(self.var.into()) == Modes::OUTPUT;
-        let is_interpolated = stage == Stage::FRAGMENT
-            && self.slots.ty().base() == BaseType::Float
-            && !self.qualifiers.intersects(Qualifiers::FLAT | Qualifiers::PER_PRIMITIVE);
-        let lowered = match (is_output, intrinsic == StoreDeref, self.vertex.is_some()) {
-            (true, true, true) => StorePerVertexOutput,
-            (true, true, false) => StoreOutput,
-            (true, false, true) => LoadPerVertexOutput,
-            (true, false, false) => LoadOutput,
-            (false, _, true) => LoadPerVertexInput,
-            (false, _, false) if !is_interpolated => LoadInput,
-            (false, _, false) => {
-                return (LoadInterpolatedInput, Some(self.barycentric(b, inst, intrinsic)));
-            }
-        };
-        (lowered, self.vertex)
-    }
-
-    fn barycentric(&self, b: &mut Builder, inst: Value, intrinsic: Intrinsic) -> Value {
-        use Intrinsic::*;
-        let (lowered, at) = match intrinsic {
-            InterpDerefAtCentroid => (LoadBarycentric, Qualifiers::CENTROID),
-            InterpDerefAtSample => (LoadBarycentricAtSample, Qualifiers::empty()),
-            InterpDerefAtOffset => (LoadBarycentricAtOffset, Qualifiers::empty()),
-            _ => (LoadBarycentric, self.qualifiers & (Qualifiers::CENTROID | Qualifiers::SAMPLE)),
-        };
-        let (sources, qualifiers): (Vec<Value>, _) =
-            (b.args(inst).skip(1).collect(), at | self.qualifiers & Qualifiers::NO_PERSPECTIVE);
-        b.intrinsic(lowered, Type::VEC2, &sources, &[(Index::Interpolation, qualifiers.bits())])
-    }
 }
