@@ -70,6 +70,8 @@ impl<'t> Lexer<'t> {
             match (self.byte(0), self.byte(1)) {
                 (b'\n' | b'\r', _) => (line_ended, self.at) = (true, self.at + 1),
                 (b' ' | b'\t', _) => self.at += 1,
+                // A no-break space, as in code that is copied from a web page.
+                (0xc2, 0xa0) => self.at += 2,
                 (b'/', b'/') => self.skip_while(|byte| !matches!(byte, b'\n' | b'\r')),
                 _ => return line_ended,
             }

@@ -45,6 +45,7 @@ fn line_ends_tabs_comments_and_a_bom_change_nothing() {
             text.replace("    ", "\t").replace(" = ", "\t=\t"),
             text.replace('\n', " // a \"comment {\n\n"),
             text.replace(", ", ",\n").replace("escapes,\n", "escapes, "),
+            text.replace("    ", "\u{a0}"),
             text.trim_end().into(),
         ] {
             assert_eq!(parsed(&variant).to_string(), text, "{name}");

@@ -36,7 +36,7 @@ fn declarations() {
             ("name ^\"\\q\"", "the escapes are"),
             ("name ^\"\\u{d800}\"", "the escapes are"),
             ("name ^\"\\u{0}\"", "U+0000"),
-            ("name ^\u{a0}\"x\"", "U+00A0"),
+            ("name ^\u{201c}x\"", "U+201C"),
             ("scratch_size ^4294967296", "out of range"),
             ("constant_data 00 ^100", "a byte"),
             ("var ^function f32 @x", "the mode of a global"),

@@ -100,8 +100,9 @@ fn type_name(module: &Module, ty: Type) -> String {
 }
 
 fn struct_size(members: &[Field]) -> Option<u32> {
-    let mut ends = members.iter().map(|member| member.offset?.checked_add(member.size?));
-    ends.try_fold(0, |size, end| Some(end?.max(size)))
+    // In a packed layout the last member may lie in the padding of the one before.
+    let last = members.iter().max_by_key(|member| member.offset)?;
+    last.offset?.checked_add(last.size?)
 }
 
 fn leaf_size(module: &Module, member: &Member) -> Option<u32> {

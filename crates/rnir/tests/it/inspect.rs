@@ -140,6 +140,17 @@ fn reflect_keeps_entry_points_apart() {
 }
 
 #[test]
+fn a_block_ends_with_its_last_member_even_inside_padding() {
+    let module = parsed(
+        "struct $B (block) { array<f32x2, 2, stride=16> (offset=0), f32 (offset=24) }
+        var ubo $B @packed (set=0, binding=0)
+        entry Vertex @main
+        fn @main() {}",
+    );
+    assert_eq!(reflect(&module).unwrap()[0].bindings[0].variable.size, Some(28));
+}
+
+#[test]
 fn reflect_refuses_a_type_that_doubles() {
     let mut text = String::from("entry Vertex @main\nfn @main() {}\nstruct $0 { u32 }\n");
     (0..40).for_each(|it| writeln!(text, "struct ${} {{ ${it}, ${it} }}", it + 1).unwrap());
