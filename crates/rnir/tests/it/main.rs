@@ -2,10 +2,7 @@
 
 mod builder;
 mod cache;
-mod cache;
 mod call_serialized;
-mod call_serialized;
-mod copies;
 mod copies;
 mod examples;
 mod inspect;
