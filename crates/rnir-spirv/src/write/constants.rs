@@ -27,6 +27,8 @@ pub(super) struct Constants {
     positions: FxHashMap<(Type, u64), u32>,
     /// Whatever is no known scalar, by the id of its type.
     others: FxHashMap<(Value, Id), Id>,
+    /// Whether a composite is all zeros. Parts are shared, so asking anew could take exponential time.
+    zeros: FxHashMap<Value, bool>,
 }
 
 impl Constants {
@@ -36,6 +38,7 @@ impl Constants {
         self.positions.shrink_to(1024);
         self.others.clear();
         self.others.shrink_to(1024);
+        self.zeros.clear();
     }
 }
 
@@ -180,10 +183,15 @@ impl ModuleWriter<'_> {
         id
     }
 
-    fn is_zero(&self, value: Value) -> bool {
+    fn is_zero(&mut self, value: Value) -> bool {
         match self.module.as_constant(value) {
             Some(Constant::Bits(lanes)) => lanes.iter().all(|&bits| bits == 0),
-            Some(Constant::Composite(parts)) => parts.iter().all(|&part| self.is_zero(part)),
+            Some(Constant::Composite(parts)) => {
+                let known = self.constants.zeros.get(&value).copied();
+                let is_zero = known.unwrap_or_else(|| parts.iter().all(|&part| self.is_zero(part)));
+                self.constants.zeros.insert(value, is_zero);
+                is_zero
+            }
             constant => constant == Some(Constant::Null),
         }
     }

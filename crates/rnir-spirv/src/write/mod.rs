@@ -16,7 +16,7 @@ mod types;
 mod variables;
 
 pub use error::WriteError;
-use rnir_ir::Module;
+use rnir_ir::{Limits, Module};
 
 use assemble::Sections;
 use constants::Constants;
@@ -135,9 +135,11 @@ impl ModuleWriter<'_> {
     /// Whether to stop. Whatever expands one instruction into many asks at each step.
     #[inline]
     fn has_failed(&mut self) -> bool {
-        let limit = self.module.limits.id_bound;
-        if self.bound > limit {
-            self.fail(format_args!("it needs more ids than the limit of {limit}"));
+        let Limits { id_bound, file_size, .. } = self.module.limits;
+        if self.bound > id_bound {
+            self.fail(format_args!("it needs more ids than the limit of {id_bound}"));
+        } else if self.sections.code.len() > file_size / 4 {
+            self.fail(format_args!("it needs more bytes than the file size limit of {file_size}"));
         }
         self.error.is_some()
     }

@@ -256,19 +256,21 @@ impl Planner<'_> {
     fn deref(&mut self, inst: Value, op: Op) {
         let code = self.code;
         let parent = self.reach_through(inst);
-        let is_marked = |value| code.flags(value).contains(Flags::NON_UNIFORM);
-        // NonUniform must reach the last address of a chain, wherever in it the mark is.
-        let mut is_non_uniform =
-            is_marked(inst) || is_marked(parent) && code.op(parent) != Op::LOAD;
         if op == Op::DerefArray {
             self.read_arg(inst, 1, Want::Integer);
-            // The mark of a load is that of its address.
-            let index = code.arg(inst, 1);
-            is_non_uniform |= is_marked(index)
-                && code.op(index).alu().is_some()
-                && parent.as_var().is_some()
-                && RESOURCES.contains(code.modes(parent));
         }
+        // NonUniform must get from the step that picks a resource to the last address of its chain.
+        let is_marked = |value| code.flags(value).contains(Flags::NON_UNIFORM);
+        let is_non_uniform = match code.op(parent) {
+            Op::Variable(_) if op == Op::DerefArray => {
+                // The mark of a load is that of its address, and not of the number that it gives.
+                let index = code.arg(inst, 1);
+                (is_marked(inst) || is_marked(index) && code.op(index).alu().is_some())
+                    && RESOURCES.contains(code.modes(parent))
+            }
+            Op::Variable(_) | Op::DerefStruct(_) | Op::DerefArray => false,
+            _ => is_marked(inst),
+        };
         let above = *self.plan.slot(parent);
         let slot = self.plan.slot_mut(inst);
         slot.is_non_uniform = is_non_uniform || above.is_non_uniform;

@@ -158,9 +158,12 @@ fn names_and_lines_change_no_other_word() {
 }
 
 #[test]
-fn a_module_past_the_id_limit_is_refused() {
-    let mut module = parse(&shader("", "store_deref @color, %a"));
-    module.limits.id_bound = 12;
-    let message = rnir::write(&module, rnir::Form::Spv).unwrap_err().to_string();
-    assert!(message.contains("limit of 12"), "{message}");
+fn a_module_past_a_limit_is_refused() {
+    let module = parse(&shader("", "store_deref @color, %a"));
+    let (mut few_ids, mut few_bytes) = (module.clone(), module);
+    (few_ids.limits.id_bound, few_bytes.limits.file_size) = (12, 40);
+    for (module, limit) in [(few_ids, "limit of 12"), (few_bytes, "limit of 40")] {
+        let message = rnir::write(&module, rnir::Form::Spv).unwrap_err().to_string();
+        assert!(message.contains(limit), "{message}");
+    }
 }

@@ -4,7 +4,7 @@ mod control;
 mod declarations;
 mod memory;
 mod numbers;
-mod random;
+mod programs;
 
 use rnir::{Form, Module};
 use rnir_testkit::{assert_valid, count_opcode, disassemble, to_words};
