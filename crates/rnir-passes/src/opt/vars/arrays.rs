@@ -50,7 +50,9 @@ pub(super) fn simplify(b: &mut Builder, places: &Places) -> bool {
 /// What a variable holds, if each store is of a constant, and no two disagree.
 fn constant_contents(b: &mut Builder, var: Var, stores: &[Access]) -> Option<Value> {
     let stored = |b: &Builder, store: &Access| {
-        Some(b.arg(store.inst, 1)).filter(|value| value.is_constant())
+        // An open constant has a type of its own, which need not be that of the element.
+        Some(b.arg(store.inst, 1))
+            .filter(|&value| value.is_constant() && !b.module().is_open(value))
     };
     let first = stored(b, stores.first()?)?;
     if stores
