@@ -1,11 +1,13 @@
-//! Removes phis that choose nothing: those with one source, and those equal to another.
+//! Removes phis that choose nothing: those with one source or with sources alike, and those equal
+//! to another.
 
 use std::hash::{Hash, Hasher};
 
-use rnir_ir::{Builder, Label, LabelKind, Op, Value};
+use rnir_ir::{Builder, Cursor, Label, LabelKind, Op, Value};
 use rustc_hash::FxHasher;
 use smallvec::SmallVec;
 
+use super::speculation::can_speculate;
 use super::tree;
 
 /// Removes the trivial and the duplicate phis of a label.
@@ -15,7 +17,7 @@ pub(super) fn simplify_phis(b: &mut Builder, label: Label) -> bool {
     let mut progress = false;
     for position in 0..count {
         let phi = b.phis(label)[position];
-        match only_source(b, phi) {
+        match only_source(b, phi).or_else(|| hoist_common_source(b, phi, label)) {
             Some(source) => {
                 b.replace(phi, source);
                 progress = true;
@@ -56,6 +58,33 @@ fn only_source(b: &mut Builder, phi: Value) -> Option<Value> {
     let is_visible = !tree::is_inside(b, source, construct)
         || b.label_kind(label) == LabelKind::Continue && is_header_phi();
     is_visible.then_some(source)
+}
+
+/// Moves to before a construct what each way to its exit computes alike, and returns that.
+fn hoist_common_source(b: &mut Builder, phi: Value, label: Label) -> Option<Value> {
+    let construct = b.owner(label).filter(|_| b.label_region(label).is_none())?;
+    let first = b.phi_sources(phi).next().filter(|&first| b.op(first).alu().is_some())?;
+    let is_alike = |other| {
+        b.op(other) == b.op(first)
+            && b.args(other).eq(b.args(first))
+            && b.ty(other).same_shape(b.ty(first))
+    };
+    let is_common = b.phi_sources(phi).all(is_alike)
+        && b.phi_sources(phi).any(|other| other != first)
+        && b.phi_sources(phi)
+            .all(|source| tree::is_inside(b, source, construct) && can_speculate(b.code(), source))
+        && !b.args(first).any(|arg| tree::is_inside(b, arg, construct));
+    if !is_common {
+        return None;
+    }
+    // All become one, since which of them is first says nothing about the shader.
+    for source in b.phi_sources(phi).filter(|&source| source != first).collect::<tree::Values>() {
+        let flags = b.flags(first).merge(b.flags(source));
+        b.set_flags(first, flags);
+        b.replace_and_remove(source, first);
+    }
+    b.insert(first, Cursor::Before(construct));
+    Some(first)
 }
 
 /// A phi's sources, with `None` for itself, so that two that only feed themselves compare equal.
