@@ -1,9 +1,9 @@
-//! Removes phis that choose nothing: those with one source or with sources alike, and those equal
-//! to another.
+//! Removes phis that choose nothing: those with one source or with sources alike, and those
+//! equal to another.
 
 use std::hash::{Hash, Hasher};
 
-use rnir_ir::{Builder, Cursor, Label, LabelKind, Op, Value};
+use rnir_ir::{AluOp, Builder, Cursor, Label, LabelKind, Op, Src, Value};
 use rustc_hash::FxHasher;
 use smallvec::SmallVec;
 
@@ -17,7 +17,8 @@ pub(super) fn simplify_phis(b: &mut Builder, label: Label) -> bool {
     let mut progress = false;
     for position in 0..count {
         let phi = b.phis(label)[position];
-        match only_source(b, phi).or_else(|| hoist_common_source(b, phi, label)) {
+        let simpler = only_source(b, phi).or_else(|| hoist_common_source(b, phi, label));
+        match simpler.or_else(|| sink_vector(b, phi, label)) {
             Some(source) => {
                 b.replace(phi, source);
                 progress = true;
@@ -85,6 +86,28 @@ fn hoist_common_source(b: &mut Builder, phi: Value, label: Label) -> Option<Valu
     }
     b.insert(first, Cursor::Before(construct));
     Some(first)
+}
+
+/// Puts a vector together after a construct, if its phi only carries it out. The components leave
+/// by phis of their own, which cost nothing in SPIR-V, and what follows can read through the `vec`.
+fn sink_vector(b: &mut Builder, phi: Value, label: Label) -> Option<Value> {
+    let construct = b.owner(label).filter(|_| b.label_region(label).is_none())?;
+    let vector =
+        b.phi_sources(phi).next().filter(|&first| b.op(first).alu() == Some(AluOp::Vec))?;
+    if b.phi_sources(phi).any(|other| other != vector) {
+        return None;
+    }
+    let mut lanes: SmallVec<[Src; 4]> = b.srcs(vector).collect();
+    for position in 0..lanes.len() {
+        let inner = lanes[position].value;
+        if tree::is_inside(b, inner, construct) {
+            let ty = b.ty(inner);
+            let outer = b.add_phi(label, ty, None, |_, _| inner);
+            lanes.iter_mut().filter(|lane| lane.value == inner).for_each(|lane| lane.value = outer);
+        }
+    }
+    b.cursor = Cursor::After(construct);
+    Some(b.alu_exact(AluOp::Vec, b.ty(vector), b.flags(vector), &lanes))
 }
 
 /// A phi's sources, with `None` for itself, so that two that only feed themselves compare equal.
