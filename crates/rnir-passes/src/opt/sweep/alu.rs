@@ -1,6 +1,6 @@
 //! ALU instructions: sources read through moves and vectors, and then folding and the rules.
 
-use rnir_ir::{AluOp, Builder, Constant, Flags, Op, Src, Swizzle, Value};
+use rnir_ir::{AluOp, Builder, Constant, Flags, Op, Src, Swizzle, Value, ValueMap};
 use smallvec::SmallVec;
 
 use super::{Outcome, Steps, Sweep};
@@ -42,7 +42,9 @@ impl Sweep {
             return Outcome::Becomes(constant);
         }
         match op {
-            AluOp::Mov if self.steps.contains(Steps::COPIES) => simplify_mov(b, inst),
+            AluOp::Mov if self.steps.contains(Steps::COPIES) => {
+                simplify_mov(b, inst, &self.ledger.uses)
+            }
             AluOp::Vec if self.steps.contains(Steps::COPIES) => simplify_vec(b, inst),
             AluOp::Mov | AluOp::Vec => Outcome::Stays,
             _ => self.apply_rules(b, inst, op),
@@ -200,13 +202,14 @@ fn swizzle_constant(b: &mut Builder, src: Src) -> Src {
     b.whole(constant)
 }
 
-fn simplify_mov(b: &mut Builder, inst: Value) -> Outcome {
+fn simplify_mov(b: &mut Builder, inst: Value, uses: &ValueMap<u32>) -> Outcome {
     let src = b.src(inst, 0);
     if src == b.whole(src.value) {
         keep_non_uniform(b, inst, src.value);
         return Outcome::Becomes(src.value);
     }
-    if b.op(src.value).alu() == Some(AluOp::Vec) && src.swizzle.len() > 1 {
+    // A vector that others use too is cheaper to shuffle than to put together again.
+    if b.op(src.value).alu() == Some(AluOp::Vec) && src.swizzle.len() > 1 && uses[src.value] == 1 {
         let lanes: Srcs = src.swizzle.iter().map(|lane| b.src(src.value, lane as usize)).collect();
         return become_move(b, inst, AluOp::Vec, &lanes);
     }
