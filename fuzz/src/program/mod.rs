@@ -21,9 +21,14 @@ pub fn build(bytes: &[u8]) -> Module {
             program.declare(b, mode);
         }
         for _ in 0..program.below(3) {
+            // A callee gets only a share of the bytes, or none would be left to call it with.
+            let (share, rest) = program.bytes.split_at(program.bytes.len() / 3);
+            program.bytes = share;
             program.function(b.module_mut());
+            program.bytes = rest;
         }
         program.body(b);
+        program.call(b);
         for position in 0..program.values.len().min(4) {
             let value = program.values[program.values.len() - 1 - position];
             program.emit_result(b, value);
@@ -83,7 +88,7 @@ impl Program<'_> {
     }
 
     fn statements(&mut self, b: &mut Builder, most: usize) {
-        for _ in 0..self.below(most) {
+        for _ in 0..=self.below(most) {
             match self.below(if self.depth < 4 { 16 } else { 12 }) {
                 0..=4 => self.alu(b),
                 5 | 6 => self.load(b),

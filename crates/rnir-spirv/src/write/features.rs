@@ -197,6 +197,9 @@ impl ModuleWriter<'_> {
         }
         self.features.used = used;
 
+        if kept.contains(&Capability::KERNEL) || kept.contains(&Capability::ADDRESSES) {
+            self.fail("it uses a feature that only OpenCL kernels have");
+        }
         for capability in &kept {
             self.sections.features.add(Opcode::CAPABILITY, [capability.0], &[]);
         }

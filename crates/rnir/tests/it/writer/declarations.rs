@@ -167,3 +167,11 @@ fn a_module_past_a_limit_is_refused() {
         assert!(message.contains(limit), "{message}");
     }
 }
+
+#[test]
+fn features_of_kernels_are_refused() {
+    let mut module = parse(&shader("", "store_deref @color, %a"));
+    module.target.capabilities.push(rnir::spv::Capability::KERNEL);
+    let message = rnir::write(&module, rnir::Form::Spv).unwrap_err().to_string();
+    assert!(message.contains("only OpenCL kernels"), "{message}");
+}
