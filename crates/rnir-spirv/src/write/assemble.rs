@@ -97,6 +97,8 @@ impl ModuleWriter<'_> {
         }
         if text.starts_with("NonSemantic.") {
             self.require_extension_before(6, "SPV_KHR_non_semantic_info");
+        } else if text != "GLSL.std.450" && !text.starts_with("SPV_AMD_") {
+            return self.fail(format_args!("the instruction set {text:?} is unknown"));
         }
         let id = self.new_import(text);
         self.sections.import_ids.insert(set, id);

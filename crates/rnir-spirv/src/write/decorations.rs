@@ -95,6 +95,9 @@ impl ModuleWriter<'_> {
             } else {
                 [Opcode::DECORATE, Opcode::MEMBER_DECORATE]
             };
+            if decoration.info().is_none() {
+                self.fail(format_args!("decoration {decoration} is unknown"));
+            }
             self.require_for(decoration.info());
             let words = self.operands(operands);
             self.decorate_by(opcodes, subject, *decoration, &words);

@@ -192,6 +192,9 @@ impl ModuleWriter<'_> {
     }
 
     fn write_mode(&mut self, function: Id, mode: ExecutionMode, operands: &[Operand]) {
+        if mode.info().is_none() {
+            self.fail(format_args!("execution mode {mode} is unknown"));
+        }
         self.require_for(mode.info());
         let opcode = if operands.iter().any(is_id) {
             Opcode::EXECUTION_MODE_ID

@@ -84,3 +84,14 @@ fn written(text: &str) -> Assembly {
 fn refusal(text: &str) -> String {
     rnir::write(&parse(text), Form::Spv).expect_err("the writer should refuse this").to_string()
 }
+
+#[test]
+fn what_the_reader_would_not_take_back_is_refused() {
+    for (text, words) in [
+        ("entry Vertex @f\nvar output f32 @x (9999) = 0.0\nfn @f() {}", "decoration 9999"),
+        ("entry Vertex @f (9999)\nfn @f() {}", "execution mode 9999"),
+        ("entry Vertex @f\nfn @f() { OpExtInst<\"Mine\"> 1 }", "set \"Mine\""),
+    ] {
+        assert!(refusal(text).contains(words), "{text}");
+    }
+}
