@@ -78,7 +78,7 @@ impl Run {
         let inputs = self.inputs(&declared)?;
 
         let mut module = declared.clone();
-        let pipeline = self.observers.prepare(self.passes.take().unwrap_or_else(Pipeline::new))?;
+        let pipeline = self.observers.prepare(self.passes.take().unwrap_or_default())?;
         let transformed =
             self.observers.transform(&mut Optimizer::new().with_pipeline(pipeline), &mut module);
         self.observers.finish();

@@ -49,7 +49,9 @@ impl FunctionWriter<'_, '_> {
             AluOp::VectorExtract | AluOp::VectorInsert => ty = self.out.features.movable(ty),
             AluOp::Iadd | AluOp::Isub | AluOp::Imul if self.low_half(inst, op) => return,
             AluOp::F2f | AluOp::F2fRtne | AluOp::F2fRtz | AluOp::I2i | AluOp::U2u => {
-                if self.out.features.has_storage_only() && self.widen_whole(inst, op, ty) {
+                let is_done =
+                    self.out.features.has_storage_only() && self.widen_whole(inst, op, ty);
+                if is_done {
                     return;
                 }
             }
