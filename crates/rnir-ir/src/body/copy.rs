@@ -169,8 +169,21 @@ impl Body {
         *self = self.compacted();
     }
 
-    /// A copy in which every id below the bound is in use.
-    pub(crate) fn compacted(&self) -> Self {
+    /// A copy in which every id below the bound is in use, and nothing is replaced.
+    pub(crate) fn dense_copy(&self) -> Self {
+        let is_in_use = |value: Value| match self.op(value) {
+            Op::Param(_) => true,
+            Op::Phi(label) => self.phis(label).get(self.phi_position(value)) == Some(&value),
+            _ => self.region_of(value).is_some(),
+        };
+        let mut values = (0..self.bound() as u32).map(Value);
+        if values.all(|value| self.link(value).forward == value && is_in_use(value)) {
+            return self.clone();
+        }
+        self.compacted()
+    }
+
+    fn compacted(&self) -> Self {
         let params = self.params().map(|param| self.result_type(param));
         let mut compact =
             Self::with_capacity(params, self.definitions().count() + self.params().len());

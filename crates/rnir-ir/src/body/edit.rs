@@ -185,7 +185,7 @@ impl Body {
     }
 
     #[inline]
-    pub(super) fn stored_args_mut(&mut self, inst: Value) -> &mut [Value] {
+    pub(crate) fn stored_args_mut(&mut self, inst: Value) -> &mut [Value] {
         let record = &mut self.records[inst.0 as usize];
         if record.count == POOLED {
             self.values.get_mut(record.list())

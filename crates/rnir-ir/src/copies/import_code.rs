@@ -80,20 +80,19 @@ impl Importer<'_> {
     }
 
     fn copy_body(&mut self, original: &Body) -> Body {
-        let mut body = original.compacted();
+        let mut body = original.dense_copy();
         body.locals_mut().iter_mut().for_each(|local| *local = self.map_variable(*local));
         for inst in (0..body.bound() as u32).map(Value) {
-            let op = self.copy_op(body.op(inst), body.arg_count(inst));
-            let ty = self.settle(|this| this.map_type(body.result_type(inst)));
-            if op != body.op(inst) {
-                body.set_op(inst, op);
+            match body.op(inst) {
+                Op::Alu(_, swizzles) if !swizzles.is_wide() => {}
+                op => body.set_op(inst, self.copy_op(op, body.arg_count(inst))),
             }
-            body.set_result_type(inst, ty);
-            for position in 0..body.arg_count(inst) {
-                let arg = body.stored_args(inst)[position];
-                if !arg.is_instruction() {
-                    body.set_arg(inst, position, self.settle(|this| this.map_value(arg)));
-                }
+            let ty = body.result_type(inst);
+            if ty.index().is_some() {
+                body.set_result_type(inst, self.settle(|this| this.map_type(ty)));
+            }
+            for arg in body.stored_args_mut(inst).iter_mut().filter(|arg| !arg.is_instruction()) {
+                *arg = self.settle(|this| this.map_value(*arg));
             }
             if let Some(name) = body.value_name(inst) {
                 body.set_value_name(inst, Some(self.map_name(name)));
