@@ -16,7 +16,7 @@ use crate::{Error, Form, Limits, Module, Observer, OptimizeOptions, Pipeline, Sp
 ///
 /// # let shaders = [std::fs::read("../../examples/shaders/lighting.frag.spv")?];
 /// let mut optimizer =
-///     Optimizer::new().with_strip(true).with_specialization(Specialization::new().set(0, 4));
+///     Optimizer::new().with_strip(true).with_specialization(Specialization::new().set(0, false));
 /// for spirv in &shaders {
 ///     let optimized = optimizer.run(spirv)?;
 ///     assert!(optimized.len() < spirv.len());

@@ -14,9 +14,9 @@ use crate::{Error, Limits, Module, Optimizer, SpecKey, SpecValue, Specialization
 /// # let spirv = std::fs::read("../../examples/shaders/lighting.frag.spv")?;
 /// let specializer = Specializer::new(rnir::read(&spirv)?)?;
 /// std::thread::scope(|scope| {
-///     for lights in [1, 2, 4] {
+///     for fog in [false, true] {
 ///         let specializer = &specializer;
-///         scope.spawn(move || specializer.specialize(&Specialization::new().set(0, lights)).unwrap());
+///         scope.spawn(move || specializer.specialize(&Specialization::new().set("FOG", fog)).unwrap());
 ///     }
 /// });
 /// # Ok::<(), Box<dyn std::error::Error>>(())
