@@ -42,8 +42,6 @@ impl Ledger {
             // It may now go with its user, which is what some rules wait for.
             self.disturb(value);
         }
-        // Its users were not numbered while it had only one.
-        self.wants_sweep |= assumed == 1 && uses > 1;
     }
 
     /// Notes more uses of a value, if its uses have been counted.
@@ -52,7 +50,6 @@ impl Ledger {
         let uses = self.uses[value];
         if uses != 0 {
             self.uses[value] = uses.saturating_add(more);
-            self.wants_sweep |= uses == 1;
         }
     }
 
@@ -89,7 +86,6 @@ impl Ledger {
     #[inline]
     pub fn note_change(&mut self, b: &Builder, inst: Value) {
         self.wants_promotion = self.wants_promotion
-            || b.op(inst).exit().is_some()
             || b.args(inst).any(|arg| b.modes(arg).intersects(Modes::LOCAL | Modes::CONSTANT));
     }
 }

@@ -77,9 +77,9 @@ impl Optimizer {
             b.label_bound() > 1 && b.walk(b.root()).any(|inst| matches!(b.op(inst), Op::Loop(_)));
         for round in 0..MAX_ROUNDS {
             progress |= self.dead_code.run(b, &mut self.ledger);
-            // Most invariants show at once, and moving them now spares a round at the end.
-            progress |= round == 0 && has_loop && hoist_invariants(b);
-            let mut changed = take(&mut self.ledger.wants_promotion)
+            // Most loops can be judged at once, which spares the rounds that would follow at the end.
+            let mut changed = round == 0 && has_loop && self.loops(b, options, room);
+            changed |= take(&mut self.ledger.wants_promotion)
                 && self.variables.left_some()
                 && self.variables.run(b);
             if take(&mut self.ledger.wants_sweep) || changed {
@@ -93,11 +93,10 @@ impl Optimizer {
         progress
     }
 
-    /// Loops are unrolled only when all else has settled, since they are judged by their size.
     fn loops(&mut self, b: &mut Builder, options: &OptimizeOptions, room: &mut u32) -> bool {
         let unrolled =
             unroll_loops(b, Unrolling { hinted: !options.optimize_size, limit: 0 }, room);
-        let changed = unrolled || hoist_invariants(b);
+        let changed = unrolled | hoist_invariants(b);
         self.ledger.wants_sweep |= changed;
         self.ledger.wants_promotion |= unrolled;
         changed

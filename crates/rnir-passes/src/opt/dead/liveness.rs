@@ -97,11 +97,6 @@ impl Liveness {
                 ledger.recount(b, inst, uses.into());
             }
         }
-        for &construct in &self.constructs {
-            for &phi in tree::labels(b, construct).flat_map(|label| b.phis(label)) {
-                ledger.recount(b, phi, self.marks[phi].uses.into());
-            }
-        }
         let marks = &self.marks;
         self.partial.retain(|&value| {
             marks[value].needed != ALL && !marks[value].needed & all_parts(b, value) != 0

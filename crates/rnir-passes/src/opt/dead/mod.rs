@@ -16,7 +16,7 @@ mod narrow;
 pub(super) use globals::Globals;
 pub use globals::remove_dead_variables;
 use liveness::Liveness;
-use rnir_ir::{Builder, Module, Op, Value, ValueMap};
+use rnir_ir::{Builder, LabelKind, Module, Op, Region, Value, ValueMap};
 use smallvec::SmallVec;
 
 use super::ledger::Ledger;
@@ -51,8 +51,12 @@ impl DeadCode {
             if !is_arithmetic {
                 ledger.note_change(b, inst);
             }
-            // A construct may now be small enough to go, and a store may have lost its reader.
-            ledger.wants_sweep |= !is_arithmetic || b.region_of(inst) != Some(b.root());
+            // An `if` may now be small enough to go, and a store may have lost its reader.
+            let can_vanish = |region: Region| {
+                !matches!(b.label_kind(region.label()), LabelKind::Root | LabelKind::Body)
+            };
+            ledger.wants_sweep =
+                ledger.wants_sweep || !is_arithmetic || b.region_of(inst).is_some_and(can_vanish);
             b.remove(inst);
             progress = true;
         }
@@ -67,10 +71,11 @@ impl DeadCode {
         b.locals_mut().retain(|&var| live.is_variable_live(var));
         progress |= b.locals().len() != locals;
         for &value in live.partial() {
-            reshaped |= drop_dead_members(b, live, value);
+            let dropped = drop_dead_members(b, live, value);
+            reshaped |= dropped;
+            ledger.wants_promotion |= dropped;
         }
         ledger.wants_sweep |= reshaped;
-        ledger.wants_promotion |= reshaped;
         progress | reshaped | narrow::narrow(b, live, &mut self.narrowed, ledger)
     }
 }

@@ -94,8 +94,6 @@ impl Sweep {
             uses: &self.ledger.uses,
         };
         let Some(src) = rules::rewrite(b, inst, &context) else { return Outcome::Stays };
-        // What it built uses old values, whose earlier users may not have been numbered.
-        self.ledger.wants_sweep = true;
         self.rewrites_left -= 1;
         debug_assert!(self.rewrites_left > 0, "rules undo each other at {op:?} in\n{}", b.code());
         become_src(b, inst, src)

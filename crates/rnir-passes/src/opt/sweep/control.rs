@@ -21,6 +21,7 @@ impl Sweep {
         let previous = b.previous(construct);
         if self.steps.contains(Steps::BRANCHES) && self.restructure(b, construct) {
             self.reshaped();
+            self.ledger.wants_promotion = true;
             return previous.map_or(b.first(region), |previous| b.next(previous));
         }
         let is_loop = matches!(b.op(construct), Op::Loop(_));
@@ -112,6 +113,7 @@ impl Sweep {
                 b.remove_after(construct);
                 b.append(region, Op::Unreachable, Type::VOID, Flags::empty(), &[]);
                 self.reshaped();
+                self.ledger.wants_promotion = true;
                 return None;
             }
             if is_if && let &[only] = b.jumps(exit) {

@@ -110,6 +110,7 @@ impl Sweep {
         {
             b.remove(store);
             self.reshaped();
+            self.ledger.note_change(b, inst);
         }
         if joins {
             let srcs: Srcs = fact.lanes.iter().flatten().copied().collect();

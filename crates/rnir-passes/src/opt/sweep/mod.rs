@@ -234,8 +234,7 @@ impl Sweep {
 
     /// Notes a change that can bear on code which the sweep has already passed.
     fn reshaped(&mut self) {
-        self.progress = true;
-        (self.ledger.wants_sweep, self.ledger.wants_promotion) = (true, true);
+        (self.progress, self.ledger.wants_sweep) = (true, true);
     }
 
     fn other(&mut self, b: &mut Builder, inst: Value, op: Op) -> Outcome {
@@ -263,12 +262,9 @@ impl Sweep {
         stamp.map_or(Outcome::Stays, |stamp| self.number(b, inst, stamp))
     }
 
-    #[inline]
+    #[inline(always)]
     fn number(&mut self, b: &mut Builder, inst: Value, stamp: u32) -> Outcome {
-        // An equal instruction would be a second use of each argument.
-        let is_unique = b.stored_args(inst).iter().any(|&arg| self.ledger.uses[arg] == 1);
         if self.steps.contains(Steps::NUMBERING)
-            && !is_unique
             && let Some(equal) = self.numbers.find_or_add(b, &self.scope, inst, stamp)
         {
             merge_flags(b, equal, inst);
@@ -283,7 +279,9 @@ impl Sweep {
         if moved != 0 && new.is_instruction() && self.ledger.uses[new] == 0 {
             self.ledger.uses[new] = moved;
         } else {
-            self.ledger.add_uses(new, moved.max(1));
+            // An instruction that becomes its own argument takes one use of that with it.
+            let own = u32::from(b.stored_args(old).contains(&new));
+            self.ledger.add_uses(new, moved.saturating_sub(own));
         }
         b.replace(old, new);
     }

@@ -4,7 +4,7 @@ use std::hash::{BuildHasher, Hash, Hasher};
 
 use hashbrown::HashTable;
 use hashbrown::hash_table::Entry;
-use rnir_ir::{AluOp, Body, Builder, Op, Value};
+use rnir_ir::{AluOp, Body, Builder, Op, Value, ValueMap};
 use rustc_hash::FxBuildHasher;
 
 use super::Scope;
@@ -18,20 +18,26 @@ struct Numbered {
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Numbers(HashTable<Numbered>);
+pub(super) struct Numbers {
+    /// For a value, the first instruction that has it as its newest argument. Most values have one
+    /// user, so most instructions end here and are never hashed.
+    first_users: ValueMap<Option<Value>>,
+    others: HashTable<Numbered>,
+}
 
 impl Numbers {
     pub fn reset(&mut self, body: &Body) {
+        self.first_users.reset(body);
         // Clearing costs time in proportion to the room, so a large table must not outlive its shader.
-        if self.0.capacity() > 8 * body.bound() + 256 {
-            self.0 = HashTable::new();
+        if self.others.capacity() > 8 * body.bound() + 256 {
+            self.others = HashTable::new();
         }
-        self.0.clear();
+        self.others.clear();
     }
 
     /// An instruction that can stand in for `inst`, whose arguments are resolved. Without one,
     /// `inst` stands in for later ones.
-    #[inline]
+    #[inline(always)]
     pub fn find_or_add(
         &mut self,
         b: &Builder,
@@ -39,21 +45,43 @@ impl Numbers {
         inst: Value,
         stamp: u32,
     ) -> Option<Value> {
+        let newest = b.stored_args(inst).iter().filter(|arg| arg.is_instruction()).max();
+        if let (Some(&newest), 0) = (newest, stamp) {
+            let first = self.first_users[newest].get_or_insert(inst);
+            if *first == inst {
+                return None;
+            }
+            if are_equal(b, *first, inst) {
+                return stand_in(b, scope, first, inst);
+            }
+        }
+        self.look_up(b, scope, inst, stamp)
+    }
+
+    #[inline(never)]
+    fn look_up(&mut self, b: &Builder, scope: &Scope, inst: Value, stamp: u32) -> Option<Value> {
         let hash = fingerprint(b, inst, stamp);
         let matches = |known: &Numbered| {
             known.hash == hash && known.stamp == stamp && are_equal(b, known.inst, inst)
         };
-        match self.0.entry(spread(hash), matches, |known| spread(known.hash)) {
-            Entry::Occupied(found)
-                if found.get().inst != inst && scope.sees(b, found.get().inst) =>
-            {
-                return Some(found.get().inst);
+        match self.others.entry(spread(hash), matches, |known| spread(known.hash)) {
+            Entry::Occupied(mut found) => stand_in(b, scope, &mut found.get_mut().inst, inst),
+            Entry::Vacant(room) => {
+                room.insert(Numbered { inst, stamp, hash });
+                None
             }
-            Entry::Occupied(mut found) => found.get_mut().inst = inst,
-            Entry::Vacant(room) => drop(room.insert(Numbered { inst, stamp, hash })),
         }
-        None
     }
+}
+
+/// An equal instruction if it is visible. If not, it never will be again, and `inst` takes its place.
+#[inline]
+fn stand_in(b: &Builder, scope: &Scope, equal: &mut Value, inst: Value) -> Option<Value> {
+    if *equal != inst && scope.sees(b, *equal) {
+        return Some(*equal);
+    }
+    *equal = inst;
+    None
 }
 
 /// The table takes its buckets from the low bits and its tags from the high ones.
