@@ -100,6 +100,8 @@ pub use rnir_passes::{LinkReport, link, strip_nonsemantic};
 /// Runs the code in the manual.
 #[cfg(doctest)]
 mod manual {
+    #[doc = include_str!("../../../README.md")]
+    mod readme {}
     #[doc = include_str!("../../../docs/builder.md")]
     mod builder {}
     #[doc = include_str!("../../../docs/passes.md")]

@@ -85,7 +85,8 @@ impl Optimizer {
             if take(&mut self.ledger.wants_sweep) || changed {
                 changed |= self.sweep.run(b, Steps::all(), &mut self.ledger);
             }
-            if !(changed || has_loop && self.loops(b, options, room)) {
+            // The first round has just looked at the loops.
+            if !(changed || has_loop && round > 0 && self.loops(b, options, room)) {
                 break;
             }
             progress = true;

@@ -17,8 +17,15 @@ pub(super) fn simplify_phis(b: &mut Builder, label: Label) -> bool {
     let mut progress = false;
     for position in 0..count {
         let phi = b.phis(label)[position];
-        let simpler = only_source(b, phi).or_else(|| hoist_common_source(b, phi, label));
-        match simpler.or_else(|| sink_vector(b, phi, label)) {
+        let simpler = only_source(b, phi).or_else(|| {
+            let is_exit = b.label_region(label).is_none();
+            let is_computed = is_exit
+                && b.phi_sources(phi).next().is_some_and(|first| b.op(first).alu().is_some());
+            is_computed.then(|| {
+                hoist_common_source(b, phi, label).or_else(|| sink_vector(b, phi, label))
+            })?
+        });
+        match simpler {
             Some(source) => {
                 b.replace(phi, source);
                 progress = true;
@@ -63,8 +70,8 @@ fn only_source(b: &mut Builder, phi: Value) -> Option<Value> {
 
 /// Moves to before a construct what each way to its exit computes alike, and returns that.
 fn hoist_common_source(b: &mut Builder, phi: Value, label: Label) -> Option<Value> {
-    let construct = b.owner(label).filter(|_| b.label_region(label).is_none())?;
-    let first = b.phi_sources(phi).next().filter(|&first| b.op(first).alu().is_some())?;
+    let construct = b.owner(label)?;
+    let first = b.phi_sources(phi).next()?;
     let is_alike = |other| {
         b.op(other) == b.op(first)
             && b.args(other).eq(b.args(first))
@@ -91,7 +98,7 @@ fn hoist_common_source(b: &mut Builder, phi: Value, label: Label) -> Option<Valu
 /// Puts a vector together after a construct, if its phi only carries it out. The components leave
 /// by phis of their own, which cost nothing in SPIR-V, and what follows can read through the `vec`.
 fn sink_vector(b: &mut Builder, phi: Value, label: Label) -> Option<Value> {
-    let construct = b.owner(label).filter(|_| b.label_region(label).is_none())?;
+    let construct = b.owner(label)?;
     let vector =
         b.phi_sources(phi).next().filter(|&first| b.op(first).alu() == Some(AluOp::Vec))?;
     if b.phi_sources(phi).any(|other| other != vector) {

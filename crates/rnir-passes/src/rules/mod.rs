@@ -64,13 +64,21 @@ pub(crate) fn rewrite(b: &mut Builder, inst: Value, context: &Context) -> Option
     if has_float_modes || context.converts_stored_type(b.code(), inst, op) {
         return None;
     }
-    components::rewrite(b, inst, op)
-        .or_else(|| table::candidates(b, inst, op).find_map(|rule| apply(b, inst, rule, context)))
+    // An operation on splats becomes a scalar first: the rules that regroup splats would go in circles.
+    components::rewrite(b, inst, op).or_else(|| {
+        table::candidates(b, inst, op).find_map(|candidate| apply(b, inst, candidate, context))
+    })
 }
 
-fn apply(b: &mut Builder, inst: Value, rule: &Rule, context: &Context) -> Option<Src> {
+#[inline]
+fn apply(
+    b: &mut Builder,
+    inst: Value,
+    (rule, orders): (&Rule, [bool; 2]),
+    context: &Context,
+) -> Option<Src> {
     let is_allowed = context.fast_math || !rule.needs.contains(Needs::FAST);
-    if is_allowed && Sketch::allows(b.code(), context, rule, inst) {
+    if is_allowed && Sketch::allows(b.code(), context, rule, orders, inst) {
         match_and_replace(b, inst, rule, context)
     } else {
         None

@@ -27,7 +27,13 @@ pub struct Sketch<'a> {
 
 impl<'a> Sketch<'a> {
     #[inline]
-    pub fn allows(code: Code<'a>, context: &'a Context<'a>, rule: &Rule, root: Value) -> bool {
+    pub fn allows(
+        code: Code<'a>,
+        context: &'a Context<'a>,
+        rule: &Rule,
+        orders: [bool; 2],
+        root: Value,
+    ) -> bool {
         let (once, repeated) = (rule.needs.contains(Needs::ONCE), rule.repeated);
         let mut sketch =
             Self { code, context, root, once, repeated, first_place: None, values: [0; 2] };
@@ -38,12 +44,13 @@ impl<'a> Sketch<'a> {
             sketch.operands_fit(pattern, root, swap)
                 && (repeated.is_none() || sketch.values[0] & sketch.values[1] != 0)
         };
-        fits_in_order(false) || pattern.commutes() && fits_in_order(true)
+        orders[0] && fits_in_order(false) || orders[1] && fits_in_order(true)
     }
 
     #[inline]
     fn operands_fit(&mut self, node: Node, inst: Value, swap: bool) -> bool {
         let Op::Alu(_, swizzles) = self.code.op(inst) else { return false };
+        // The sweep has been at every source, so none has a replacement to follow.
         let args = self.code.body().stored_args(inst);
         for (position, operand) in node.operands().iter().enumerate() {
             let position = position ^ usize::from(swap && position < 2);
@@ -66,8 +73,11 @@ impl<'a> Sketch<'a> {
         let Node::Alu(op, ..) = *node else { return true };
         self.code.op(inst).alu() == Some(op)
             && (!self.once || self.context.is_only_user(self.code, user, inst))
-            && self.operands_fit(*node, inst, false)
-                | (op.is_commutative() && self.operands_fit(*node, inst, true))
+            && {
+                let fits = self.operands_fit(*node, inst, false);
+                let tries_other = op.is_commutative() && (!fits || self.repeated.is_some());
+                fits | (tries_other && self.operands_fit(*node, inst, true))
+            }
     }
 
     #[inline(always)]
@@ -78,7 +88,7 @@ impl<'a> Sketch<'a> {
         value: Value,
         (swizzles, position): (Swizzles, usize),
     ) -> bool {
-        let (code, value) = (self.code, self.code.resolve(value));
+        let code = self.code;
         match *node {
             Node::Variable(name) => {
                 if self.repeated == Some(name) {
@@ -103,6 +113,7 @@ impl<'a> Sketch<'a> {
                     .bits(code.module().constant_type(value).bits())
                     .is_some_and(|bits| lanes.contains(&bits))
             }),
+            Node::Alu(op, ..) if code.op(value).alu() != Some(op) => false,
             Node::Named(..) | Node::Alu(..) => self.instruction_fits(node, user, value),
             Node::Bits(_) => false,
         }

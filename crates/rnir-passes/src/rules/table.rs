@@ -46,11 +46,6 @@ impl Node {
     }
 
     #[inline]
-    pub fn commutes(self) -> bool {
-        matches!(self, Self::Alu(op, ..) if op.is_commutative())
-    }
-
-    #[inline]
     pub fn operands(self) -> &'static [Self] {
         match self {
             Self::Alu(_, first, count) => &NODES[usize::from(first)..][..usize::from(count)],
@@ -80,6 +75,7 @@ impl Literal {
             Self::Int(number) => Some(number as u64 & mask),
             Self::IntMin => Some(mask ^ mask >> 1),
             Self::IntMax => Some(mask >> 1),
+            Self::Float(number) if size == 32 => Some(number.to_bits().into()),
             Self::Float(number) => (size >= 16).then(|| float_to_bits(number.into(), size)),
         }
     }
@@ -128,28 +124,31 @@ enum Kind {
     Other,
 }
 
-/// The rules that may match an instruction, in order.
-#[inline]
+/// The rules that may match an instruction, in order, each with whether it may with the first two
+/// operands as they are, and swapped.
+#[inline(always)]
 pub fn candidates(
     body: &Body,
     inst: Value,
     op: AluOp,
-) -> impl Iterator<Item = &'static Rule> + use<> {
+) -> impl Iterator<Item = (&'static Rule, [bool; 2])> + use<> {
     let args = body.stored_args(inst);
-    let [a, b, c] = [0, 1, 2].map(|position| match args.get(position) {
+    let kind = |position| match args.get::<usize>(position) {
         Some(arg) if arg.is_constant() => Kind::Constant,
         Some(&arg) => body.op(arg).alu().map_or(Kind::Other, Kind::Alu),
         None => Kind::Other,
-    });
+    };
+    let (a, b, c) = (kind(0), kind(1), kind(2));
     let equal = |first, second| args.get(first) == args.get::<usize>(second);
-    let (start, mut set) = dispatch(op, [a, b, c], [equal(0, 1), equal(1, 2)]);
-    if op.is_commutative() {
-        set |= dispatch(op, [b, a, c], [equal(0, 1), equal(0, 2)]).1;
-    }
+    let (start, straight) = dispatch(op, [a, b, c], [equal(0, 1), equal(1, 2)]);
+    let swapped =
+        if op.is_commutative() { dispatch(op, [b, a, c], [equal(0, 1), equal(0, 2)]).1 } else { 0 };
+    let mut set = straight | swapped;
     std::iter::from_fn(move || {
-        let lowest = (set != 0).then(|| set.trailing_zeros() as usize)?;
-        set &= set - 1;
-        Some(&RULES[start + lowest])
+        let lowest = (set != 0).then(|| set.trailing_zeros())?;
+        let bit = set & set.wrapping_neg();
+        set ^= bit;
+        Some((&RULES[start + lowest as usize], [straight & bit != 0, swapped & bit != 0]))
     })
 }
 

@@ -281,7 +281,9 @@ impl Liveness {
                 }
                 if op.exit().is_some() {
                     self.constructs.push(value);
+                    // The jumps to an `if`'s exit end its own arms, and keep nothing else alive.
                     tree::labels(b, value)
+                        .filter(|_| !matches!(op, Op::If(_)))
                         .flat_map(|label| b.jumps(label))
                         .for_each(|&jump| self.need(jump, ALL));
                 }
@@ -334,7 +336,7 @@ impl Liveness {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn propagate_alu(&mut self, b: &Builder, inst: Value, op: AluOp, swizzles: Swizzles) {
         let kept = if self.marks[inst].needed == ALL { None } else { self.narrowed(b, inst) };
         for (position, &arg) in b.stored_args(inst).iter().enumerate() {

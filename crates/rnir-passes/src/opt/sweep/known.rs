@@ -89,6 +89,8 @@ struct OpenLoop {
 #[derive(Debug, Default)]
 pub(super) struct Memory {
     pub hazards: Hazards,
+    /// Whether any fact is about more than a vector, so that parts of it are worth looking for.
+    pub knows_aggregates: bool,
     round: u32,
     time: u32,
     /// The time of the last write of any kind, or of the last start of a loop.
@@ -107,6 +109,7 @@ impl Memory {
     pub fn reset(&mut self, b: &Builder) {
         self.round += 1;
         (self.time, self.version, self.pool, self.clobbered) = (1, 1, Bucket::default(), [0; 32]);
+        self.knows_aggregates = false;
         self.facts.clear();
         self.writes.clear();
         self.fact_of.reset(b);
@@ -162,6 +165,7 @@ impl Memory {
     #[inline]
     pub fn remember(&mut self, scope: &Scope, mut fact: Fact) {
         (fact.time, fact.run) = (self.time, scope.run);
+        self.knows_aggregates |= fact.lanes[0].is_some_and(|src| src.swizzle.is_empty());
         let slot = match fact.address.as_var() {
             Some(var) => &mut self.variables[var.index()].fact,
             None => &mut self.fact_of[fact.address],

@@ -29,6 +29,7 @@ impl Target {
         self.component.map_or(0..self.width, |lane| lane..lane + 1).zip(0..)
     }
 
+    #[inline(always)]
     fn source(self, b: &Builder, value: Value, component: u32) -> Src {
         if self.width == 1 { b.whole(value) } else { Src::component(value, component) }
     }
@@ -59,7 +60,9 @@ impl Sweep {
                 return Outcome::Changed;
             }
         }
-        if let Some(part) = self.part_of_known(b, target.address, class) {
+        if self.memory.knows_aggregates
+            && let Some(part) = self.part_of_known(b, target.address, class)
+        {
             return become_src(
                 b,
                 inst,
@@ -126,7 +129,7 @@ impl Sweep {
     }
 
     /// Where a load or store goes, if facts can be kept about it. If not, it is logged as an effect.
-    #[inline]
+    #[inline(always)]
     fn track(&mut self, b: &Builder, inst: Value) -> Option<(Target, Class)> {
         let address = b.arg(inst, 0);
         let is_plain = self.steps.contains(Steps::LOADS) && b.index(inst, Index::Access) == 0;
@@ -142,7 +145,7 @@ impl Sweep {
         Some((target, class))
     }
 
-    #[inline]
+    #[inline(always)]
     fn target(&self, b: &Builder, address: Value) -> Target {
         let has_lanes = |ty: Type| {
             ty.is_vector() && ty.components() as usize <= LANES && self.arithmetic.can_compute(ty)

@@ -189,7 +189,7 @@ impl Places {
         self.spans[label.index()]
     }
 
-    #[inline]
+    #[inline(always)]
     fn visit(&mut self, b: &mut Builder, inst: Value, position: u32) {
         let op = b.op(inst);
         if let Some(exit) = op.exit() {
@@ -224,7 +224,7 @@ impl Places {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn address(&mut self, module: &Module, value: Value) -> Address {
         let Some(var) = value.as_var() else { return self.addresses[value] };
         if !self.modes.contains(module.variable(var).mode()) {

@@ -65,19 +65,22 @@ fn check(rule: &Rule) -> Result<(), String> {
 fn rewrite(b: &mut Builder, root: Value, rule: &Rule) -> Result<Option<Src>, String> {
     let uses = ValueMap::new();
     let context = Context { fast_math: true, arithmetic: Default::default(), uses: &uses };
-    let Some(replacement) = apply(b, root, rule, &context) else { return Ok(None) };
     let op = b.op(root).alu().unwrap();
+    let mut candidates = table::candidates(b, root, op);
+    let dispatched = candidates.find(|(other, _)| other.pattern == rule.pattern);
+    let candidate = dispatched.unwrap_or((rule, [true, op.is_commutative()]));
+    let Some(replacement) = apply(b, root, candidate, &context) else { return Ok(None) };
     if rule.needs.contains(Needs::FAST)
-        && apply(b, root, rule, &Context { fast_math: false, ..context }).is_some()
+        && apply(b, root, candidate, &Context { fast_math: false, ..context }).is_some()
     {
         return Err("it applies without fast math".into());
     }
-    if !table::candidates(b, root, op).any(|other| other.pattern == rule.pattern) {
+    if dispatched.is_none() {
         return Err("the dispatch passes it over".into());
     }
     for restriction in (Flags::from_bits_truncate(rule.needs.bits()) | Flags::EXACT).iter() {
         b.set_flags(root, restriction);
-        if apply(b, root, rule, &context).is_some() {
+        if apply(b, root, candidate, &context).is_some() {
             return Err(format!("it ignores {restriction:?}"));
         }
     }
