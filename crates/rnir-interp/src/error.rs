@@ -14,8 +14,9 @@ pub enum Error {
     /// The shader does something that needs hardware or a handler, such as tracing a ray.
     #[error("the interpreter cannot run {0}")]
     Unsupported(String),
-    /// The shader was still running at the [step limit](crate::Interpreter::step_limit).
+    /// The shader was still running at the [step limit](crate::Interpreter::with_step_limit).
     #[error("{site}: still running after {limit} steps")]
+    #[non_exhaustive]
     StepLimit {
         /// The limit.
         limit: u64,

@@ -50,7 +50,7 @@ pub struct Interpreter<'h> {
 }
 
 impl<'h> Interpreter<'h> {
-    /// The steps that a run may take unless [told otherwise](Self::step_limit).
+    /// The steps that a run may take unless [told otherwise](Self::with_step_limit).
     pub const DEFAULT_STEP_LIMIT: u64 = 1 << 31;
 
     /// An interpreter without handlers.
@@ -67,7 +67,7 @@ impl<'h> Interpreter<'h> {
 
     /// Ends a run after so many steps, over all its invocations. A step is one instruction, and
     /// moving a large value takes more.
-    pub fn step_limit(self, step_limit: u64) -> Self {
+    pub fn with_step_limit(self, step_limit: u64) -> Self {
         Self { step_limit, ..self }
     }
 

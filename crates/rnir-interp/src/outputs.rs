@@ -62,7 +62,7 @@ impl Outputs {
         self.divergent.iter().copied()
     }
 
-    /// The work done, in the units of [`step_limit`](crate::Interpreter::step_limit).
+    /// The work done, in the units of [`step_limit`](crate::Interpreter::with_step_limit).
     pub fn steps(&self) -> u64 {
         self.steps
     }

@@ -22,7 +22,7 @@ mod validate;
 pub use alu::{
     AluClass, AluOp, AluSpirv, Evaluated, Lanes, ShapeError, float_from_bits, float_to_bits,
 };
-pub use body::{Body, Code, Copier, Cursor, Hint, LabelKind, Step, Uses, Walk};
+pub use body::{Body, Code, ControlHint, Copier, Cursor, LabelKind, Step, Uses, Walk};
 pub use builder::{Arg, Builder, Comparison, Phis, Rewrite, Rounding};
 pub use copies::Importer;
 pub use ids::{
@@ -40,7 +40,7 @@ pub use op::{
 pub use print::Listing;
 pub use storage::ValueMap;
 pub use types::{
-    ArrayType, BaseType, Block, ImageType, Layout, LayoutError, Length, Member, Modes, Packing,
+    ArrayType, BaseType, BlockKind, ImageType, Layout, LayoutError, Length, Member, Modes, Packing,
     PointerType, Slots, StructType, Type, TypeKind,
 };
 pub use validate::{ValidationError, Validator};

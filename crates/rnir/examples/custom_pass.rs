@@ -24,7 +24,7 @@ pub fn lower_division(module: &mut Module) -> bool {
 
 /// Without effects, the optimizer may merge equal reciprocals and drop unused ones.
 fn declare_rcp(module: &mut Module) -> rnir::CustomId {
-    let mut rcp = CustomIntrinsic::new(module.name("rcp"), [Type::F32], Type::F32);
+    let mut rcp = CustomIntrinsic::new(module.intern_name("rcp"), [Type::F32], Type::F32);
     rcp.effects = Effects::empty();
     module.declare_intrinsic(rcp)
 }

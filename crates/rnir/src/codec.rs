@@ -48,6 +48,16 @@ impl Codec {
 }
 
 /// Reads a shader in any [`Form`], known by its content. What it returns is valid IR.
+///
+/// ```
+/// use rnir::Form;
+///
+/// let module = rnir::read(b"entry Vertex @main\nfn @main() {}")?;
+/// let spirv = rnir::write(&module, Form::Spv)?;
+/// assert_eq!(rnir::read(&spirv)?.entry_points[0].stage, rnir::Stage::VERTEX);
+/// assert!(rnir::read(&spirv[..24]).is_err());
+/// # Ok::<(), rnir::Error>(())
+/// ```
 pub fn read(bytes: &[u8]) -> Result<Module, Error> {
     read_with_limits(bytes, &Limits::default())
 }

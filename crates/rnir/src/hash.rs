@@ -35,7 +35,7 @@ impl fmt::Debug for ShaderHash {
 /// let spirv = std::fs::read("../../examples/shaders/lighting.frag.spv")?;
 /// let module = rnir::read(&spirv)?;
 /// let mut renamed = module.clone();
-/// renamed.info.label = Some(renamed.name("lighting, second pass"));
+/// renamed.info.label = Some(renamed.intern_name("lighting, second pass"));
 /// assert_eq!(rnir::hash(&module)?, rnir::hash(&renamed)?);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```

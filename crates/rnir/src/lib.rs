@@ -23,6 +23,11 @@
 //! | run a shader without a GPU, or check a pass | [`interp`] |
 //! | list a shader's bindings, count its work or draw it | [`inspect`] |
 //! | choose passes, or add your own | [`Pipeline`], [`passes`] |
+//! | optimize across a pipeline's stages | [`link()`] |
+//!
+//! Bad input is an [`Error`]; misuse of the [`Builder`] is a panic. What these pages show is kept
+//! from release to release. The bytes of optimized output, the numbers of ids and the text of
+//! messages are not.
 
 mod cache;
 mod call_serialized;
@@ -33,9 +38,11 @@ mod hash;
 pub mod inspect;
 pub mod interp;
 mod optimizer;
+pub mod passes;
 mod round_trip;
 mod source;
 mod specializer;
+pub mod spv;
 
 pub use cache::Cache;
 pub use call_serialized::call_serialized;
@@ -50,36 +57,19 @@ pub use specializer::{Specializer, combinations};
 
 // The IR.
 pub use rnir_ir::{
-    Access, AluClass, AluOp, AluSpirv, Annotation, Arg, ArrayType, AtomicOp, Attributes, BaseType,
-    Block, Body, Builder, Code, Comparison, CompilerOptions, Constant, Copier, Cursor, CustomId,
-    CustomIntrinsic, Effects, EntryMode, EntryPoint, Evaluated, Flags, Function, FunctionId,
-    Generic, GenericId, Hint, ImageType, Importer, Index, IndicesId, Inlining, Intrinsic, Label,
-    LabelKind, Lanes, Layout, LayoutError, Length, Limits, Listing, Location, LocationId, Member,
+    Access, AluClass, AluOp, Annotation, Arg, ArrayType, AtomicOp, Attributes, BaseType, BlockKind,
+    Body, Builder, Code, Comparison, CompilerOptions, Constant, ControlHint, Copier, Cursor,
+    CustomId, CustomIntrinsic, Effects, EntryMode, EntryPoint, Evaluated, Flags, Function,
+    FunctionId, Generic, GenericId, ImageType, Importer, Index, IndicesId, Inlining, Intrinsic,
+    Label, LabelKind, Lanes, Layout, LayoutError, Length, Limits, Location, LocationId, Member,
     Modes, Module, Name, Op, Operand, Packing, Param, Phis, PointerType, Qualifiers, Region,
-    Rewrite, Rounding, ShaderInfo, ShapeError, Slot, Slots, Src, Stage, Step, StructType, Swizzle,
+    Rewrite, Rounding, ShaderInfo, ShapeError, Slots, Src, Stage, Step, StructType, Swizzle,
     Swizzles, Target, Tex, TexId, TexOp, TexSrc, Type, TypeKind, Uses, ValidationError, Value,
-    ValueMap, Var, Variable, Walk, float_from_bits, float_to_bits, spv,
+    ValueMap, Var, Variable, Walk, float_from_bits, float_to_bits,
 };
 
 // Pipelines.
-pub use rnir_passes::{
-    Observer, OptimizeOptions, PassError, PassInfo, PassOption, PassResult, Pipeline,
-    PipelineError, passes,
-};
-
-// The optimizer's passes, one by one.
-pub use rnir_passes::{
-    algebraic, constant_fold, copy_prop, cse, dce, forward_loads, inline, licm, opt_arrays,
-    peephole_select, promote_vars, remove_dead_functions, remove_dead_variables, simplify_branches,
-    split_vars, unroll,
-};
-
-// Lowering.
-pub use rnir_passes::{
-    AttachmentLayer, ColorSpace, TexLowering, Yuv, YuvLayout, analyze_divergence, check_classic,
-    from_ssa, lower_composites, lower_explicit_io, lower_indirect_derefs, lower_input_attachments,
-    lower_io, lower_tex, lower_var_copies, lower_vars_to_scratch, scalarize, split_var_copies,
-};
+pub use rnir_passes::{Observer, OptimizeOptions, PassError, PassResult, Pipeline, PipelineError};
 
 // Specialization.
 pub use rnir_passes::{
@@ -90,12 +80,10 @@ pub use rnir_passes::{
 pub use rnir_spirv::{ReadError, ReadErrorKind, WriteError};
 
 // Stored shaders.
-pub use rnir_format::{
-    BinaryError, ParseError, decode_function, encode_function, parse, round_trip,
-};
+pub use rnir_format::{BinaryError, ParseError, decode_function, encode_function, round_trip};
 
-// Whole pipelines, and what only tools read.
-pub use rnir_passes::{LinkReport, link, strip_nonsemantic};
+// Linking.
+pub use rnir_passes::{LinkReport, link};
 
 /// Runs the code in the manual.
 #[cfg(doctest)]
@@ -106,6 +94,10 @@ mod manual {
     mod builder {}
     #[doc = include_str!("../../../docs/passes.md")]
     mod passes {}
+    #[doc = include_str!("../../../docs/limits.md")]
+    mod limits {}
+    #[doc = include_str!("../../../docs/specialization.md")]
+    mod specialization {}
     #[doc = include_str!("../../../docs/writing-a-pass.md")]
     mod writing_a_pass {}
 }

@@ -59,6 +59,16 @@ impl Optimizer {
     }
 
     /// Sets what its present pipeline must keep and may assume.
+    ///
+    /// ```
+    /// let mut options = rnir::OptimizeOptions::default();
+    /// options.keep_bindings = true;
+    /// let mut optimizer = rnir::Optimizer::new().with_options(options);
+    /// # let spirv = std::fs::read("../../examples/shaders/lighting.frag.spv")?;
+    /// let optimized = optimizer.run(&spirv)?;
+    /// # assert!(optimized.len() < spirv.len());
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn with_options(mut self, options: OptimizeOptions) -> Self {
         self.settings.pipeline = self.settings.pipeline.with_options(options);
         self

@@ -95,7 +95,7 @@ impl Program<'_> {
         };
         // Constants have no base type of their own.
         let constant = b.module_mut().const_lanes(&lanes);
-        b.alu_exact(AluOp::Mov, ty, b.alu_flags, &[b.whole(constant)])
+        b.alu_with(AluOp::Mov, ty, b.alu_flags, &[b.whole(constant)])
     }
 
     /// Any opcode that takes 32-bit operands.
@@ -111,7 +111,7 @@ impl Program<'_> {
                 *src = b.whole(bounded);
             }
         }
-        let value = b.alu_exact(op, op.infer(&types).unwrap(), b.alu_flags, &srcs);
+        let value = b.alu_with(op, op.infer(&types).unwrap(), b.alu_flags, &srcs);
         self.values.push(value);
     }
 

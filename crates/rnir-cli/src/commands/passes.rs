@@ -11,8 +11,9 @@ pub struct Passes;
 impl Passes {
     pub fn run(self) -> Result<()> {
         let mut out = io::stdout().lock();
-        let width = rnir::passes().iter().map(|pass| pass.name().len()).max().unwrap_or(0);
-        for pass in rnir::passes() {
+        let width =
+            rnir::passes::registered().iter().map(|pass| pass.name().len()).max().unwrap_or(0);
+        for pass in rnir::passes::registered() {
             writeln!(out, "{:width$}  {}", pass.name(), pass.summary())?;
             for option in pass.options() {
                 write!(out, "{:width$}  {}", format!("  :{option}"), option.summary())?;

@@ -104,7 +104,7 @@ fn named(index: Index, word: &str) -> Option<u32> {
             OperandKind::MemorySemantics.enumerant_named(word)?.value()
         }
         Index::AtomicOp => AtomicOp::from_name(word)?.number(),
-        Index::ReductionOp => AluOp::from_name(word)?.number().into(),
+        Index::ReductionOp => AluOp::from_name(word)?.number(),
         Index::GroupOperation => GroupOperation::from_name(word)?.0,
         Index::BuiltIn => BuiltIn::from_name(word)?.0,
         _ => return None,

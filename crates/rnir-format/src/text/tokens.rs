@@ -109,12 +109,12 @@ impl<'t> Parser<'t> {
             return Err(self.expected("a name"));
         }
         let text = self.advance().name()?.unwrap_or_default();
-        Ok(self.module.name(&text))
+        Ok(self.module.intern_name(&text))
     }
 
     /// The debug name that a symbol spells.
     pub(super) fn debug_name(&mut self, symbol: Token) -> Parsed<Option<Name>> {
-        Ok(symbol.name()?.map(|name| self.module.name(&name)))
+        Ok(symbol.name()?.map(|name| self.module.intern_name(&name)))
     }
 
     /// One item or more, with a separator between them.

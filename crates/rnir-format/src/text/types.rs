@@ -2,7 +2,7 @@
 
 use rnir_ir::spv::{Dim, ImageFormat};
 use rnir_ir::{
-    ArrayType, BaseType, Block, ImageType, Length, Member, PointerType, StructType, Type,
+    ArrayType, BaseType, BlockKind, ImageType, Length, Member, PointerType, StructType, Type,
 };
 
 use super::{Parsed, Parser, define, look_up};
@@ -150,8 +150,8 @@ impl Parser<'_> {
         let mut definition = StructType::default();
         definition.name = self.debug_name(symbol)?;
         self.parenthesized(|parser| {
-            Ok(parser.switch("block", &mut definition.block, Block::Interface)
-                || parser.switch("buffer_block", &mut definition.block, Block::Buffer)
+            Ok(parser.switch("block", &mut definition.block, BlockKind::Interface)
+                || parser.switch("buffer_block", &mut definition.block, BlockKind::Buffer)
                 || parser.annotation(&mut definition.annotations)?)
         })?;
         self.expect("{")?;

@@ -138,7 +138,7 @@ fn bytes_do_not_depend_on_history() {
         let module = parsed(text);
         // Garbage in every table, and then everything under other ids.
         let mut other = Module::new();
-        other.name("unused");
+        other.intern_name("unused");
         let unused = other.array_of(Type::F16, 7);
         other.const_null(unused);
         other.add_variable(Variable::new(unused, Modes::FUNCTION));

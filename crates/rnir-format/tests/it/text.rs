@@ -150,7 +150,7 @@ fn any_name_survives_on_one_line() {
     let mut module = Module::new();
     for name in names.map(Some).into_iter().chain([None]) {
         let mut variable = Variable::new(Type::F32, Modes::PRIVATE);
-        variable.name = name.map(|name| module.name(name));
+        variable.name = name.map(|name| module.intern_name(name));
         module.add_variable(variable);
     }
     let text = module.to_string();

@@ -146,10 +146,7 @@ impl Machine<'_, '_> {
 
     fn combine(&mut self, intrinsic: Intrinsic, group: Subgroup) -> Result<Data, Error> {
         let ty = self.result_type();
-        let op = match u8::try_from(self.index(Index::ReductionOp))
-            .ok()
-            .and_then(AluOp::from_number)
-        {
+        let op = match AluOp::from_number(self.index(Index::ReductionOp)) {
             // Extremes over a subgroup pass over NaN.
             Some(AluOp::Fmin) => AluOp::Nmin,
             Some(AluOp::Fmax) => AluOp::Nmax,

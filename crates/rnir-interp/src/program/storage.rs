@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use rnir_ir::{Block, EntryPoint, Modes, Var};
+use rnir_ir::{BlockKind, EntryPoint, Modes, Var};
 
 use super::interface::{DATA_MODES, Interface};
 use super::{Stored, Tables};
@@ -82,8 +82,10 @@ impl Storage {
         let variable = tables.module.variable(var);
         let (ty, mode) = (variable.ty(), variable.mode());
         let bytes = tables.bytes(Stored::from(ty));
-        let is_block =
-            tables.module.as_struct(ty).is_some_and(|definition| definition.block != Block::None);
+        let is_block = tables
+            .module
+            .as_struct(ty)
+            .is_some_and(|definition| definition.block != BlockKind::None);
         Ok(match mode {
             Modes::PUSH_CONSTANT => self.push_constants(),
             Modes::UBO | Modes::SSBO | Modes::UNIFORM => {

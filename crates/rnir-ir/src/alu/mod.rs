@@ -28,7 +28,7 @@ pub enum AluClass {
     Bool,
     /// A float.
     Float,
-    /// An integer of either sign, or a bool if the opcode [takes those](AluOp::spirv_for_bools).
+    /// An integer of either sign, or a bool for the logical opcodes and equality.
     Int,
     /// A signed integer.
     Signed,
@@ -61,7 +61,8 @@ macro_rules! declare {
         /// An ALU opcode. It means what the SPIR-V instruction that it maps to means.
         ///
         /// ```
-        /// use rnir_ir::{AluOp, Lanes, Type};
+        /// # use rnir_ir as rnir;
+        /// use rnir::{AluOp, Lanes, Type};
         ///
         /// let op = AluOp::from_name("fdot").unwrap();
         /// let result = op.infer(&[Type::VEC2, Type::VEC2])?;
@@ -118,14 +119,14 @@ impl AluOp {
 
     /// A number that no later version changes.
     #[inline]
-    pub const fn number(self) -> u8 {
-        self as u8
+    pub const fn number(self) -> u32 {
+        self as u32
     }
 
     /// The opcode with this [number](Self::number).
     #[inline]
-    pub fn from_number(number: u8) -> Option<Self> {
-        Self::ALL.get(usize::from(number)).copied()
+    pub fn from_number(number: u32) -> Option<Self> {
+        Self::ALL.get(number as usize).copied()
     }
 
     /// The number of operands, or `None` for `vec`, which takes one per component.

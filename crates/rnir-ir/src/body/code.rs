@@ -6,6 +6,23 @@ use super::Body;
 use crate::Module;
 
 /// A view of a function's code. It derefs to the [`Body`], and adds what needs the module.
+///
+/// ```
+/// # use rnir_ir as rnir;
+/// use rnir::{AluOp, Module, Stage, Type};
+///
+/// let module = Module::build_shader(Stage::FRAGMENT, "square", |b| {
+///     let (source, target) = (b.input("x", Type::F32, 0), b.output("y", Type::F32, 0));
+///     let x = b.load(source);
+///     let square = b.fmul(x, x);
+///     b.store(target, square);
+/// });
+/// let code = module.code(module.entry_points[0].function).unwrap();
+/// let is_product = |&inst: &_| code.op(inst).alu() == Some(AluOp::Fmul);
+/// let product = code.walk(code.root()).find(is_product).unwrap();
+/// assert_eq!(code.ty(product), Type::F32);
+/// assert_eq!(code.uses().count(&code, code.arg(product, 0)), 2);
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Code<'a> {
     module: &'a Module,

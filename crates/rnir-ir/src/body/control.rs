@@ -32,7 +32,7 @@ pub enum LabelKind {
 
 /// What the author asked for: to flatten an `if` or `switch`, or to unroll a loop.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Hint {
+pub enum ControlHint {
     /// Nothing.
     None,
     /// To do it.
@@ -284,11 +284,11 @@ impl Body {
 
     /// Whether the author asked to flatten or unroll a construct, or not to.
     #[inline]
-    pub fn hint(&self, construct: Value) -> Hint {
+    pub fn hint(&self, construct: Value) -> ControlHint {
         match self.control_words(construct).first().map_or(0, |mask| mask & 3) {
-            0 => Hint::None,
-            1 => Hint::Prefer,
-            _ => Hint::Avoid,
+            0 => ControlHint::None,
+            1 => ControlHint::Prefer,
+            _ => ControlHint::Avoid,
         }
     }
 

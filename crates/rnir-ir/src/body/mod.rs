@@ -10,7 +10,7 @@ mod walk;
 
 pub use code::Code;
 pub(crate) use code::typed_accessors;
-pub use control::{Hint, LabelKind};
+pub use control::{ControlHint, LabelKind};
 pub use copy::Copier;
 pub use order::Cursor;
 use rustc_hash::FxHashMap;
@@ -100,6 +100,7 @@ impl Body {
     }
 
     /// As [`new`](Self::new), with room for some instructions.
+    #[doc(hidden)]
     pub fn with_capacity(params: impl IntoIterator<Item = Type>, instructions: usize) -> Self {
         let mut body = Self::hollow();
         body.reserve(instructions);
@@ -215,6 +216,7 @@ impl Body {
     /// The arguments as they are stored, without following replacements. They are current right
     /// after [`resolve_args`](Self::resolve_args).
     #[inline]
+    #[doc(hidden)]
     pub fn stored_args(&self, value: Value) -> &[Value] {
         match self.records.get(value.0 as usize) {
             Some(record) => record

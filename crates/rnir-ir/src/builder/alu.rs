@@ -59,7 +59,7 @@ impl Builder<'_> {
     /// One `vec` of all the components of the arguments, in order. A single component is read by
     /// a `mov` instead, or is its own value, and literals alone give a constant.
     #[track_caller]
-    pub fn vec(&mut self, args: impl IntoIterator<Item: Into<Arg>>) -> Value {
+    pub fn vec(&mut self, args: impl IntoIterator<Item = impl Into<Arg>>) -> Value {
         let mut components = SmallVec::<[Arg; 4]>::new();
         for arg in args.into_iter().map(Into::into) {
             match self.arg_src(arg) {
@@ -113,7 +113,7 @@ impl Builder<'_> {
     /// check them.
     #[inline]
     #[track_caller]
-    pub fn alu_exact(&mut self, op: AluOp, ty: Type, flags: Flags, srcs: &[Src]) -> Value {
+    pub fn alu_with(&mut self, op: AluOp, ty: Type, flags: Flags, srcs: &[Src]) -> Value {
         self.debug_check_alu(op, ty, srcs);
         let op = self.module.alu_op(op, srcs.iter().map(|src| src.swizzle));
         let args: SmallVec<[Value; 4]> = srcs.iter().map(|src| src.value).collect();
@@ -151,7 +151,7 @@ impl Builder<'_> {
         if src == self.whole(src.value) {
             return src.value;
         }
-        self.alu_exact(AluOp::Mov, self.src_type(src), Flags::empty(), &[src])
+        self.alu_with(AluOp::Mov, self.src_type(src), Flags::empty(), &[src])
     }
 
     /// One component of a vector.
@@ -187,7 +187,7 @@ impl Builder<'_> {
             Err(error) => panic!("{error}"),
         };
         let folded = if self.fold { self.fold_alu(op, ty, &srcs) } else { None };
-        folded.unwrap_or_else(|| self.alu_exact(op, ty, self.alu_flags, &srcs))
+        folded.unwrap_or_else(|| self.alu_with(op, ty, self.alu_flags, &srcs))
     }
 
     /// A literal is sized like the other operands of its class, except for counts of bits.

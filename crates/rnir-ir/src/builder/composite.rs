@@ -22,7 +22,7 @@ impl Builder<'_> {
         if ty.is_numeric() {
             let srcs: SmallVec<[Src; 4]> =
                 parts.iter().map(|&part| Src::component(part, 0)).collect();
-            return self.alu_exact(AluOp::Vec, ty, Flags::empty(), &srcs);
+            return self.alu_with(AluOp::Vec, ty, Flags::empty(), &srcs);
         }
         self.emit(Op::Construct, ty, Flags::empty(), parts)
     }
@@ -48,7 +48,7 @@ impl Builder<'_> {
                 if lane == index { Src::component(part, 0) } else { Src::component(whole, lane) }
             };
             let srcs: SmallVec<[Src; 4]> = (0..ty.components()).map(pick).collect();
-            return self.alu_exact(AluOp::Vec, ty, Flags::empty(), &srcs);
+            return self.alu_with(AluOp::Vec, ty, Flags::empty(), &srcs);
         }
         self.emit(Op::Insert(index), ty, Flags::empty(), &[whole, part])
     }

@@ -3,7 +3,7 @@
 use super::Builder;
 use crate::spv::Dim;
 use crate::{
-    ArrayType, BaseType, Block, ImageType, Length, Member, Modes, Packing, Qualifiers, Stage,
+    ArrayType, BaseType, BlockKind, ImageType, Length, Member, Modes, Packing, Qualifiers, Stage,
     StructType, Type, Var, Variable,
 };
 
@@ -23,7 +23,7 @@ impl Builder<'_> {
     /// A named variable of any mode.
     pub fn variable(&mut self, name: &str, ty: Type, mode: Modes) -> Var {
         let mut variable = Variable::new(ty, mode);
-        variable.name = Some(self.module.name(name));
+        variable.name = Some(self.module.intern_name(name));
         self.declare(variable)
     }
 
@@ -153,17 +153,17 @@ impl Builder<'_> {
 
     fn struct_definition(&mut self, name: &str, members: &[(&str, Type)]) -> StructType {
         let member = |&(name, ty): &(&str, Type)| Member {
-            name: Some(self.module.name(name)),
+            name: Some(self.module.intern_name(name)),
             ..Member::new(ty)
         };
         let definition = StructType::new(members.iter().map(member));
-        StructType { name: Some(self.module.name(name)), ..definition }
+        StructType { name: Some(self.module.intern_name(name)), ..definition }
     }
 
     #[track_caller]
     fn block_type(&mut self, name: &str, members: &[(&str, Type)], packing: Packing) -> Type {
         let definition =
-            StructType { block: Block::Interface, ..self.struct_definition(name, members) };
+            StructType { block: BlockKind::Interface, ..self.struct_definition(name, members) };
         let plain = self.module.add_struct(definition);
         match self.module.laid_out(plain, packing) {
             Ok(ty) => ty,

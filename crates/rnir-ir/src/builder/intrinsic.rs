@@ -142,7 +142,7 @@ impl Builder<'_> {
     fn combine(&mut self, intrinsic: Intrinsic, op: AluOp, value: Arg) -> Value {
         assert!(op.is_associative(), "expected an associative opcode, found {op}");
         let value = self.imm(value);
-        self.inferred(intrinsic, &[value], &[(Index::ReductionOp, op.number().into())])
+        self.inferred(intrinsic, &[value], &[(Index::ReductionOp, op.number())])
     }
 
     /// An intrinsic whose declaration settles the type of its result.

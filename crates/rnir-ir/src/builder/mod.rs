@@ -29,7 +29,8 @@ use crate::{Body, Code, Cursor, Flags, FunctionId, Location, LocationId, Module,
 /// A method that is given values of the wrong shape panics, and says what it expected.
 ///
 /// ```
-/// use rnir_ir::{Module, Stage, Type};
+/// # use rnir_ir as rnir;
+/// use rnir::{Module, Stage, Type};
 ///
 /// let module = Module::build_shader(Stage::FRAGMENT, "fade", |b| {
 ///     let (color, target) = (b.input("color", Type::VEC4, 0), b.output("target", Type::VEC4, 0));

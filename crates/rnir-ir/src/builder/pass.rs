@@ -71,7 +71,8 @@ impl Module {
     /// [Walks](Builder::rewrite_each) every ALU instruction.
     ///
     /// ```
-    /// use rnir_ir::{AluOp, Module};
+    /// # use rnir_ir as rnir;
+    /// use rnir::{AluOp, Module};
     ///
     /// /// `a - b` becomes `a + -b`.
     /// fn lower_fsub(module: &mut Module) -> bool {

@@ -103,11 +103,11 @@ impl Module {
         build: impl FnOnce(&mut Builder) -> Result<(), E>,
     ) -> Result<Self, E> {
         let mut module = Self::new();
-        (module.info.name, module.info.internal) = (Some(module.name(name)), true);
+        (module.info.name, module.info.internal) = (Some(module.intern_name(name)), true);
         if stage > Stage::KERNEL {
             module.target.version = (1, 4);
         }
-        let main = module.name("main");
+        let main = module.intern_name("main");
         let function = module.add_function(Function { name: Some(main), ..Function::default() });
         module.entry_points.push(EntryPoint::new(main, stage, function));
         let mut b = module.build(function);

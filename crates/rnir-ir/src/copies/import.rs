@@ -9,7 +9,8 @@ use crate::{
 /// they refer to. Each is copied once, and a `bind` method can name a substitute beforehand.
 ///
 /// ```
-/// use rnir_ir::{Importer, Module, Type};
+/// # use rnir_ir as rnir;
+/// use rnir::{Importer, Module, Type};
 ///
 /// let mut source = Module::new();
 /// let open = source.add_spec_constant(Type::U32, Some(0), 1);
@@ -81,6 +82,7 @@ impl<'a> Importer<'a> {
 
     /// Makes a type of the target stand for an equally built one of the source, unless another
     /// does already. Tells whether it now does.
+    #[doc(hidden)]
     pub fn bind_type(&mut self, from: Type, to: Type) -> bool {
         if let Some(index) = from.index()
             && let Progress::Unseen = self.types[index]
@@ -99,11 +101,6 @@ impl<'a> Importer<'a> {
     /// Makes a global of the target stand for one of the source that has the same type and mode.
     pub fn bind_variable(&mut self, from: Var, to: Var) {
         self.variables[from.index()] = Some(to);
-    }
-
-    /// Makes a function of the target stand for one of the source that has the same signature.
-    pub fn bind_function(&mut self, from: FunctionId, to: FunctionId) {
-        self.functions[from.index()] = Some(to);
     }
 
     /// The copy of a type.
@@ -310,7 +307,7 @@ impl Importer<'_> {
     }
 
     pub(super) fn map_name(&mut self, name: Name) -> Name {
-        self.target.name(self.source.text(name))
+        self.target.intern_name(self.source.text(name))
     }
 
     pub(super) fn map_debug_name(&mut self, name: Option<Name>) -> Option<Name> {

@@ -158,6 +158,7 @@ impl Module {
 
     /// Declares the capabilities and extensions of another module too, and takes its SPIR-V
     /// version if that is later, as code that is imported from it may need.
+    #[doc(hidden)]
     pub fn widen_target(&mut self, other: &Self) {
         self.target.version = self.target.version.max(other.target.version);
         for &capability in &other.target.capabilities {
@@ -166,7 +167,7 @@ impl Module {
             }
         }
         for &extension in &other.target.extensions {
-            let extension = self.name(other.text(extension));
+            let extension = self.intern_name(other.text(extension));
             if !self.target.extensions.contains(&extension) {
                 self.target.extensions.push(extension);
             }

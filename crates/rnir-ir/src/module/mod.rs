@@ -23,6 +23,20 @@ use crate::{Limits, Name, Value, Var};
 ///
 /// Types, constants, names and instruction payloads are interned, and may outlive their last use.
 /// Only what the entry points, functions and globals refer to is part of the shader.
+///
+/// ```
+/// # use rnir_ir as rnir;
+/// use rnir::{Modes, Module, Stage, Type};
+///
+/// let module = Module::build_shader(Stage::FRAGMENT, "white", |b| {
+///     let target = b.output("target", Type::F32, 0);
+///     b.store(target, 1.0);
+/// });
+/// assert_eq!(module.text(module.entry_points[0].name), "main");
+/// let target = module.variable(module.globals()[0]);
+/// assert_eq!((target.mode(), target.attributes.location), (Modes::OUTPUT, Some(0)));
+/// assert!(module.to_string().contains("store_deref @target, 1.0"));
+/// ```
 #[derive(Clone, Debug, Default)]
 pub struct Module {
     /// Names and sizes of the shader as a whole.
@@ -56,7 +70,7 @@ impl Module {
     }
 
     /// The id of a string.
-    pub fn name(&mut self, text: &str) -> Name {
+    pub fn intern_name(&mut self, text: &str) -> Name {
         Name(self.names.intern(text))
     }
 

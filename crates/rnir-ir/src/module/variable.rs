@@ -103,6 +103,7 @@ impl Module {
     }
 
     /// Makes room for more variables.
+    #[doc(hidden)]
     pub fn reserve_variables(&mut self, count: usize) {
         self.variables.reserve(count);
         self.globals.reserve(count);

@@ -59,6 +59,7 @@ macro_rules! intrinsics {
 
         impl Intrinsic {
             /// What each source must be.
+            #[doc(hidden)]
             pub const fn sources(self) -> &'static [Slot] {
                 use Slot::*;
                 match self {
@@ -74,6 +75,7 @@ macro_rules! intrinsics {
             }
 
             /// What the result must be.
+            #[doc(hidden)]
             pub const fn result(self) -> Slot {
                 use Slot::*;
                 match self {
@@ -97,6 +99,7 @@ macro_rules! intrinsics {
             }
 
             /// The SPIR-V instruction that it always is, if there is one.
+            #[doc(hidden)]
             pub const fn opcode(self) -> Option<Opcode> {
                 match self {
                     $($(Self::$variant => Some(Opcode($opcode)),)?)*
@@ -105,6 +108,7 @@ macro_rules! intrinsics {
             }
 
             /// The intrinsic whose [`opcode`](Self::opcode) this is.
+            #[doc(hidden)]
             pub const fn from_opcode(opcode: Opcode) -> Option<Self> {
                 match opcode.0 {
                     $($($opcode => Some(Self::$variant),)?)*

@@ -9,7 +9,7 @@ use crate::{AluOp, Module, Op, Type, Value};
 ///
 /// A matrix is read whole, by the [empty](Self::NONE) swizzle.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
-#[repr(C, packed(4))]
+#[repr(Rust, packed(4))]
 pub struct Swizzle {
     /// Four bits per component, and zeros beyond the length.
     nibbles: u64,
@@ -28,6 +28,7 @@ impl Swizzle {
 
     /// The swizzle that reads all of a value of this type.
     #[inline]
+    #[doc(hidden)]
     pub const fn whole(ty: Type) -> Self {
         Self::identity(if ty.is_matrix() { 0 } else { ty.components() })
     }
@@ -99,6 +100,7 @@ impl Swizzle {
     /// The type of what it reads from a scalar or vector, if that has the components and the IR has
     /// such a type.
     #[inline]
+    #[doc(hidden)]
     pub fn applied_to(self, ty: Type) -> Option<Type> {
         let is_inside = match self.len {
             1 => self.get(0) < ty.components(),
@@ -251,6 +253,7 @@ impl Module {
 
     /// As [`alu_op`](Self::alu_op), for sources of these types that are read [whole](Swizzle::whole).
     #[inline]
+    #[doc(hidden)]
     pub fn unswizzled_alu_op(&mut self, op: AluOp, sources: &[Type]) -> Op {
         /// The packed identity of each length.
         const FIELDS: [u16; 5] = [0x000, 0x100, 0x204, 0x324, 0x4e4];

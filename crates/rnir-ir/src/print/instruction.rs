@@ -176,7 +176,7 @@ impl Printer<'_> {
 
     fn index(&mut self, index: Index, value: u32) {
         let name = index.name();
-        let alu = u8::try_from(value).ok().and_then(AluOp::from_number);
+        let alu = AluOp::from_number(value);
         match index {
             Index::AtomicOp if let Some(op) = AtomicOp::from_number(value) => {
                 self.field(name, Some(op.name()));

@@ -37,6 +37,7 @@ impl Listing {
 
 impl Module {
     /// The lines of all functions.
+    #[doc(hidden)]
     pub fn listing(&self) -> Listing {
         let mut printer = Printer::new(self);
         printer.listing = Some(Listing::default());

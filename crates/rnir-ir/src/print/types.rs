@@ -4,7 +4,7 @@ use super::Printer;
 use super::attributes::Names;
 use super::symbols::Word;
 use crate::spv::ImageFormat;
-use crate::{ArrayType, Block, ImageType, Length, PointerType, StructType, Type, TypeKind};
+use crate::{ArrayType, BlockKind, ImageType, Length, PointerType, StructType, Type, TypeKind};
 
 /// Deeper types are declared, so that one use stays short.
 const MAX_SPELLED_DEPTH: u32 = 8;
@@ -109,8 +109,8 @@ impl Printer<'_> {
 
     fn members(&mut self, definition: &StructType) {
         self.parenthesized(|printer| {
-            printer.switch("block", definition.block == Block::Interface);
-            printer.switch("buffer_block", definition.block == Block::Buffer);
+            printer.switch("block", definition.block == BlockKind::Interface);
+            printer.switch("buffer_block", definition.block == BlockKind::Buffer);
             printer.annotations(&definition.annotations);
         });
         self.text(" {\n");

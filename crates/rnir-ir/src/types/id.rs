@@ -19,6 +19,18 @@ pub enum BaseType {
 ///
 /// In memory and in signatures a type means what it says. Of an SSA scalar or vector only the
 /// [shape](Self::shape) counts: its base type is a hint of how to write the value in SPIR-V.
+///
+/// ```
+/// # use rnir_ir as rnir;
+/// use rnir::{BaseType, Module, Type};
+///
+/// let uvec3 = Type::vector(BaseType::Uint, 32, 3);
+/// assert!(uvec3 != Type::VEC3 && uvec3.same_shape(Type::VEC3));
+///
+/// let mut module = Module::new();
+/// let bones = module.array_of(Type::matrix(Type::VEC4, 4), 64);
+/// assert_eq!(module.part_count(bones), Some(64));
+/// ```
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Default)]
 pub struct Type(u32);
 

@@ -63,7 +63,7 @@ impl ArrayType {
 
 /// Whether a struct is an interface block.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub enum Block {
+pub enum BlockKind {
     /// An ordinary struct.
     #[default]
     None,
@@ -82,7 +82,7 @@ pub struct StructType {
     /// The members, in order.
     pub members: Vec<Member>,
     /// Whether it is an interface block.
-    pub block: Block,
+    pub block: BlockKind,
     /// Any other decorations.
     pub annotations: Vec<Annotation>,
 }

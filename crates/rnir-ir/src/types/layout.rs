@@ -31,7 +31,8 @@ pub enum LayoutError {
 /// matrices. A bool takes 4 bytes and a pointer 8. [`Module::laid_out`] decorates a plain type.
 ///
 /// ```
-/// use rnir_ir::{Layout, Member, Module, Packing, StructType, Type};
+/// # use rnir_ir as rnir;
+/// use rnir::{Layout, Member, Module, Packing, StructType, Type};
 ///
 /// let mut module = Module::new();
 /// let plain = module.add_struct(StructType::new([Type::F32, Type::VEC3].map(Member::new)));

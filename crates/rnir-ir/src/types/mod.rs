@@ -8,7 +8,9 @@ mod slots;
 mod table;
 
 pub use id::{BaseType, Type};
-pub use kind::{ArrayType, Block, ImageType, Length, Member, PointerType, StructType, TypeKind};
+pub use kind::{
+    ArrayType, BlockKind, ImageType, Length, Member, PointerType, StructType, TypeKind,
+};
 pub use layout::{Layout, LayoutError, Packing};
 pub use modes::Modes;
 pub use slots::Slots;

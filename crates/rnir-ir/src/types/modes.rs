@@ -28,7 +28,7 @@ modes! {
     UNIFORM = 3, 0;
     /// Uniform buffers.
     UBO = 4, 2;
-    /// Storage buffers, also those that SPIR-V writes as a Uniform [`Block::Buffer`](crate::Block).
+    /// Storage buffers, also those that SPIR-V writes as a Uniform [`BlockKind::Buffer`](crate::BlockKind).
     SSBO = 5, 12;
     /// Push constants.
     PUSH_CONSTANT = 6, 9;

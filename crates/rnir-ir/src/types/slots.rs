@@ -12,7 +12,8 @@ const SLOT_COMPONENTS: u32 = 4;
 /// slot, except that clip and cull distances and tessellation levels pack four to a slot.
 ///
 /// ```
-/// use rnir_ir::{Module, Slots, Type};
+/// # use rnir_ir as rnir;
+/// use rnir::{Module, Slots, Type};
 ///
 /// let mut module = Module::new();
 /// let doubles = module.array_of(Type::F64.with_components(3), 2);

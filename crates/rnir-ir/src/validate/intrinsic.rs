@@ -178,7 +178,7 @@ impl Instruction<'_> {
             }
             Index::ReductionOp => {
                 use AluOp::*;
-                let op = u8::try_from(value).ok().and_then(AluOp::from_number);
+                let op = AluOp::from_number(value);
                 op.is_some_and(|op| {
                     let combines = matches!(op, Iadd | Imul | Imin | Imax | Umin | Umax)
                         || matches!(op, Fadd | Fmul | Fmin | Fmax | Iand | Ior | Ixor);

@@ -42,7 +42,8 @@ impl Module {
     /// Checks every invariant of the IR, within the module's [`limits`](Self::limits).
     ///
     /// ```
-    /// use rnir_ir::{Function, Module, Op, Type};
+    /// # use rnir_ir as rnir;
+    /// use rnir::{Function, Module, Op, Type};
     ///
     /// let mut module = Module::new();
     /// let id = module.add_function(Function::new([Type::VEC2], Type::F32));

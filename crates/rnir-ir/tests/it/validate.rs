@@ -213,7 +213,7 @@ fn types_and_constants() {
 #[test]
 fn the_module_as_a_whole() {
     refused("1.0 to 1.6", |b| b.module_mut().target.version = (2, 0));
-    refused("U+0000", |b| _ = b.module_mut().name("a\0b"));
+    refused("U+0000", |b| _ = b.module_mut().intern_name("a\0b"));
     refused("the workgroup size", |b| {
         b.module_mut().workgroup_size = Some(b.module_mut().const_u32(1));
     });
@@ -232,7 +232,7 @@ fn the_module_as_a_whole() {
             let module = b.module_mut();
             let id = module.add_function(Function::default());
             drop(module.build(id));
-            let mut entry = EntryPoint::new(module.name("main"), stage, id);
+            let mut entry = EntryPoint::new(module.intern_name("main"), stage, id);
             entry.interface.push(local);
             module.entry_points.push(entry);
         });

@@ -65,7 +65,7 @@ fn trim_write(b: &mut Builder, write: &Access, is_needed: &[bool]) -> bool {
     if progress {
         b.cursor = Cursor::Before(write.inst);
         let (ty, flags) = (b.ty(value), b.flags(value));
-        let trimmed = b.alu_exact(AluOp::Vec, ty, flags, &srcs);
+        let trimmed = b.alu_with(AluOp::Vec, ty, flags, &srcs);
         b.set_arg(write.inst, 1, trimmed);
     }
     progress

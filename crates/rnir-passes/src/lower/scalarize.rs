@@ -59,7 +59,7 @@ fn lower(b: &mut Builder, inst: Value, op: AluOp) -> Rewrite {
     gather(b, ty, |b, lane| {
         let srcs: Scalars =
             operands.iter().map(|operand| operand[lane.min(operand.len() - 1)]).collect();
-        b.alu_exact(op, ty.component(), flags, &srcs)
+        b.alu_with(op, ty.component(), flags, &srcs)
     })
     .into()
 }

@@ -93,8 +93,9 @@ pub(super) fn declares(module: &Module, qualifiers: Qualifiers) -> bool {
 /// Whether another variable can name the same memory: buffers can, and shared blocks all do.
 pub(super) fn can_be_aliased(module: &Module, var: Var) -> bool {
     let variable = module.variable(var);
-    let is_block =
-        || module.as_struct(variable.ty()).is_some_and(|found| found.block != rnir_ir::Block::None);
+    let is_block = || {
+        module.as_struct(variable.ty()).is_some_and(|found| found.block != rnir_ir::BlockKind::None)
+    };
     match variable.mode() {
         Modes::SSBO | Modes::GLOBAL => true,
         Modes::SHARED if variable.is_untyped() || is_block() => true,

@@ -114,7 +114,7 @@ fn sink_vector(b: &mut Builder, phi: Value, label: Label) -> Option<Value> {
         }
     }
     b.cursor = Cursor::After(construct);
-    Some(b.alu_exact(AluOp::Vec, b.ty(vector), b.flags(vector), &lanes))
+    Some(b.alu_with(AluOp::Vec, b.ty(vector), b.flags(vector), &lanes))
 }
 
 /// A phi's sources, with `None` for itself, so that two that only feed themselves compare equal.

@@ -17,7 +17,7 @@ use crate::{OptimizeOptions, Optimizer};
 pub use observer::Observer;
 pub use option::PassOption;
 pub use pass::{PassInfo, PassResult};
-pub use registry::passes;
+pub use registry::registered;
 pub use syntax::PipelineError;
 
 use crate::PassError;
@@ -87,9 +87,9 @@ impl Pipeline {
         self
     }
 
-    /// Appends [registered passes](passes), written `name:key=value:flag,name`, with `+` in lists.
+    /// Appends [registered passes](registered), written `name:key=value:flag,name`, with `+` in lists.
     pub fn then_named(mut self, list: &str) -> Result<Self, PipelineError> {
-        syntax::parse(list, passes(), &mut self.stages)?;
+        syntax::parse(list, registered(), &mut self.stages)?;
         Ok(self)
     }
 

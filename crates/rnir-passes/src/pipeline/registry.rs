@@ -7,7 +7,7 @@ use super::{PassInfo as Pass, PassOption};
 use crate::{AttachmentLayer, ColorSpace, PassError, TexLowering, Yuv, YuvLayout};
 
 /// The passes that a [`Pipeline`](crate::Pipeline) can name.
-pub fn passes() -> &'static [Pass] {
+pub fn registered() -> &'static [Pass] {
     PASSES
 }
 
@@ -48,7 +48,7 @@ const PASSES: &[Pass] = &[
         Ok(crate::constant_fold(module))
     }),
     Pass::new("algebraic", "Applies the rewrite rules", |module, call| {
-        Ok(crate::algebraic(module, call.options.fast_math))
+        Ok(crate::algebraic(module, call.options))
     }),
     Pass::new("unroll", "Unrolls counted loops", |module, call| {
         Ok(crate::unroll(module, call.settings.number("limit").unwrap_or_default()))

@@ -53,7 +53,7 @@ mod tests {
     use rnir_ir::{Modes, Module};
 
     use super::*;
-    use crate::{PassOption, Pipeline, passes};
+    use crate::{PassOption, Pipeline, registered};
 
     const REGISTRY: &[PassInfo] = &[
         PassInfo::new("plain", "", |_, _| Ok(false)),
@@ -111,7 +111,7 @@ mod tests {
 
     #[test]
     fn every_registered_pass_parses_with_its_defaults() {
-        for pass in passes() {
+        for pass in registered() {
             let spelt = pass.name().parse::<Pipeline>().unwrap().to_string();
             assert_eq!(spelt.parse::<Pipeline>().unwrap().to_string(), spelt);
         }

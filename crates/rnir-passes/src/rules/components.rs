@@ -49,7 +49,7 @@ fn sparse_dot(b: &mut Builder, inst: Value) -> Option<Src> {
         _ => return None,
     };
     let (ty, srcs) = (b.result_type(inst), [0, 1].map(|position| b.src(inst, position).then(kept)));
-    Some(Src::component(b.alu_exact(op, ty, flags, &srcs), 0))
+    Some(Src::component(b.alu_with(op, ty, flags, &srcs), 0))
 }
 
 /// The identity matrix changes nothing, and a unit vector picks a column.
@@ -85,7 +85,7 @@ fn splat(b: &mut Builder, inst: Value, op: AluOp) -> Option<Src> {
     }
     let srcs: SmallVec<[Src; 4]> = b.srcs(inst).map(|src| lane_of(src, 0)).collect();
     let flags = b.flags(inst);
-    let scalar = b.alu_exact(op, ty.component(), flags, &srcs);
+    let scalar = b.alu_with(op, ty.component(), flags, &srcs);
     Some(Src::new(scalar, Swizzle::splat(0, ty.components())))
 }
 
@@ -107,6 +107,6 @@ pub fn lane_of(src: Src, lane: u32) -> Src {
 fn gather(b: &mut Builder, inst: Value, lane: impl FnMut(u32) -> Src) -> Src {
     let (ty, flags) = (b.result_type(inst), b.flags(inst));
     let srcs: SmallVec<[Src; 4]> = (0..ty.components()).map(lane).collect();
-    let vector = b.alu_exact(AluOp::Vec, ty, flags, &srcs);
+    let vector = b.alu_with(AluOp::Vec, ty, flags, &srcs);
     b.whole(vector)
 }

@@ -28,7 +28,7 @@ pub fn replace(b: &mut Builder, root: Value, rule: &Rule, found: &Match) -> Opti
     let mut built = SmallVec::<[Value; 4]>::new();
     for Step { op, ty, operands, .. } in plan.steps {
         let srcs: SmallVec<[Src; 4]> = operands.iter().map(|term| term.src(b, &built)).collect();
-        built.push(b.alu_exact(op, ty, flags, &srcs));
+        built.push(b.alu_with(op, ty, flags, &srcs));
     }
     Some(result.src(b, &built))
 }

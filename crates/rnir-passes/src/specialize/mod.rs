@@ -25,8 +25,8 @@ use crate::PassError;
 /// on constants that no longer depends on an open one. Tells whether there was any to fix or compute.
 ///
 /// ```
-/// use rnir_ir::{Module, Type};
-/// use rnir_passes::{Specialization, specialize};
+/// # mod rnir { pub use {rnir_ir::*, rnir_passes::*}; }
+/// use rnir::{Module, Specialization, Type, specialize};
 ///
 /// let mut module = Module::new();
 /// let width = module.add_spec_constant(Type::U32, Some(0), 1);

@@ -155,7 +155,7 @@ impl<'a> Context<'a> {
 
     /// Interns the string that starts at an operand.
     pub(super) fn name_at(&mut self, inst: Instruction<'a>, start: usize) -> Result<Name> {
-        Ok(self.module.name(&self.input.string(inst, start)?.0))
+        Ok(self.module.intern_name(&self.input.string(inst, start)?.0))
     }
 
     /// Applies a decoration that variables, members and parameters have in common.

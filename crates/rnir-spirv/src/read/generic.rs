@@ -124,7 +124,7 @@ impl<'a> Context<'a> {
             let kind = kinds[words.len() - rest.len()];
             if kind == OperandKind::LiteralString {
                 let (text, after) = self.input.string(inst, inst.operands.len() - rest.len())?;
-                operands.push(Operand::Text(self.module.name(&text)));
+                operands.push(Operand::Text(self.module.intern_name(&text)));
                 rest = after;
                 continue;
             }

@@ -215,7 +215,7 @@ impl Context<'_> {
         let (text, _) = self.input.string(self.input.instruction(at as usize)?, 1)?;
         // Strings can hold whole source files, so only those in use are interned, each when asked for.
         self.spend(text.len() / 64)?;
-        Ok(self.module.name(&text))
+        Ok(self.module.intern_name(&text))
     }
 
     #[cold]

@@ -2,7 +2,7 @@
 
 use rnir_ir::spv::{Capability, Decoration, Dim, Opcode, StorageClass};
 use rnir_ir::{
-    ArrayType, BaseType, Block, ImageType, Length, Modes, Module, PointerType, Qualifiers,
+    ArrayType, BaseType, BlockKind, ImageType, Length, Modes, Module, PointerType, Qualifiers,
     StructType, Type, TypeKind,
 };
 
@@ -133,7 +133,7 @@ impl ModuleWriter<'_> {
             && self
                 .module
                 .as_struct(self.innermost(pointer.pointee))
-                .is_some_and(|definition| definition.block == Block::Buffer)
+                .is_some_and(|definition| definition.block == BlockKind::Buffer)
     }
 
     /// A type without the arrays around it.
@@ -173,7 +173,7 @@ impl ModuleWriter<'_> {
         let found = match self.module.kind(ty) {
             TypeKind::Array(array) => array.stride.is_some() || self.has_layout(array.element),
             TypeKind::Struct(definition) => {
-                definition.block != Block::None
+                definition.block != BlockKind::None
                     || definition.members.iter().any(|member| {
                         member.offset.or(member.matrix_stride).is_some()
                             || self.has_layout(member.ty)
@@ -294,9 +294,9 @@ impl ModuleWriter<'_> {
         self.name(id, definition.name);
         if !form.twin {
             match definition.block {
-                Block::None => {}
-                Block::Interface => self.decorate(Subject::Id(id), Decoration::BLOCK, &[]),
-                Block::Buffer => self.decorate(Subject::Id(id), Decoration::BUFFER_BLOCK, &[]),
+                BlockKind::None => {}
+                BlockKind::Interface => self.decorate(Subject::Id(id), Decoration::BLOCK, &[]),
+                BlockKind::Buffer => self.decorate(Subject::Id(id), Decoration::BUFFER_BLOCK, &[]),
             }
             self.annotate(Subject::Id(id), &definition.annotations);
         }

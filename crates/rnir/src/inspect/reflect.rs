@@ -131,7 +131,8 @@ pub struct SpecConstant {
 ///
 /// An entry point has the variables that it uses or lists, and the descriptors and push constants
 /// that no entry point does.
-pub fn reflect(open: &Module) -> Result<Vec<Interface>, Error> {
+pub fn reflect(module: &Module) -> Result<Vec<Interface>, Error> {
+    let open = module;
     let module = &specialized(open, &Specialization::new().freeze_rest())?;
     let (calls, spec_constants) = (Calls::new(module), spec_constants(open));
     let used: Vec<_> =

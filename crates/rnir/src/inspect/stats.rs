@@ -2,10 +2,12 @@
 
 use std::ops::AddAssign;
 
+use rnir_ir::Slot;
+use rnir_ir::spv::Class;
+
 use super::calls::Calls;
 use super::liveness::peak_live;
-use crate::spv::Class;
-use crate::{AluOp, Code, Index, Module, Op, Slot, Value};
+use crate::{AluOp, Code, Index, Module, Op, Value};
 
 /// How much work a shader is, as if every call were inlined. So a shader counts alike before and
 /// after inlining. An instruction in a loop counts once, and the counts saturate.

@@ -185,7 +185,7 @@ fn stats_count_a_function_at_each_call() {
         fn @unused() { %0 = load_deref @uv }",
     );
     assert_eq!(counts(stats(&module))[..4], [3, 2, 2, 1]);
-    rnir::inline(&mut module).unwrap();
+    rnir::passes::inline(&mut module).unwrap();
     assert_eq!(counts(stats(&module))[..3], [3, 2, 2]);
 }
 

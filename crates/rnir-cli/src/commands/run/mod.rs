@@ -84,7 +84,7 @@ impl Run {
         self.observers.finish();
         transformed?;
         let outputs =
-            Interpreter::new().watch_races().step_limit(self.max_steps).run(&module, &inputs);
+            Interpreter::new().watch_races().with_step_limit(self.max_steps).run(&module, &inputs);
         let outputs = outputs.with_context(|| files::name(&self.shader))?;
 
         // Several instructions may share a source line.

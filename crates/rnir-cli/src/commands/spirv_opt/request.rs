@@ -149,7 +149,7 @@ impl Request {
                 let mut options = self.options.clone();
                 (options.keep_interface, options.keep_spec_constants) = (true, true);
                 pipeline.then("dead-variables", move |module| {
-                    rnir::remove_dead_variables(module, &options)
+                    rnir::passes::remove_dead_variables(module, &options)
                 })
             }
             Step::DropUnusedFromInterface if keep_interface => pipeline,

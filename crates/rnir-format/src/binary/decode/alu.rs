@@ -30,7 +30,9 @@ impl BodyDecoder<'_, '_> {
             op::ALU => self.input.beyond(op::ALU)?.try_into().ok(),
             _ => Some(code),
         };
-        let alu = self.input.found(number.and_then(AluOp::from_number), "an ALU opcode")?;
+        let alu = self
+            .input
+            .found(number.map(u32::from).and_then(AluOp::from_number), "an ALU opcode")?;
         Ok((alu, alu.arity().map_or_else(|| self.input.count(), Ok)?))
     }
 

@@ -304,12 +304,13 @@ impl<'a> Decoder<'a> {
         let number = (code >> 1) as usize;
         if code & 1 == 1 {
             return match number.checked_sub(KNOWN_NAMES.len()) {
-                None => Ok(self.module.name(KNOWN_NAMES[number])),
+                None => Ok(self.module.intern_name(KNOWN_NAMES[number])),
                 Some(own) => self.found(self.known.names.get(own).copied(), "an earlier name"),
             };
         }
         let text = self.bytes(number)?;
-        let name = self.module.name(self.found(str::from_utf8(text).ok(), "a name in UTF-8")?);
+        let name =
+            self.module.intern_name(self.found(str::from_utf8(text).ok(), "a name in UTF-8")?);
         self.known.names.push(name);
         Ok(name)
     }

@@ -1,7 +1,9 @@
 //! Types.
 
 use rnir_ir::spv::{Dim, ImageFormat};
-use rnir_ir::{ArrayType, Block, ImageType, Length, Member, Modes, PointerType, StructType, Type};
+use rnir_ir::{
+    ArrayType, BlockKind, ImageType, Length, Member, Modes, PointerType, StructType, Type,
+};
 
 use super::{Decoder, Progress, Result};
 use crate::binary::codes::{
@@ -134,9 +136,9 @@ impl Decoder<'_> {
         let fields = self.fields(structure::ALL)?;
         let mut definition = StructType::default();
         if fields.has(structure::INTERFACE) {
-            definition.block = Block::Interface;
+            definition.block = BlockKind::Interface;
         } else if fields.has(structure::BUFFER) {
-            definition.block = Block::Buffer;
+            definition.block = BlockKind::Buffer;
         }
         definition.name = self.when(fields.has(structure::NAME), Self::name)?;
         definition.annotations = self.annotations(fields.has(structure::ANNOTATIONS))?;

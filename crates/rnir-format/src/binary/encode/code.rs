@@ -108,7 +108,7 @@ impl BodyEncoder<'_, '_> {
         match (alu, count) {
             (AluOp::Vec, 2..=4) => self.out.byte(op::VEC_2 + count as u8 - 2),
             _ => {
-                self.out.ranged(alu.number().into(), 0..op::ALU, op::ALU, 0);
+                self.out.ranged(alu.number(), 0..op::ALU, op::ALU, 0);
                 self.out.present(alu.arity().is_none().then_some(count as u32));
             }
         }

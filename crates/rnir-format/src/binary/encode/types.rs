@@ -1,7 +1,7 @@
 //! Types.
 
 use rnir_ir::spv::ImageFormat;
-use rnir_ir::{ArrayType, Block, ImageType, Length, Member, StructType, Type, TypeKind};
+use rnir_ir::{ArrayType, BlockKind, ImageType, Length, Member, StructType, Type, TypeKind};
 
 use super::declarations::attribute_fields;
 use super::{Encoder, bit};
@@ -121,8 +121,8 @@ impl Encoder<'_> {
 
     fn struct_type(&mut self, definition: &StructType) {
         self.number(
-            bit(structure::INTERFACE, definition.block == Block::Interface)
-                | bit(structure::BUFFER, definition.block == Block::Buffer)
+            bit(structure::INTERFACE, definition.block == BlockKind::Interface)
+                | bit(structure::BUFFER, definition.block == BlockKind::Buffer)
                 | bit(structure::NAME, definition.name.is_some())
                 | bit(structure::ANNOTATIONS, !definition.annotations.is_empty()),
         );

@@ -2,8 +2,8 @@
 
 use rnir_ir::spv::BuiltIn;
 use rnir_ir::{
-    Access, Block, Builder, Cursor, Index, Intrinsic, Layout, LayoutError, Modes, Module, Packing,
-    Qualifiers, Type, Value, Var,
+    Access, BlockKind, Builder, Cursor, Index, Intrinsic, Layout, LayoutError, Modes, Module,
+    Packing, Qualifiers, Type, Value, Var,
 };
 
 use super::BUFFERS;
@@ -160,7 +160,8 @@ fn place(module: &mut Module, var: Var, shared_start: u32) -> Result<u32, Layout
         Some((offset, offset.checked_add(size)?.checked_next_multiple_of(WORD)?))
     };
     // Blocks of shared memory are views of the same bytes.
-    let is_block = module.as_struct(ty).is_some_and(|definition| definition.block != Block::None);
+    let is_block =
+        module.as_struct(ty).is_some_and(|definition| definition.block != BlockKind::None);
     let start = match mode {
         Modes::SHARED if is_block => shared_start,
         Modes::SHARED => module.info.shared_size,

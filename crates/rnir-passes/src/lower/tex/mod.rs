@@ -33,10 +33,11 @@ pub struct TexLowering {
 /// Lowers the forms of texture instructions that `lowering` names.
 ///
 /// ```
-/// let mut lowering = rnir_passes::TexLowering::default();
+/// # mod rnir { pub use rnir_passes as passes; }
+/// let mut lowering = rnir::passes::TexLowering::default();
 /// lowering.gradient = true;
 /// # let mut module = rnir_ir::Module::new();
-/// rnir_passes::lower_tex(&mut module, &lowering);
+/// rnir::passes::lower_tex(&mut module, &lowering);
 /// ```
 pub fn lower_tex(module: &mut Module, lowering: &TexLowering) -> bool {
     let retyped = lowering.rect && retype_rectangles(module);

@@ -5,7 +5,7 @@
 //!                                                                  %x = bcsel %c, %n, %a
 //! ```
 
-use rnir_ir::{AluOp, Builder, Cursor, Flags, Hint, Op, Src, Swizzle, Value};
+use rnir_ir::{AluOp, Builder, ControlHint, Cursor, Flags, Op, Src, Swizzle, Value};
 
 use crate::opt::arithmetic::Arithmetic;
 use crate::opt::speculation::can_speculate;
@@ -21,9 +21,9 @@ const MAX_WHEN_ASKED: u32 = 256;
 pub(in crate::opt) fn is_worthwhile(b: &Builder, branch: Value, arithmetic: &Arithmetic) -> bool {
     let exit = b.exit(branch);
     let (max_speculated, max_selected) = match b.hint(branch) {
-        Hint::Avoid => return false,
-        Hint::Prefer => (MAX_WHEN_ASKED, MAX_WHEN_ASKED),
-        Hint::None => (MAX_SPECULATED, MAX_SELECTED),
+        ControlHint::Avoid => return false,
+        ControlHint::Prefer => (MAX_WHEN_ASKED, MAX_WHEN_ASKED),
+        ControlHint::None => (MAX_SPECULATED, MAX_SELECTED),
     };
     let types = || b.phis(exit).iter().map(|&phi| b.ty(phi));
     if b.jumps(exit).len() != 2
@@ -66,7 +66,7 @@ pub(in crate::opt) fn flatten(b: &mut Builder, branch: Value) -> Option<Value> {
         let ty = b.ty(phi);
         let each = Src::new(condition, Swizzle::splat(0, ty.components()));
         let srcs = [each, b.whole(b.arg(then, position)), b.whole(b.arg(otherwise, position))];
-        let select = b.alu_exact(
+        let select = b.alu_with(
             AluOp::Bcsel,
             ty,
             b.flags(phi) | Flags::FLOAT_RESTRICTIONS & restrictions(b, &srcs),

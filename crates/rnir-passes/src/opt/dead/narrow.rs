@@ -85,7 +85,7 @@ fn narrow_phi_sources(b: &mut Builder, kept: &ValueMap<u16>, phi: Value, mask: u
         let value = if src == b.whole(src.value) {
             src.value
         } else {
-            b.alu_exact(AluOp::Mov, b.ty(phi), Flags::empty(), &[src])
+            b.alu_with(AluOp::Mov, b.ty(phi), Flags::empty(), &[src])
         };
         b.set_arg(user, position, value);
     }

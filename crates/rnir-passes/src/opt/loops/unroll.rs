@@ -6,8 +6,8 @@
 //! wrappers that are left without a purpose.
 
 use rnir_ir::{
-    Body, Builder, Code, Copier, Cursor, Flags, Hint, LabelKind, Modes, Module, Op, Step, Type,
-    Value, ValueMap,
+    Body, Builder, Code, ControlHint, Copier, Cursor, Flags, LabelKind, Modes, Module, Op, Step,
+    Type, Value, ValueMap,
 };
 use smallvec::SmallVec;
 
@@ -119,14 +119,14 @@ fn judge(
     folds: &mut ValueMap<Option<Value>>,
 ) -> Option<Trips> {
     let hint = code.hint(construct);
-    if hint == Hint::Avoid || most == 0 {
+    if hint == ControlHint::Avoid || most == 0 {
         return None;
     }
     let counters = Counters::new(code, construct)?;
     if continues_from_switch(code, construct) {
         return None;
     }
-    if hint == Hint::Prefer && unrolling.hinted {
+    if hint == ControlHint::Prefer && unrolling.hinted {
         return counters.run(most);
     }
     let (whole, left) = operations(code, construct, &counters, folds);

@@ -117,7 +117,7 @@ impl Sweep {
         }
         if joins {
             let srcs: Srcs = fact.lanes.iter().flatten().copied().collect();
-            let whole = b.alu_exact(AluOp::Vec, target.ty, Flags::empty(), &srcs);
+            let whole = b.alu_with(AluOp::Vec, target.ty, Flags::empty(), &srcs);
             b.rewrite(inst, Op::STORE, &[target.address, whole]);
             self.memory.remember(&self.scope, Fact::new(target.address, inst));
             return Outcome::Changed;

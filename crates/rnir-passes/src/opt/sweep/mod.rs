@@ -67,10 +67,10 @@ passes! {
 }
 
 /// Applies the rewrite rules, with the copy propagation that they need to see through moves.
-/// `fast_math` is that of [`OptimizeOptions`](crate::OptimizeOptions).
-pub fn algebraic(module: &mut Module, fast_math: bool) -> bool {
+/// Of the options, it heeds `fast_math`.
+pub fn algebraic(module: &mut Module, options: &crate::OptimizeOptions) -> bool {
     let (mut sweep, mut ledger) = (Sweep::default(), Ledger::default());
-    sweep.prepare(module, fast_math);
+    sweep.prepare(module, options.fast_math);
     module.for_each_body(|b| {
         ledger.reset(b);
         let args = b.definitions().flat_map(|user| b.args(user));

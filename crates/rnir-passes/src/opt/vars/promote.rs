@@ -117,7 +117,7 @@ impl Promoter {
             Some(lane) => (AluOp::Mov, &[Src::component(whole, lane)]),
             None => (AluOp::VectorExtract, &[b.whole(whole), b.whole(index)]),
         };
-        b.alu_exact(op, ty, Flags::empty(), srcs)
+        b.alu_with(op, ty, Flags::empty(), srcs)
     }
 
     /// Makes the value of a store to some components that of the whole vector after it.
@@ -149,7 +149,7 @@ impl Promoter {
                 [old, new, index].iter().map(|&value| b.whole(value)).collect(),
             ),
         };
-        let whole = b.alu_exact(op, ty, Flags::empty(), &srcs);
+        let whole = b.alu_with(op, ty, Flags::empty(), &srcs);
         b.set_arg(access.inst, 1, whole);
     }
 

@@ -101,7 +101,7 @@ impl Sampler {
                 *src = src.then(reversal);
             }
         }
-        let inst = b.alu_exact(op, ty, Flags::empty(), &srcs);
+        let inst = b.alu_with(op, ty, Flags::empty(), &srcs);
         Some(if backward { Src::new(inst, reversal) } else { b.whole(inst) })
     }
 

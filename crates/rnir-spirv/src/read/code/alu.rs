@@ -174,7 +174,7 @@ impl<'a> Context<'a> {
         if understood {
             return Ok(());
         }
-        let set = self.module.name("GLSL.std.450");
+        let set = self.module.intern_name("GLSL.std.450");
         self.generic_extended(set, inst)
     }
 

@@ -146,7 +146,7 @@ impl<'a> Context<'a> {
     }
 
     fn reduction(&mut self, op: AluOp, operation: GroupOperation, cluster: &[u32]) -> Option<Op> {
-        let by = (Index::ReductionOp, op.number().into());
+        let by = (Index::ReductionOp, op.number());
         let intrinsic = match (operation, cluster) {
             (GroupOperation::REDUCE, []) => Intrinsic::Reduce,
             (GroupOperation::INCLUSIVE_SCAN, []) => Intrinsic::InclusiveScan,

@@ -36,7 +36,8 @@ impl<'a> Context<'a> {
         }
         ensure!(stage.info().is_some(), "{stage} is no execution model");
         let (name, interface) = self.input.string(inst, 2)?;
-        let mut entry = EntryPoint::new(self.module.name(&name), stage, self.function(function)?);
+        let mut entry =
+            EntryPoint::new(self.module.intern_name(&name), stage, self.function(function)?);
         entry.interface.reserve_exact(interface.len());
         for &id in interface {
             entry.interface.push(self.global(id)?);

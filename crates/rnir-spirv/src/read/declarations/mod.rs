@@ -180,13 +180,13 @@ impl<'a> Context<'a> {
             "OpenCL.std" => return Err(opencl()),
             name @ ("NonSemantic.DebugPrintf" | "NonSemantic.DebugBreak") => {
                 self.facts.keeps_non_semantic = true;
-                Set::Generic(self.module.name(name))
+                Set::Generic(self.module.intern_name(name))
             }
             name if name.starts_with("NonSemantic.Shader.DebugInfo") => Set::ShaderDebugInfo,
             name if name.starts_with("NonSemantic.") => Set::Dropped,
             "DebugInfo" | "OpenCL.DebugInfo.100" => Set::Dropped,
             // These take only ids as operands, so they need no grammar.
-            name if name.starts_with("SPV_AMD_") => Set::Generic(self.module.name(name)),
+            name if name.starts_with("SPV_AMD_") => Set::Generic(self.module.intern_name(name)),
             name => return Err(error!(Unsupported, "the instruction set {name:?} is unknown")),
         };
         self.define(id, Definition::Set(set))

@@ -2,8 +2,8 @@
 
 use rnir_ir::spv::{Capability, Decoration, Dim, ImageFormat, Opcode, StorageClass};
 use rnir_ir::{
-    ArrayType, BaseType, Block, Generic, ImageType, Length, Member, Modes, PointerType, Qualifiers,
-    StructType, Type, TypeKind,
+    ArrayType, BaseType, BlockKind, Generic, ImageType, Length, Member, Modes, PointerType,
+    Qualifiers, StructType, Type, TypeKind,
 };
 use rustc_hash::FxHashMap;
 
@@ -154,8 +154,8 @@ impl<'a> Context<'a> {
         match remark {
             Remark::Name(name) => definition.name = Some(name),
             Remark::Decoration(what) => match what.decoration {
-                Decoration::BLOCK => definition.block = Block::Interface,
-                Decoration::BUFFER_BLOCK => definition.block = Block::Buffer,
+                Decoration::BLOCK => definition.block = BlockKind::Interface,
+                Decoration::BUFFER_BLOCK => definition.block = BlockKind::Buffer,
                 _ => self.annotate(&mut definition.annotations, what)?,
             },
         }
@@ -260,7 +260,7 @@ impl<'a> Context<'a> {
             .ok_or_else(|| error!(Unsupported, "shaders have no storage class {class}"))?;
         let is_buffer_block = || {
             let block = self.module.as_struct(self.without_arrays(held));
-            block.is_some_and(|definition| definition.block == Block::Buffer)
+            block.is_some_and(|definition| definition.block == BlockKind::Buffer)
         };
         Ok(if mode == Modes::UBO && is_buffer_block() { Modes::SSBO } else { mode })
     }

@@ -121,8 +121,7 @@ impl FunctionWriter<'_, '_> {
         let value = self.arg(inst, 0);
         let own = self.own_form(value).ty.base();
         let integer = if own == BaseType::Float { BaseType::Uint } else { own };
-        let operation =
-            u8::try_from(self.code.index(inst, Index::ReductionOp)).ok().and_then(A::from_number);
+        let operation = A::from_number(self.code.index(inst, Index::ReductionOp));
         let (opcode, base) = match (operation, own == BaseType::Bool) {
             (Some(A::Iand), true) => (O::GROUP_NON_UNIFORM_LOGICAL_AND, own),
             (Some(A::Ior), true) => (O::GROUP_NON_UNIFORM_LOGICAL_OR, own),

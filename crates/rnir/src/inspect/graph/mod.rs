@@ -2,7 +2,9 @@
 
 mod svg;
 
-use crate::{Code, FunctionId, Label, LabelKind, Listing, Module, Op, Region, Value};
+use rnir_ir::Listing;
+
+use crate::{Code, FunctionId, Label, LabelKind, Module, Op, Region, Value};
 
 /// A picture of every function, with its instructions, as an SVG document.
 pub fn graph(module: &Module) -> String {

@@ -36,7 +36,7 @@ fn the_cursor_moves_past_each_instruction() {
 #[test]
 fn unset_location_fields_come_from_beside_the_cursor() {
     digits(|b, number| {
-        let file = Some(b.module_mut().name("blur.frag"));
+        let file = Some(b.module_mut().intern_name("blur.frag"));
         b.location = Location::new(file, 7, 3);
         let first = append(b, number, 1);
         (b.cursor, b.location) = (Cursor::Before(first), Location::new(None, 0, 9));

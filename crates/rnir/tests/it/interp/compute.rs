@@ -137,8 +137,9 @@ fn invocations_meet_in_the_same_iteration_and_after_the_loop() {
 
 #[test]
 fn what_cannot_run_is_an_error() {
-    let error =
-        |module, inputs| Interpreter::new().step_limit(1000).run(&module, &inputs).unwrap_err();
+    let error = |module, inputs| {
+        Interpreter::new().with_step_limit(1000).run(&module, &inputs).unwrap_err()
+    };
     let endless = error(kernel(1, "", "while (data[0] == 0) {}"), with_data(&[0]));
     assert!(matches!(endless, Error::StepLimit { limit: 1000, .. }), "{endless}");
     let unbound = error(kernel(1, "", "data[0] = 1;"), Default::default());

@@ -139,8 +139,8 @@ fn driver_locations_lead_back_to_locations() {
 fn handlers_give_meaning_to_users_intrinsics() {
     let module = storing(|b, _| {
         let mut declaration =
-            CustomIntrinsic::new(b.module_mut().name("scale"), [Type::U32], Type::U32);
-        declaration.indices.push(b.module_mut().name("factor"));
+            CustomIntrinsic::new(b.module_mut().intern_name("scale"), [Type::U32], Type::U32);
+        declaration.indices.push(b.module_mut().intern_name("factor"));
         let (scale, six) = (b.module_mut().declare_intrinsic(declaration), b.imm(6u32));
         vec![b.custom(scale, &[six], &[7])]
     });

@@ -1,7 +1,8 @@
 //! The `classic` pipeline and its checker.
 
+use rnir::Module;
 use rnir::interp::{Baseline, Interpreter};
-use rnir::{Module, check_classic};
+use rnir::passes::check_classic;
 use rnir_testkit::{example_shaders, glsl, random_program, to_bytes};
 
 use super::{assert_same, run_passes, shader};

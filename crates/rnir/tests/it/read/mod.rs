@@ -72,7 +72,7 @@ fn written(module: &Module) -> Vec<u32> {
 fn run(module: &Module, words: &[u32]) -> Vec<u32> {
     let (mut inputs, binding) = (Inputs::default(), Binding::new(0, 0));
     inputs.buffers.insert(binding, to_bytes(words));
-    let outputs = Interpreter::new().step_limit(1 << 20).run(module, &inputs).unwrap();
+    let outputs = Interpreter::new().with_step_limit(1 << 20).run(module, &inputs).unwrap();
     to_words(outputs.buffer(binding).unwrap())
 }
 
