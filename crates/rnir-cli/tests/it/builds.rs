@@ -2,9 +2,7 @@
 
 use std::fs;
 
-use crate::sandbox::Sandbox;
-
-const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
+use crate::sandbox::{ROOT, Sandbox};
 
 #[test]
 fn ninja_rebuilds_a_shader_when_an_included_file_changes() {

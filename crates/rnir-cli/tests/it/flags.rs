@@ -72,9 +72,23 @@ fn passes_replace_the_default_pipeline_and_can_be_watched() {
 fn rnir_describes_itself() {
     let s = Sandbox::new();
     let listing = s.ok("rnir passes");
-    assert!(rnir::passes().iter().all(|pass| listing.contains(pass.summary())));
+    assert!(rnir::passes::registered().iter().all(|pass| listing.contains(pass.summary())));
     assert!(listing.contains(":freeze"));
     assert_eq!(s.ok("rnir --version").trim(), concat!("rnir ", env!("CARGO_PKG_VERSION")));
     assert!(s.ok("rnir --help").contains("Examples:") && s.ok("rnir opt -h").contains("Examples:"));
     assert!(s.ok("rnir completions fish").contains("keep-bindings"));
+}
+
+/// util-linux's `script` supplies the terminal.
+#[cfg(target_os = "linux")]
+#[test]
+fn a_terminal_gets_a_progress_bar_that_spares_errors_and_is_cleared() {
+    let s = Sandbox::new();
+    s.put("in/a.spv", LIGHTING).put("in/b.spv", LIGHTING).put("in/bad.spv", "no shader");
+    let run = s.sh("TERM=xterm script -qec 'rnir opt in -o out -j 1' /dev/null");
+    let clear_line = "\r\x1b[2K";
+    assert_eq!(run.status, Some(1), "{run:#?}");
+    assert!(run.stdout.contains(" 1/3 ") && run.stdout.ends_with(clear_line), "{run:#?}");
+    assert!(run.stdout.contains(&format!("{clear_line}error: in/bad.spv")), "{run:#?}");
+    assert_eq!(s.list("out"), ["a.spv", "b.spv"]);
 }

@@ -5,6 +5,7 @@ mod files;
 mod flags;
 mod inspect;
 mod link;
+mod manual;
 mod run;
 mod sandbox;
 mod source;

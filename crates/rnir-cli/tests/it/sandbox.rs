@@ -8,6 +8,9 @@ use rnir_testkit::{assert_valid, disassemble, to_words, tools_folder};
 
 pub const RNIR: &str = env!("CARGO_BIN_EXE_rnir");
 
+/// The checkout.
+pub const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
+
 /// A fragment shader with functions, a loop and names.
 pub const LIGHTING: &[u8] = include_bytes!("../../../../examples/shaders/lighting.frag.spv");
 

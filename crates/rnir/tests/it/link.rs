@@ -238,3 +238,48 @@ fn mismatches_name_the_location() {
         refusal(&[vertex, ("comp", "void main() {}")]).contains("shader 2 is a GLCompute shader")
     );
 }
+
+#[test]
+fn a_mesh_shader_loses_unread_outputs_of_vertices_and_of_primitives() {
+    let mut stages = compile(&[
+        ("task", "#extension GL_EXT_mesh_shader : require
+            taskPayloadSharedEXT float scale;
+            void main() { scale = float(gl_WorkGroupID.x); EmitMeshTasksEXT(1, 1, 1); }"),
+        ("mesh", "#extension GL_EXT_mesh_shader : require
+            @(local_size_x = 3) in; @(triangles, max_vertices = 3, max_primitives = 1) out;
+            taskPayloadSharedEXT float scale;
+            @(location = 0) out float shade[]; @(location = 1) out float unread[];
+            @(location = 2) perprimitiveEXT out float face[]; @(location = 3) perprimitiveEXT out float unread_face[];
+            void main() {
+                uint i = gl_LocalInvocationIndex;
+                SetMeshOutputsEXT(3, 1);
+                gl_MeshVerticesEXT[i].gl_Position = vec4(i);
+                gl_PrimitiveTriangleIndicesEXT[0] = uvec3(0, 1, 2);
+                shade[i] = cos(scale + i); unread[i] = sin(scale);
+                face[0] = sqrt(scale); unread_face[0] = tan(scale);
+            }"),
+        ("frag", "#extension GL_EXT_mesh_shader : require
+            @(location = 0) in float shade; @(location = 2) perprimitiveEXT in float face;
+            @(location = 0) out float color;
+            void main() { color = shade * face; }"),
+    ]);
+    assert_eq!(rnir::link(&mut stages, &OptimizeOptions::default()).unwrap().removed_outputs, 2);
+    for module in &stages {
+        assert_valid(&to_words(&rnir::write(module, Form::Spv).unwrap()));
+    }
+    let [task, mesh, fragment] = [0, 1, 2].map(|stage| stages[stage].to_string());
+    assert!(task.contains("store_deref @scale"), "{task}");
+    assert!(["unread", "fsin", "ftan"].iter().all(|gone| !mesh.contains(gone)), "{mesh}");
+    let kept = ["fcos", "fsqrt", "Position", "PrimitiveTriangleIndicesEXT"];
+    assert!(kept.iter().all(|kept| mesh.contains(kept)), "{mesh}");
+    assert!(fragment.contains("fmul"), "{fragment}");
+
+    stages[2] = compile(&[(
+        "frag",
+        "@(location = 2) in float face; @(location = 0) out float color;
+        void main() { color = face; }",
+    )])
+    .remove(0);
+    let error = rnir::link(&mut stages, &OptimizeOptions::default()).unwrap_err().to_string();
+    assert!(error.contains("location 2") && error.contains("primitive"), "{error}");
+}
