@@ -13,7 +13,7 @@ cargo install --quiet --debug --locked --root from-git --git "file://$work/clone
 
 # A folder with the packages and all that they depend on stands in for the registry.
 (cd clone && cargo vendor --quiet --locked ../registry >/dev/null)
-(cd clone && cargo package --quiet --locked --no-verify --workspace --exclude rnir-testkit)
+(cd clone && cargo package --quiet --locked --no-verify --workspace --exclude rnir-testkit --exclude list-api)
 for package in target/package/*.crate; do
     tar -xzf "$package" -C registry
     printf '{"files":{},"package":"%s"}' "$(shasum -a 256 "$package" | cut -d' ' -f1)" \
