@@ -4,6 +4,6 @@ mod binary;
 mod text;
 
 pub use binary::{
-    BinaryError, Decoder, decode, decode_function, encode, encode_function, is_binary, round_trip,
+    BinaryError, decode, decode_function, encode, encode_function, is_binary, round_trip,
 };
 pub use text::{ParseError, parse};

@@ -33,6 +33,8 @@ pub use module::{
     Annotation, Attributes, CompilerOptions, Constant, EntryMode, EntryPoint, Function, Inlining,
     Location, Module, Param, Qualifiers, ShaderInfo, Stage, Target, Variable,
 };
+#[doc(hidden)]
+pub use op::NarrowSwizzle;
 pub use op::{
     Access, AtomicOp, CustomIntrinsic, Effects, Flags, Generic, Index, Intrinsic, Op, Operand,
     Slot, Src, Swizzle, Swizzles, Tex, TexOp, TexSrc,

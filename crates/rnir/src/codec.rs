@@ -7,7 +7,6 @@ use crate::{Error, Form, Limits, Module};
 pub(crate) struct Codec {
     spirv_reader: rnir_spirv::Reader,
     pub spirv_writer: rnir_spirv::Writer,
-    decoder: rnir_format::Decoder,
     output: Vec<u8>,
     /// Whether the last input had debug information that the IR does not hold.
     pub dropped_debug_info: bool,
@@ -27,7 +26,7 @@ impl Codec {
                 Ok(module)
             }
             Form::Nir => Ok(rnir_format::parse(bytes, limits)?),
-            Form::Nirb => Ok(self.decoder.decode(bytes, limits)?),
+            Form::Nirb => Ok(rnir_format::decode(bytes, limits)?),
         }
     }
 

@@ -171,7 +171,8 @@ pub mod swizzle {
     pub const THREE: u8 = 20;
     pub const SPLAT_FOUR: u8 = 84;
     pub const FOUR: u8 = 88;
-    pub const WIDE: u8 = 89;
+    /// Times a component, it gives the bits that read it four times.
+    pub const SPLAT: u8 = 0b0101_0101;
 }
 
 /// An operand of a generic instruction. An even number is twice a literal.
@@ -185,11 +186,13 @@ pub mod operand {
     pub const FUNCTION: u64 = 13;
 }
 
-/// The first byte of an instruction. One below `ALU` is the number of an ALU opcode.
+/// The first byte of an instruction. One below `WIDE_ALU` is the number of an ALU opcode.
 pub mod op {
-    pub const ALU: u8 = 176;
+    /// Any ALU instruction, spelled out.
+    pub const WIDE_ALU: u8 = 176;
     /// `vec` of 2 to 4 sources.
     pub const VEC_2: u8 = 177;
+    pub const VEC_3: u8 = 178;
     pub const VEC_4: u8 = 179;
     /// Each of these starts a range of members, whose last says that the member follows.
     pub const DEREF_STRUCT: u8 = 180;

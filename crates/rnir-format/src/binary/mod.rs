@@ -55,35 +55,24 @@ pub fn encode(module: &Module) -> Result<Vec<u8>> {
 /// # Errors
 /// If the bytes are anything else: damaged, cut short, of a later version, or no valid shader.
 pub fn decode(bytes: &[u8], limits: &Limits) -> Result<Module> {
-    Decoder::default().decode(bytes, limits)
-}
-
-/// Decodes many files, and keeps its scratch memory from one to the next.
-#[derive(Debug, Default)]
-pub struct Decoder(decode::Scratch);
-
-impl Decoder {
-    /// As the function [`decode()`].
-    pub fn decode(&mut self, bytes: &[u8], limits: &Limits) -> Result<Module> {
-        let fail = |offset, fault| Err(BinaryError::at(offset, fault));
-        if !is_binary(bytes) {
-            return fail(0, Fault::Foreign);
-        }
-        if bytes.len() > limits.file_size {
-            return fail(limits.file_size, Fault::Limit("file size"));
-        }
-        let Some((&[.., version, a, b, c, d], contents)) = bytes.split_first_chunk::<HEADER_SIZE>()
-        else {
-            return fail(bytes.len(), Fault::Truncated);
-        };
-        if version != VERSION {
-            return fail(MAGIC.len(), Fault::Version(version));
-        }
-        if crc32fast::hash(contents) != u32::from_le_bytes([a, b, c, d]) {
-            return fail(HEADER_SIZE - 4, Fault::Checksum);
-        }
-        decode::module(bytes, HEADER_SIZE, limits, &mut self.0)
+    let fail = |offset, fault| Err(BinaryError::at(offset, fault));
+    if !is_binary(bytes) {
+        return fail(0, Fault::Foreign);
     }
+    if bytes.len() > limits.file_size {
+        return fail(limits.file_size, Fault::Limit("file size"));
+    }
+    let Some((&[.., version, a, b, c, d], contents)) = bytes.split_first_chunk::<HEADER_SIZE>()
+    else {
+        return fail(bytes.len(), Fault::Truncated);
+    };
+    if version != VERSION {
+        return fail(MAGIC.len(), Fault::Version(version));
+    }
+    if crc32fast::hash(contents) != u32::from_le_bytes([a, b, c, d]) {
+        return fail(HEADER_SIZE - 4, Fault::Checksum);
+    }
+    decode::module(bytes, HEADER_SIZE, limits)
 }
 
 /// One function with all that it refers to, as a `.nirb` module that has no entry point and in

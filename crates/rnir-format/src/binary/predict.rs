@@ -3,7 +3,7 @@
 //! These rules are part of the format. They need not be right, and give some type for any input.
 
 use rnir_ir::{
-    AluClass, AluOp, BaseType, Code, Module, Op, PointerType, Slot, Src, Swizzle, TexOp, Type,
+    AluClass, AluOp, BaseType, Code, Module, NarrowSwizzle, Op, PointerType, Slot, TexOp, Type,
     TypeKind, Value,
 };
 
@@ -13,68 +13,42 @@ pub enum Prediction {
     Pointer(PointerType),
 }
 
-/// The swizzle of a source that states none.
+/// The swizzle that reads the component after the only one that this one reads.
 #[inline]
-pub fn whole(ty: Type) -> Swizzle {
-    Swizzle::identity(if ty.is_numeric() { ty.components() } else { 0 })
+pub fn next_component(swizzle: NarrowSwizzle) -> Option<NarrowSwizzle> {
+    (swizzle.count() == 1 && swizzle.pairs() < 3)
+        .then(|| NarrowSwizzle::new(1, swizzle.pairs() + 1))
 }
 
-/// The source that reads the component after the only one that `src` reads.
-#[inline]
-pub fn next_component(src: Src) -> Option<Src> {
-    let next = src.swizzle.get(0) + 1;
-    (src.swizzle.len() == 1 && next < 16).then(|| Src::component(src.value, next))
-}
-
-/// The source that an ALU instruction's type follows: the first that is no constant, as those
-/// have no base type, or else the last. The condition of `bcsel` does not count.
-pub struct Lead {
-    op: AluOp,
-    ty: Type,
-    width: u32,
-    is_settled: bool,
-}
-
-impl Lead {
-    #[inline]
-    pub fn new(op: AluOp) -> Self {
-        Self { op, ty: Type::VOID, width: 0, is_settled: false }
-    }
-
-    /// Takes each source in turn, with the type of its value.
-    #[inline]
-    pub fn offer(&mut self, position: usize, src: Src, ty: Type) {
-        if !self.is_settled {
-            (self.ty, self.width) = (ty, src.swizzle.len());
-            self.is_settled = !src.value.is_constant() && (position > 0 || self.op != AluOp::Bcsel);
+/// The type of an ALU instruction, given the type of what each source reads.
+///
+/// It follows the first source that is no constant, as those have no base type, or else the last.
+/// The condition of `bcsel` does not count.
+#[inline(always)]
+pub fn alu(op: AluOp, args: &[Value], reads: &[Type]) -> Type {
+    let mut lead = reads[args.len() - 1];
+    for position in (0..args.len() - 1).rev() {
+        if !args[position].is_constant() && (position > 0 || op != AluOp::Bcsel) {
+            lead = reads[position];
         }
     }
-
-    /// The type of the instruction, which has `count` sources.
-    #[inline(always)]
-    pub fn result(&self, count: usize) -> Type {
-        let ty = self.ty;
-        let components = match self.op {
-            AluOp::MatTimesVec => return ty.column(),
-            _ if !ty.is_numeric() => return ty,
-            AluOp::Vec => count as u32,
-            AluOp::Fdot | AluOp::Flength | AluOp::Fdistance | AluOp::Any | AluOp::All => 1,
-            _ => self.width,
-        };
-        let class = self.op.result_class();
-        let keeps_base = class == AluClass::Float && ty.base() == BaseType::Float;
-        if keeps_base || matches!(class, AluClass::Int | AluClass::Any) {
-            return ty.try_with_components(components).unwrap_or(ty);
+    let ty = match op {
+        AluOp::MatTimesVec => return lead.column(),
+        _ if !lead.is_numeric() => return lead,
+        AluOp::Vec => lead.try_with_components(args.len() as u32).unwrap_or(lead),
+        AluOp::Fdot | AluOp::Flength | AluOp::Fdistance | AluOp::Any | AluOp::All => {
+            lead.try_with_components(1).unwrap_or(lead)
         }
-        let (base, bits) = match class {
-            AluClass::Bool => (BaseType::Bool, 1),
-            AluClass::Float => (BaseType::Float, ty.bits()),
-            AluClass::Signed => (BaseType::Int, ty.bits()),
-            AluClass::Unsigned => (BaseType::Uint, ty.bits()),
-            _ => (ty.base(), ty.bits()),
-        };
-        Type::try_vector(base, bits, components).unwrap_or(ty)
-    }
+        _ => lead,
+    };
+    let (base, bits) = match op.result_class() {
+        AluClass::Float if ty.base() != BaseType::Float => (BaseType::Float, ty.bits()),
+        AluClass::Bool => (BaseType::Bool, 1),
+        AluClass::Signed => (BaseType::Int, ty.bits()),
+        AluClass::Unsigned => (BaseType::Uint, ty.bits()),
+        _ => return ty,
+    };
+    Type::try_vector(base, bits, ty.components()).unwrap_or(ty)
 }
 
 /// The type of a member, element or wildcard deref, if its parent has such a part.

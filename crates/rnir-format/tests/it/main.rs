@@ -1,21 +1,29 @@
 //! Tests of the two file formats, and of the validator through the text.
 
 mod binary;
+mod coverage;
 mod text;
 mod text_errors;
 mod validate;
+mod version_1;
 
 use rnir_ir::{Limits, Module};
 
 /// Modules that together use every kind of instruction and field, as the printer writes them.
-const SAMPLES: [(&str, &str); 6] = [
+const SAMPLES: [(&str, &str); 8] = [
     ("alu", include_str!("../samples/alu.nir")),
+    ("codes", include_str!("../samples/codes.nir")),
     ("control", include_str!("../samples/control.nir")),
     ("declarations", include_str!("../samples/declarations.nir")),
     ("intrinsics", include_str!("../samples/intrinsics.nir")),
     ("memory", include_str!("../samples/memory.nir")),
+    ("plain", include_str!("../samples/plain.nir")),
     ("textures", include_str!("../samples/textures.nir")),
 ];
+
+fn sample(name: &str) -> &'static str {
+    SAMPLES.iter().find(|sample| sample.0 == name).unwrap().1
+}
 
 #[track_caller]
 fn parsed(text: &str) -> Module {

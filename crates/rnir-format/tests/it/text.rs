@@ -2,10 +2,7 @@
 
 use std::fmt::Write;
 
-use rnir_ir::{
-    AluOp, AtomicOp, Flags, Index, Intrinsic, Limits, Modes, Module, Op, Qualifiers, TexOp, TexSrc,
-    Type, Variable,
-};
+use rnir_ir::{Limits, Modes, Module, Op, Type, Variable};
 
 use crate::{SAMPLES, parsed};
 
@@ -17,23 +14,6 @@ fn samples_print_as_they_are_stored() {
         assert_eq!(module.to_string(), text, "{name}");
         assert_eq!(module.compacted().to_string(), text, "{name}, with other ids");
     }
-}
-
-#[test]
-fn samples_use_everything() {
-    let text = SAMPLES.map(|(_, text)| text).concat();
-    let words: Vec<&str> = text.split(|c: char| !c.is_alphanumeric() && c != '_').collect();
-    let names = (AluOp::ALL.iter().map(|op| op.name()))
-        .chain(Intrinsic::ALL.iter().map(|intrinsic| intrinsic.name()))
-        .chain(Index::ALL.iter().map(|index| index.name()))
-        .chain(AtomicOp::ALL.iter().map(|op| op.name()))
-        .chain(TexOp::ALL.iter().map(|op| op.name()))
-        .chain(TexSrc::ALL.iter().map(|source| source.name()))
-        .chain(Flags::all().iter_names().map(|(name, _)| name))
-        .chain(Modes::all().iter_names().map(|(name, _)| name))
-        .chain(Qualifiers::all().iter_names().map(|(name, _)| name));
-    let missing: Vec<_> = names.filter(|name| !words.contains(&&*name.to_lowercase())).collect();
-    assert!(missing.is_empty(), "no sample has {missing:?}");
 }
 
 #[test]

@@ -103,7 +103,9 @@ impl Body {
     #[doc(hidden)]
     pub fn with_capacity(params: impl IntoIterator<Item = Type>, instructions: usize) -> Self {
         let mut body = Self::hollow();
-        body.reserve(instructions);
+        (body.records, body.links) =
+            (Vec::with_capacity(instructions), Vec::with_capacity(instructions));
+        body.labels = Vec::with_capacity(if instructions == 0 { 1 } else { 16 });
         body.new_label(LabelKind::Root, Value::NONE);
         for ty in params {
             body.create(Op::Param(body.param_count), ty, Flags::empty(), &[]);

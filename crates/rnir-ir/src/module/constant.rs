@@ -117,19 +117,53 @@ pub(super) struct ConstantTable {
 
 impl ConstantTable {
     fn intern(&mut self, ty: Type, constant: Constant) -> Value {
-        let Self { all, numbers, .. } = self;
-        let key = hash(&(ty, constant));
-        if let Some(&number) = numbers.find(key, |&n| all.view(n as usize) == (ty, constant)) {
+        let key = constant_hash((ty, constant));
+        match self.numbers.find(key, |&n| self.all.view(n as usize) == (ty, constant)) {
+            Some(&number) => Value::constant(number),
+            None => self.add(key, |all| all.push(ty, constant)),
+        }
+    }
+
+    /// As [`intern`](Self::intern), for the commonest constant by far: a scalar's bits.
+    fn intern_scalar(&mut self, ty: Type, bits: u64) -> Value {
+        let (key, Records { records, lanes, .. }) = (hash(&(ty, bits)), &self.all);
+        let is_same = |&number: &u32| {
+            let record = &records[number as usize];
+            record.ty == ty
+                && matches!(record.form, Form::Bits)
+                && lanes[record.start as usize] == bits
+        };
+        if let Some(&number) = self.numbers.find(key, is_same) {
             return Value::constant(number);
         }
+        self.add(key, |Records { records, lanes, .. }| {
+            let start = lanes.len() as u32;
+            lanes.push(bits);
+            records.push(Record { ty, form: Form::Bits, open: false, depth: 0, start, len: 1 });
+            records.len() as u32 - 1
+        })
+    }
+
+    #[inline(always)]
+    fn add(&mut self, key: u64, push: impl FnOnce(&mut Records) -> u32) -> Value {
+        let Self { all, numbers, .. } = self;
         if numbers.is_empty() {
-            all.records.reserve(28);
-            all.lanes.reserve(48);
+            if all.records.is_empty() {
+                (all.records, all.lanes) = (Vec::with_capacity(28), Vec::with_capacity(48));
+            }
             *numbers = HashTable::with_capacity(28);
         }
-        let number = all.push(ty, constant);
-        numbers.insert_unique(key, number, |&n| hash(&all.view(n as usize)));
+        let number = push(all);
+        numbers.insert_unique(key, number, |&n| constant_hash(all.view(n as usize)));
         Value::constant(number)
+    }
+}
+
+#[inline]
+fn constant_hash((ty, constant): (Type, Constant)) -> u64 {
+    match constant {
+        Constant::Bits(&[bits]) => hash(&(ty, bits)),
+        _ => hash(&(ty, constant)),
     }
 }
 
@@ -148,7 +182,7 @@ impl Module {
         );
         let mask = u64::MAX >> (64 - ty.bits());
         if let [lane] = lanes {
-            return self.constants.intern(ty.shape(), Constant::Bits(&[lane & mask]));
+            return self.constants.intern_scalar(ty.shape(), lane & mask);
         }
         let mut masked = [0; 16];
         masked.iter_mut().zip(lanes).for_each(|(masked, lane)| *masked = lane & mask);
@@ -175,12 +209,12 @@ impl Module {
 
     /// A 32-bit integer.
     pub fn const_u32(&mut self, number: u32) -> Value {
-        self.constants.intern(Type::U32, Constant::Bits(&[number.into()]))
+        self.constants.intern_scalar(Type::U32, number.into())
     }
 
     /// A truth value.
     pub fn const_bool(&mut self, truth: bool) -> Value {
-        self.constants.intern(Type::BOOL, Constant::Bits(&[truth.into()]))
+        self.constants.intern_scalar(Type::BOOL, truth.into())
     }
 
     /// The value of any type that is all zeros.

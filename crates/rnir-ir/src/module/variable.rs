@@ -87,10 +87,10 @@ pub(super) struct Slot {
 impl Module {
     /// Adds a variable. Unless it is a local, which a body must then [list](crate::Body::locals_mut),
     /// it becomes the last global.
-    #[inline]
+    #[inline(always)]
     pub fn add_variable(&mut self, variable: Variable) -> Var {
         let var = Var(self.variables.len() as u32);
-        if var.0 == 0 {
+        if self.variables.capacity() == 0 {
             self.variables.reserve(12);
             self.globals.reserve(12);
         }
@@ -105,6 +105,9 @@ impl Module {
     /// Makes room for more variables.
     #[doc(hidden)]
     pub fn reserve_variables(&mut self, count: usize) {
+        if self.variables.is_empty() {
+            (self.variables, self.globals) = (Vec::with_capacity(count), Vec::with_capacity(count));
+        }
         self.variables.reserve(count);
         self.globals.reserve(count);
     }
@@ -160,6 +163,7 @@ impl Module {
         }
     }
 
+    #[inline(always)]
     fn address_type_for(&mut self, variable: &Variable) -> Type {
         let pointee = if variable.untyped { Type::VOID } else { variable.ty };
         self.pointer_type(PointerType {

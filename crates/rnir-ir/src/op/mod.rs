@@ -4,6 +4,7 @@ mod flags;
 mod generic;
 mod index;
 mod intrinsic;
+mod narrow;
 mod swizzle;
 mod tex;
 
@@ -13,6 +14,7 @@ pub use generic::{CustomIntrinsic, Generic, Operand};
 pub(crate) use index::MAX_INDICES;
 pub use index::{Access, AtomicOp, Index};
 pub use intrinsic::{Intrinsic, Slot};
+pub use narrow::NarrowSwizzle;
 pub use swizzle::{Src, Swizzle, Swizzles};
 pub use tex::{Tex, TexOp, TexSrc};
 

@@ -206,13 +206,13 @@ impl Swizzles {
     }
 
     #[inline]
-    fn from_bits(bits: u64) -> Self {
+    pub(super) fn from_bits(bits: u64) -> Self {
         let [a, b, c, d, e, f, ..] = bits.to_le_bytes();
         Self([a, b, c, d, e, f])
     }
 
     #[inline]
-    fn bits(self) -> u64 {
+    pub(super) fn bits(self) -> u64 {
         let [a, b, c, d, e, f] = self.0;
         u64::from_le_bytes([a, b, c, d, e, f, 0, 0])
     }

@@ -142,8 +142,12 @@ impl Tex {
 
     /// The roles of the instruction's arguments, in order.
     pub fn sources(&self) -> impl Iterator<Item = TexSrc> + use<> {
-        let tex = *self;
-        TexSrc::ALL.iter().copied().filter(move |&source| tex.has(source))
+        let mut rest = self.sources;
+        std::iter::from_fn(move || {
+            let source = *TexSrc::ALL.get(rest.trailing_zeros() as usize)?;
+            rest &= rest - 1;
+            Some(source)
+        })
     }
 
     /// Says which sources the instruction has.

@@ -28,19 +28,26 @@ impl<T: Hash + Eq> Interner<T> {
     #[inline(always)]
     pub fn intern(&mut self, item: T) -> u32 {
         let key = hash(&item);
-        self.find(key, |known| *known == item).unwrap_or_else(|| self.add(key, item))
+        self.find(key, |known| *known == item).unwrap_or_else(|| self.add_apart(key, item))
     }
 
-    /// Adds an item with this hash, which it does not have yet.
     #[inline(never)]
-    pub fn add(&mut self, key: u64, item: T) -> u32 {
+    fn add_apart(&mut self, key: u64, item: T) -> u32 {
+        self.add(Some(key), item)
+    }
+
+    /// Adds an item that it does not have yet, with its hash unless it is never looked up.
+    #[inline(always)]
+    pub fn add(&mut self, key: Option<u64>, item: T) -> u32 {
         let Self { items, numbers } = self;
         let number = items.len() as u32;
         if number == 0 {
             (*items, *numbers) = (Vec::with_capacity(28), HashTable::with_capacity(28));
         }
         items.push(item);
-        numbers.insert_unique(key, number, |&n| hash(&items[n as usize]));
+        if let Some(key) = key {
+            numbers.insert_unique(key, number, |&n| hash(&items[n as usize]));
+        }
         number
     }
 
@@ -61,6 +68,9 @@ impl<T: Hash + Eq> Interner<T> {
     }
 }
 
+/// So many strings need no hash table. A stripped shader seldom has more.
+const FEW_STRINGS: u32 = 3;
+
 /// Interned strings, end to end in one buffer.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Strings {
@@ -72,18 +82,28 @@ pub(crate) struct Strings {
 impl Strings {
     pub fn intern(&mut self, string: &str) -> u32 {
         let Self { text, spans, numbers } = self;
-        let key = hash(string);
-        if let Some(&number) = numbers.find(key, |&n| slice(text, spans, n) == string) {
+        let (key, number) = (hash(string), spans.len() as u32);
+        let is_same = |&n: &u32| slice(text, spans, n) == string;
+        let found = match number {
+            ..=FEW_STRINGS => (0..number).find(is_same),
+            _ => numbers.find(key, is_same).copied(),
+        };
+        if let Some(number) = found {
             return number;
         }
-        let number = spans.len() as u32;
         if number == 0 {
-            *text = String::with_capacity(512);
-            (*spans, *numbers) = (Vec::with_capacity(56), HashTable::with_capacity(56));
+            (*text, *spans) = (String::with_capacity(512), Vec::with_capacity(56));
         }
         spans.push((text.len() as u32, (text.len() + string.len()) as u32));
         text.push_str(string);
-        numbers.insert_unique(key, number, |&n| hash(slice(text, spans, n)));
+        let rehash = |&n: &u32| hash(slice(text, spans, n));
+        if number == FEW_STRINGS {
+            *numbers = HashTable::with_capacity(56);
+            (0..number).for_each(|n| _ = numbers.insert_unique(rehash(&n), n, rehash));
+        }
+        if number >= FEW_STRINGS {
+            numbers.insert_unique(key, number, rehash);
+        }
         number
     }
 

@@ -22,6 +22,9 @@ impl<T: Copy> Pool<T> {
     pub fn add(&mut self, items: &[T]) -> List {
         let start = self.0.len();
         if let Some(&filler) = items.first() {
+            if start == 0 {
+                self.0 = Vec::with_capacity(32);
+            }
             self.0.extend_from_slice(items);
             self.0.resize(start + items.len().next_power_of_two(), filler);
         }
@@ -36,8 +39,12 @@ impl<T: Copy> Pool<T> {
             if end == 0 {
                 self.0 = Vec::with_capacity(32);
             }
-            self.0.extend_from_within(start..start + len);
-            self.0.resize(end + (2 * len).max(1), item);
+            if len == 0 {
+                self.0.push(item);
+            } else {
+                self.0.extend_from_within(start..start + len);
+                self.0.resize(end + 2 * len, item);
+            }
             list.start = end as u32;
         } else {
             self.0[start + len] = item;

@@ -177,6 +177,12 @@ impl Type {
         self.spelled() & COMPONENTS
     }
 
+    /// The components of a scalar or vector, and 0 for other types.
+    #[inline]
+    pub(crate) const fn width(self) -> u32 {
+        if self.is_numeric() { self.0 & COMPONENTS } else { 0 }
+    }
+
     /// The columns of a matrix, and 0 for other types.
     #[inline]
     pub const fn columns(self) -> u32 {

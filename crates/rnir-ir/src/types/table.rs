@@ -51,12 +51,12 @@ impl TypeTable {
         let key = hash(&entry);
         match self.entries.find(key, |known| *known == entry) {
             Some(index) => Type::interned(index),
-            None => self.add(key, entry),
+            None => self.add(Some(key), entry),
         }
     }
 
     #[inline(always)]
-    fn add(&mut self, key: u64, entry: Entry) -> Type {
+    fn add(&mut self, key: Option<u64>, entry: Entry) -> Type {
         if self.extents.is_empty() {
             self.extents = Vec::with_capacity(28);
         }
@@ -66,7 +66,7 @@ impl TypeTable {
 
     #[inline(never)]
     fn add_pointer(&mut self, key: u64, pointer: PointerType) -> Type {
-        self.add(key, Entry::Pointer(pointer))
+        self.add(Some(key), Entry::Pointer(pointer))
     }
 
     #[inline]
@@ -136,9 +136,12 @@ impl Module {
 
     /// A new struct type.
     pub fn add_struct(&mut self, definition: StructType) -> Type {
+        if self.types.structs.is_empty() {
+            self.types.structs = Vec::with_capacity(8);
+        }
         self.types.structs.push(definition);
         let entry = Entry::Struct(self.types.structs.len() as u32 - 1);
-        self.types.add(hash(&entry), entry)
+        self.types.add(None, entry)
     }
 
     /// Gives a struct another definition. A struct that points to itself is added empty and then

@@ -172,10 +172,10 @@ impl Validator {
     fn construct(&mut self, code: Code, frame: &mut Frame, construct: Value) -> Check {
         let (op, exit, limit) =
             (code.op(construct), code.exit(construct), code.module().limits.nesting);
-        let (kind, control) = match op {
-            Op::If(_) => (LabelKind::IfExit, OperandKind::SelectionControl),
-            Op::Loop(_) => (LabelKind::LoopExit, OperandKind::LoopControl),
-            _ => (LabelKind::SwitchExit, OperandKind::SelectionControl),
+        let kind = match op {
+            Op::If(_) => LabelKind::IfExit,
+            Op::Loop(_) => LabelKind::LoopExit,
+            _ => LabelKind::SwitchExit,
         };
         ensure!(
             code.owns(construct, exit) && code.label_kind(exit) == kind,
@@ -185,19 +185,27 @@ impl Validator {
             self.frames.len() <= limit as usize,
             "control flow is nested past the nesting limit of {limit}"
         );
-        control_words(control, code.control_words(construct))?;
-        match op {
-            Op::Switch(_) => self.cases(code, construct)?,
-            Op::If(_) if code.label_kind(frame.region.label()) == LabelKind::Continue => {
-                let breaks = code.region_pair(construct).map(|arm| {
-                    code.last(arm).map(|last| code.op(last)) == frame.break_to.map(Op::Jump)
-                });
-                ensure!(breaks != [true; 2], "only one arm may break from a continue region");
-                frame.past_break = breaks.contains(&true);
-            }
-            _ => {}
+        self.construct_fields(code, construct)?;
+        if kind == LabelKind::IfExit && code.label_kind(frame.region.label()) == LabelKind::Continue
+        {
+            let breaks = code.region_pair(construct).map(|arm| {
+                code.last(arm).map(|last| code.op(last)) == frame.break_to.map(Op::Jump)
+            });
+            ensure!(breaks != [true; 2], "only one arm may break from a continue region");
+            frame.past_break = breaks.contains(&true);
         }
         Ok(())
+    }
+
+    #[inline]
+    pub(super) fn construct_fields(&mut self, code: Code, construct: Value) -> Check {
+        let op = code.op(construct);
+        let control = match op {
+            Op::Loop(_) => OperandKind::LoopControl,
+            _ => OperandKind::SelectionControl,
+        };
+        control_words(control, code.control_words(construct))?;
+        if let Op::Switch(_) = op { self.cases(code, construct) } else { Ok(()) }
     }
 
     fn cases(&mut self, code: Code, switch: Value) -> Check {

@@ -35,6 +35,12 @@ impl Validator {
         self.variables(module, module.globals(), Home::Globals)
     }
 
+    pub(super) fn trust_globals(&mut self, module: &Module) {
+        self.homes.clear();
+        self.homes.resize(module.variable_bound(), Home::None);
+        module.globals().iter().for_each(|var| self.homes[var.index()] = Home::Globals);
+    }
+
     fn variables(&mut self, module: &Module, vars: &[Var], home: Home) -> Check {
         vars.iter().try_for_each(|&var| {
             self.list(module, var, home).map_err(|error| error.quoting(module, Item::Variable(var)))
@@ -94,6 +100,14 @@ impl Validator {
         module: &Module,
         id: FunctionId,
     ) -> Check {
+        self.signature(module, id)?;
+        let Some(code) = module.code(id) else { return Ok(()) };
+        self.variables(module, code.locals(), Home::Locals(id))?;
+        self.body::<INSTRUCTIONS>(code, id)
+    }
+
+    #[inline]
+    pub(super) fn signature(&mut self, module: &Module, id: FunctionId) -> Check {
         let function = module.function(id);
         for param in &function.params {
             self.value_type(module, param.ty, 0)?;
@@ -113,8 +127,7 @@ impl Validator {
             self.check_type(module, code.result_type(value))?;
             expect_shape(module, "a parameter of the body", param.ty, code.result_type(value))?;
         }
-        self.variables(module, code.locals(), Home::Locals(id))?;
-        self.body::<INSTRUCTIONS>(code, id)
+        Ok(())
     }
 
     pub(super) fn entry_point(&mut self, module: &Module, entry: &EntryPoint) -> Check {

@@ -149,6 +149,24 @@ impl Validator {
         outcome
     }
 
+    /// Checks the cases and the control mask of a construct that has been checked as an instruction.
+    #[doc(hidden)]
+    pub fn check_construct(&mut self, code: Code, construct: Value) -> Result<(), ValidationError> {
+        self.construct_fields(code, construct)
+    }
+
+    /// As [`finish_structure`](Self::finish_structure), for a reader that also answers for every
+    /// variable and for all control flow, and has met no call: the header, the signatures and the
+    /// entry points are left.
+    #[doc(hidden)]
+    pub fn finish_outline(&mut self, module: &Module) -> Result<(), ValidationError> {
+        self.header(module)?;
+        self.trust_globals(module);
+        self.calls.clear();
+        module.functions().try_for_each(|id| self.signature(module, id))?;
+        self.references(module)
+    }
+
     fn module<const INSTRUCTIONS: bool>(&mut self, module: &Module) -> Check {
         self.header(module)?;
         self.globals(module)?;
@@ -156,6 +174,11 @@ impl Validator {
         for id in module.functions() {
             self.function::<INSTRUCTIONS>(module, id).map_err(|error| error.within(module, id))?;
         }
+        self.references(module)
+    }
+
+    /// Checks what refers to functions and globals, and the structs that have waited.
+    fn references(&mut self, module: &Module) -> Check {
         for (position, entry) in module.entry_points.iter().enumerate() {
             let checked = self.entry_point(module, entry);
             checked.map_err(|error| error.quoting(module, Item::EntryPoint(position)))?;

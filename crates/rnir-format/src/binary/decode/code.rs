@@ -1,20 +1,28 @@
 //! Bodies: instructions in tree order.
 
 use rnir_ir::{
-    Body, Code, Flags, FunctionId, Intrinsic, Label, LocationId, Modes, Op, Param, Region, Type,
-    Value,
+    AluOp, Body, Code, Flags, FunctionId, Intrinsic, Label, LocationId, Modes, Op, Region, Type,
+    TypeKind, Value,
 };
 use smallvec::SmallVec;
 
 use super::control::Open;
+use super::doubts::{Doubt, Extent};
 use super::{Decoder, Result, Typed};
 use crate::binary::codes::{op, value};
 use crate::binary::predict::{self, Prediction};
 
-pub(super) struct BodyDecoder<'d, 'a> {
-    pub input: &'d mut Decoder<'a>,
-    pub body: Body,
+const FADD: u8 = AluOp::Fadd as u8;
+const FSUB: u8 = AluOp::Fsub as u8;
+const FMUL: u8 = AluOp::Fmul as u8;
+
+pub(super) struct BodyDecoder<'d> {
+    /// A copy, so that no byte is read through a second pointer.
+    pub input: Decoder<'d>,
+    pub body: &'d mut Body,
     function: FunctionId,
+    /// The type that the function returns.
+    pub result: Type,
     /// The values that are visible, oldest first.
     pub values: Vec<Typed>,
     /// Where instructions go, until the root has its terminator.
@@ -29,17 +37,25 @@ pub(super) struct BodyDecoder<'d, 'a> {
 }
 
 impl Decoder<'_> {
-    /// The body of the function with this number.
-    pub(super) fn body(&mut self, number: usize, params: &[Param]) -> Result<Body> {
-        // Few instructions take less than two bytes.
-        let room = (self.rest.len() / (self.known.functions.len() - number) / 2).min(1 << 16) + 2;
-        let body = Body::with_capacity(params.iter().map(|param| param.ty), room);
+    /// Fills the empty body of a function that returns a `result`.
+    pub(super) fn body(
+        &mut self,
+        function: FunctionId,
+        result: Type,
+        body: &mut Body,
+    ) -> Result<()> {
         let root = body.root();
         let mut values = std::mem::take(&mut self.known.values);
         values.clear();
         let mut decoder = BodyDecoder {
-            function: self.known.functions[number],
-            input: self,
+            function,
+            result,
+            input: Decoder {
+                module: self.module,
+                rest: self.rest.clone(),
+                known: self.known,
+                ..*self
+            },
             body,
             values,
             region: Some(root),
@@ -50,32 +66,47 @@ impl Decoder<'_> {
             location: LocationId::NONE,
         };
         decoder.instructions()?;
-        decoder.input.known.values = decoder.values;
-        Ok(decoder.body)
+        decoder.match_jumps_with_phis();
+        let (left, budget) = (decoder.input.rest.len(), decoder.input.budget);
+        decoder.input.known.values = std::mem::take(&mut decoder.values);
+        drop(decoder);
+        self.budget = budget;
+        self.bytes(self.rest.len() - left)?;
+        Ok(())
     }
 }
 
-impl BodyDecoder<'_, '_> {
+impl BodyDecoder<'_> {
     fn instructions(&mut self) -> Result<()> {
         loop {
             self.input.spend(1)?;
+            // Single codes come first: those make one jump table, and ranges a chain of tests.
             match self.input.byte()? {
-                code @ 0..=op::VEC_4 => self.alu(code)?,
-                code @ (op::LOAD | op::LOAD_LAST) => self.load(code == op::LOAD_LAST)?,
-                code @ (op::STORE | op::STORE_LAST) => self.store(code == op::STORE_LAST)?,
-                code @ op::DEREF_STRUCT..=op::DEREF_STRUCT_ANY => {
+                // Most arithmetic is one of these. With the opcode known, its rules fold away.
+                FADD => self.narrow_alu::<2>(AluOp::Fadd)?,
+                FSUB => self.narrow_alu::<2>(AluOp::Fsub)?,
+                FMUL => self.narrow_alu::<2>(AluOp::Fmul)?,
+                op::VEC_2 => self.narrow_alu::<2>(AluOp::Vec)?,
+                op::VEC_3 => self.narrow_alu::<3>(AluOp::Vec)?,
+                op::VEC_4 => self.narrow_alu::<4>(AluOp::Vec)?,
+                op::WIDE_ALU => self.wide_alu()?,
+                op::LOAD => self.load(false)?,
+                op::LOAD_LAST => self.load(true)?,
+                op::STORE => self.store(false)?,
+                op::STORE_LAST => self.store(true)?,
+                op::DEREF_ARRAY => self.deref(Op::DerefArray)?,
+                op::PARAM => self.param()?,
+                op::PHI => self.phi()?,
+                op::END => return self.input.require(self.region.is_none(), "a terminator"),
+                code @ ..op::WIDE_ALU => self.other_alu(code)?,
+                code @ ..=op::DEREF_STRUCT_ANY => {
                     let member = self.ranged(code, op::DEREF_STRUCT, op::DEREF_STRUCT_ANY)?;
                     self.deref(Op::DerefStruct(member))?;
                 }
-                op::DEREF_ARRAY => self.deref(Op::DerefArray)?,
-                code @ (op::EXTRACT..=op::COPY_LOGICAL
-                | op::DEREF_WILDCARD..=op::DEREF_TEXEL
-                | op::INTRINSIC..=op::CUSTOM) => self.computation(code)?,
-                op::PARAM => self.param()?,
-                op::PHI => self.phi()?,
-                code @ op::IF..=op::SWITCH => self.construct(code)?,
-                code @ op::JUMP..=op::GENERIC_TERMINATOR => self.terminator(code)?,
-                op::END => return self.input.require(self.region.is_none(), "a terminator"),
+                code @ ..=op::EXTRACT_ANY => self.extract(code)?,
+                code @ ..=op::CUSTOM => self.computation(code)?,
+                code @ ..=op::SWITCH => self.construct(code)?,
+                code @ ..=op::GENERIC_TERMINATOR => self.terminator(code)?,
                 code => self.amend(code)?,
             }
         }
@@ -83,10 +114,16 @@ impl BodyDecoder<'_, '_> {
 
     #[inline(always)]
     fn load(&mut self, is_from_last: bool) -> Result<()> {
+        use TypeKind::{Image, Matrix, SampledImage, Sampler};
         let address = self.value_or_last(is_from_last)?;
         let pointee = self.input.module.as_pointer(address.ty).map_or(Type::VOID, |to| to.pointee);
         let ty = self.result_type(pointee)?;
-        let is_proven = ty == pointee && (ty.is_numeric() || ty.is_matrix());
+        let is_proven = ty == pointee
+            && (ty.is_numeric()
+                || matches!(
+                    self.input.module.kind(ty),
+                    Matrix | Image(_) | Sampler | SampledImage(_)
+                ));
         self.append(Op::LOAD, ty, &[address.value], is_proven)
     }
 
@@ -112,6 +149,16 @@ impl BodyDecoder<'_, '_> {
         self.append(op, ty, &[parent.value, index.value][..count], is_proven)
     }
 
+    fn extract(&mut self, code: u8) -> Result<()> {
+        let (index, whole) = (self.ranged(code, op::EXTRACT, op::EXTRACT_ANY)?, self.value()?);
+        let module = &*self.input.module;
+        let part = module.part_type(whole.ty, index).unwrap_or(Type::VOID);
+        let is_inside = !whole.ty.is_numeric() && index < module.part_count(whole.ty).unwrap_or(0);
+        let ty = self.result_type(part)?;
+        let is_proven = is_inside && ty == part && ty.index().is_none();
+        self.append(Op::Extract(index), ty, &[whole.value], is_proven)
+    }
+
     /// The number that a byte in a range stands for. After the range's last byte, it follows.
     #[inline]
     fn ranged(&mut self, code: u8, first: u8, last: u8) -> Result<u32> {
@@ -119,11 +166,8 @@ impl BodyDecoder<'_, '_> {
     }
 
     fn computation(&mut self, code: u8) -> Result<()> {
-        let input = &mut *self.input;
+        let input = &mut self.input;
         let (op, count) = match code {
-            ..=op::EXTRACT_ANY => {
-                (Op::Extract(self.ranged(code, op::EXTRACT, op::EXTRACT_ANY)?), 1)
-            }
             op::INSERT => (Op::Insert(input.number()?), 2),
             op::CONSTRUCT => (Op::Construct, input.count()?),
             op::SELECT => (Op::Select, 3),
@@ -141,28 +185,36 @@ impl BodyDecoder<'_, '_> {
                 let tex = input.tex_id()?;
                 (Op::Tex(tex), input.module.tex(tex).source_mask().count_ones() as usize)
             }
-            op::CALL => (Op::Call(input.function_id()?), input.count()?),
+            op::CALL => (Op::Call(input.callee()?), input.count()?),
             op::GENERIC => (Op::Generic(input.generic_id()?), input.count()?),
             _ => {
                 let (custom, indices) = (input.custom_id()?, input.indices()?);
                 (Op::Custom(custom, indices), input.module.custom_intrinsic(custom).sources.len())
             }
         };
-        self.input.has_restricted_values |=
-            matches!(op, Op::DerefWildcard | Op::Intrinsic(Intrinsic::DeclReg, _));
+        if matches!(op, Op::DerefWildcard | Op::Intrinsic(Intrinsic::DeclReg, _)) {
+            // Only some instructions may use these values.
+            self.input.known.doubts.widen(Extent::Everything);
+        }
         let mut args = SmallVec::new();
         self.args(count, &mut args)?;
-        let code = Code::new(self.input.module, &self.body);
+        let code = Code::new(self.input.module, self.body);
         let predicted = match predict::other(code, op, args.iter().copied()) {
             Prediction::Type(ty) => ty,
             Prediction::Pointer(pointer) => self.input.module.pointer_type(pointer),
         };
         let ty = self.result_type(predicted)?;
-        self.append(op, ty, &args, false)
+        let code = Code::new(self.input.module, self.body);
+        let is_proven = op == Op::Construct
+            && ty.is_matrix()
+            && ty.columns() as usize == count
+            && args.iter().all(|&column| ty.column().same_shape(code.ty(column)));
+        self.append(op, ty, &args, is_proven)
     }
 
     fn param(&mut self) -> Result<()> {
-        let param = self.body.params().nth(self.values.len());
+        // One inside a construct could be stated again, with another type than its users saw.
+        let param = self.body.params().nth(self.values.len()).filter(|_| self.open.is_empty());
         let param = self.input.found(param, "no more parameters")?;
         let ty = self.result_type(self.body.result_type(param))?;
         self.body.set_result_type(param, ty);
@@ -171,7 +223,7 @@ impl BodyDecoder<'_, '_> {
     }
 
     fn amend(&mut self, code: u8) -> Result<()> {
-        let (input, body) = (&mut *self.input, &mut self.body);
+        let (input, body) = (&mut self.input, &mut *self.body);
         let last = input.found(self.last, "an instruction")?;
         match code {
             op::FLAGS => {
@@ -188,6 +240,7 @@ impl BodyDecoder<'_, '_> {
             }
             op::CONTROL if body.op(last).exit().is_some() => {
                 body.set_control_words(last, &input.list(Decoder::number)?);
+                self.doubt(last);
             }
             _ => return Err(input.expected("an instruction")),
         }
@@ -217,8 +270,8 @@ impl BodyDecoder<'_, '_> {
     }
 
     #[inline(never)]
-    fn doubt(&mut self, inst: Value) {
-        self.input.known.unproven.push((self.function, inst));
+    pub fn doubt(&mut self, inst: Value) {
+        self.input.known.doubts.add(Doubt::Instruction(self.function, inst));
     }
 
     #[inline(always)]

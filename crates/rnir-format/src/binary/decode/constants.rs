@@ -2,6 +2,7 @@
 
 use rnir_ir::{Type, Value};
 
+use super::doubts::Doubt;
 use super::{Decoder, Result, Typed};
 use crate::binary::codes::{constant, lane, value};
 
@@ -54,6 +55,7 @@ impl Decoder<'_> {
     }
 
     /// A number that a range of this many short codes does not reach.
+    #[inline(always)]
     pub(super) fn beyond(&mut self, short_codes: u8) -> Result<u32> {
         let number = self.number()?;
         self.narrow(u64::from(number) + u64::from(short_codes))
@@ -79,6 +81,9 @@ impl Decoder<'_> {
             }
             _ => return Err(self.expected("a kind of constant")),
         };
+        if form != constant::BITS {
+            self.known.doubts.add(Doubt::Constant(value));
+        }
         if form & constant::NAMED != 0 {
             self.require(self.module.is_open(value), "a name only on an open constant")?;
             let name = self.name()?;

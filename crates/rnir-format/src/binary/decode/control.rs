@@ -1,6 +1,6 @@
 //! Constructs, phis and terminators.
 
-use rnir_ir::{Cursor, Label, LabelKind, Op, Region, Type, Value};
+use rnir_ir::{Code, Cursor, Label, LabelKind, Op, Region, Type, Value};
 use smallvec::SmallVec;
 
 use super::code::BodyDecoder;
@@ -15,25 +15,34 @@ pub(super) struct Open {
     position: usize,
     /// How many values are visible outside it.
     visible: usize,
-    /// The innermost of each kind: this one, or one around it.
+    /// The innermost of each kind: this one, or one around it. A loop hides a switch.
     in_loop: Option<Value>,
     in_switch: Option<Value>,
 }
 
-impl BodyDecoder<'_, '_> {
+impl BodyDecoder<'_> {
     pub(super) fn phi(&mut self) -> Result<()> {
         let (label, visible) = self.label;
         let is_at_label = self.values.len() == visible + self.body.phis(label).len();
         self.input.require(is_at_label, "phis ahead of other values")?;
         let ty = self.input.ty()?;
-        let on_entry = match self.body.label_kind(label) {
-            LabelKind::Body | LabelKind::Case => Some(self.value()?.value),
+        let kind = self.body.label_kind(label);
+        let on_entry = match kind {
+            LabelKind::Body | LabelKind::Case => Some(self.value()?),
             _ => None,
         };
-        let is_from_outside = on_entry.is_none_or(|value| self.body.op(value) != Op::Phi(label));
+        let is_from_outside =
+            on_entry.is_none_or(|from| self.body.op(from.value) != Op::Phi(label));
         self.input
             .require(is_from_outside && !ty.is_void(), "a value from outside the construct")?;
-        let phi = self.body.push_phi(label, ty, on_entry);
+        self.input.known.doubts.unless(
+            !matches!(kind, LabelKind::Root | LabelKind::Arm)
+                && on_entry.is_none_or(|from| ty.same_shape(from.ty)),
+        );
+        let phi = self.body.push_phi(label, ty, on_entry.map(|from| from.value));
+        if ty.index().is_some() {
+            self.doubt(phi);
+        }
         self.made(phi, ty);
         Ok(())
     }
@@ -45,11 +54,22 @@ impl BodyDecoder<'_, '_> {
         }
         let (mut in_loop, mut in_switch) =
             self.open.last().map_or((None, None), |outer| (outer.in_loop, outer.in_switch));
-        let construct = match code {
-            op::LOOP => *in_loop.insert(self.body.create_loop()),
-            op::IF => self.value().map(|condition| self.body.create_if(condition.value))?,
-            _ => *in_switch.insert(self.switch()?),
+        // A continue region has rules of its own for what is nested in it.
+        self.input.known.doubts.unless(self.body.label_kind(region.label()) != LabelKind::Continue);
+        let (construct, is_proven) = match code {
+            op::LOOP => {
+                in_switch = None;
+                (*in_loop.insert(self.body.create_loop()), true)
+            }
+            op::IF => {
+                let condition = self.value()?;
+                (self.body.create_if(condition.value), condition.ty == Type::BOOL)
+            }
+            _ => (*in_switch.insert(self.switch()?), false),
         };
+        if !is_proven {
+            self.doubt(construct);
+        }
         self.body.insert(construct, Cursor::End(region));
         self.made(construct, Type::VOID);
         self.open.push(Open {
@@ -94,8 +114,13 @@ impl BodyDecoder<'_, '_> {
         };
         let mut args = SmallVec::new();
         self.args(count, &mut args)?;
-        // The validator checks all control flow anyway.
-        self.append(op, Type::VOID, &args, true)?;
+        let region = self.region()?;
+        let is_plain = self.is_plain_end(region, op, &args);
+        self.input.known.doubts.unless(is_plain);
+        self.append(op, Type::VOID, &args, code != op::GENERIC_TERMINATOR)?;
+        if code < op::RETURN {
+            self.input.known.jumps.push(self.body.terminator(region));
+        }
         let Some(open) = self.open.last_mut() else {
             self.region = None;
             return Ok(());
@@ -114,6 +139,36 @@ impl BodyDecoder<'_, '_> {
         self.values.truncate(visible + kept);
         self.pass(region.label(), Some(region));
         Ok(())
+    }
+
+    /// Whether a terminator may end a region, given that no continue region holds a construct.
+    #[inline]
+    fn is_plain_end(&self, region: Region, op: Op, args: &[Value]) -> bool {
+        let in_continue = self.body.label_kind(region.label()) == LabelKind::Continue;
+        match op {
+            Op::Jump(label) => match self.body.label_kind(label) {
+                LabelKind::LoopExit => true,
+                kind => in_continue == (kind == LabelKind::Body),
+            },
+            Op::Return => {
+                let code = Code::new(self.input.module, self.body);
+                let returned = args.first().map_or(Type::VOID, |&arg| code.ty(arg));
+                !in_continue && self.result.same_shape(returned)
+            }
+            _ => !in_continue,
+        }
+    }
+
+    /// Compares the arguments of each jump with the phis that take them, once all are there.
+    pub(super) fn match_jumps_with_phis(&mut self) {
+        let (code, known) = (Code::new(self.input.module, self.body), &mut *self.input.known);
+        let all_match = known.jumps.drain(..).all(|jump| {
+            let Op::Jump(label) = code.op(jump) else { return false };
+            let (phis, args) = (code.phis(label), code.stored_args(jump));
+            let fits = |(&phi, &arg)| code.result_type(phi).same_shape(code.ty(arg));
+            phis.len() == args.len() && phis.iter().zip(args).all(fits)
+        });
+        known.doubts.unless(all_match);
     }
 
     fn jump(&self, target: u8) -> Result<Op> {

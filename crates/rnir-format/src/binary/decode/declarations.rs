@@ -5,10 +5,11 @@ use rnir_ir::spv::{
     SourceLanguage,
 };
 use rnir_ir::{
-    Attributes, EntryMode, EntryPoint, Function, FunctionId, Inlining, Modes, Param, Qualifiers,
-    Var, Variable,
+    Attributes, Body, EntryMode, EntryPoint, Function, FunctionId, Inlining, Modes, Param,
+    Qualifiers, Value, Var, Variable,
 };
 
+use super::doubts::{Doubt, Extent};
 use super::{Decoder, Fields, Result, Typed};
 use crate::binary::codes::{SHORT_BITS, SHORT_ESCAPE, attributes, function, module, variable};
 
@@ -75,6 +76,7 @@ impl Decoder<'_> {
         for (var, fields) in unfinished {
             let initializer = self.when(fields.has(variable::INITIALIZER), Self::constant)?;
             let annotations = self.annotations(fields.has(variable::ANNOTATIONS))?;
+            self.known.doubts.unless(initializer.is_none_or(Value::is_constant));
             let variable = self.module.variable_mut(var);
             (variable.initializer, variable.attributes.annotations) = (initializer, annotations);
         }
@@ -109,7 +111,16 @@ impl Decoder<'_> {
             variable.state_slots = self.list(Self::state_slot)?;
         }
         variable.address_stride = self.when(fields.has(variable::ADDRESS_STRIDE), Self::number)?;
-        Ok((self.module.add_variable(variable), fields))
+        let var = self.module.add_variable(variable);
+        let has_size_limit =
+            ty.index().is_some() && (Modes::LOCAL | Modes::CONSTANT).contains(mode);
+        if has_size_limit
+            || ty.is_void()
+            || fields.has(variable::INITIALIZER | variable::ANNOTATIONS)
+        {
+            self.known.doubts.add(Doubt::Variable(var));
+        }
+        Ok((var, fields))
     }
 
     fn state_slot(&mut self) -> Result<[u16; 4]> {
@@ -128,7 +139,7 @@ impl Decoder<'_> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn plain_attributes(&mut self, fields: Fields, attributes: &mut Attributes) -> Result<()> {
         attributes.location = self.when(fields.has(attributes::LOCATION), Self::number)?;
         attributes.built_in =
@@ -138,6 +149,7 @@ impl Decoder<'_> {
             attributes.qualifiers = self.found(qualifiers, "known qualifiers")?;
         }
         attributes.component = self.when(fields.has(attributes::COMPONENT), Self::number)?;
+        self.known.doubts.unless(attributes.component.is_none_or(|component| component < 4));
         Ok(())
     }
 
@@ -173,20 +185,32 @@ impl Decoder<'_> {
         if !fields.has(function::NO_BODY) {
             let globals = self.known.variables.len();
             self.when(fields.has(function::LOCALS), |this| this.variables(true))?;
-            let mut body = self.body(number, &function.params)?;
-            body.locals_mut().extend(
-                self.known.variables.drain(globals..).filter_map(|local| local.value.as_var()),
-            );
-            function.body = Some(body);
+            // Few instructions take less than two bytes.
+            let room =
+                (self.rest.len() / (self.known.functions.len() - number) / 2).min(1 << 16) + 2;
+            let params = function.params.iter().map(|param| param.ty);
+            let body = function.body.insert(Body::with_capacity(params, room));
+            self.body(self.known.functions[number], function.result, body)?;
+            if self.known.variables.len() > globals {
+                let locals = self.known.variables.drain(globals..);
+                body.locals_mut().extend(locals.filter_map(|local| local.value.as_var()));
+            }
         }
         *self.module.function_mut(self.known.functions[number]) = function;
         Ok(())
     }
 
+    #[inline(always)]
     pub(super) fn variable_id(&mut self) -> Result<Var> {
         let number = self.number()?;
         let address = self.known.variables.get(number as usize);
         self.found(address.and_then(|address| address.value.as_var()), "an earlier variable")
+    }
+
+    /// A function that may be run, and so take part in a recursion.
+    pub(super) fn callee(&mut self) -> Result<FunctionId> {
+        self.known.doubts.widen(Extent::Structure);
+        self.function_id()
     }
 
     pub(super) fn function_id(&mut self) -> Result<FunctionId> {

@@ -1,60 +1,58 @@
 //! Bytes into a module. The decoder trusts nothing, and what it returns is valid.
-//!
-//! Running the whole validator would take longer than decoding. But the format cannot express a
-//! value that is out of scope, and the decoder sees for itself that the commonest instructions are
-//! right as it works out their types. The validator gets all the rest.
 
 mod alu;
 mod code;
 mod constants;
 mod control;
 mod declarations;
+mod doubts;
 mod payloads;
 mod types;
 
-use rnir_ir::{
-    CustomId, FunctionId, GenericId, Limits, Module, Name, TexId, Type, ValidationError, Validator,
-    Value,
-};
+use std::cell::Cell;
+
+use doubts::Doubts;
+use rnir_ir::{CustomId, FunctionId, GenericId, Limits, Module, Name, TexId, Type, Value};
 
 use super::codes::{self, KNOWN_NAMES};
 use super::{BinaryError, Fault, Result};
 
+/// A thread keeps no memory from decoding a file of more bytes than this.
+const SMALL_FILE: usize = 1 << 16;
+
+thread_local! {
+    /// Most shaders are tiny, and new tables for each would add a tenth to the work.
+    static SPARE: Cell<Option<Box<Known>>> = const { Cell::new(None) };
+}
+
 /// The module that starts at `start` and ends with the bytes.
-pub fn module(
-    bytes: &[u8],
-    start: usize,
-    limits: &Limits,
-    scratch: &mut Scratch,
-) -> Result<Module> {
+pub fn module(bytes: &[u8], start: usize, limits: &Limits) -> Result<Module> {
+    let mut known = SPARE.try_with(Cell::take).ok().flatten().unwrap_or_default();
     let mut module = Module::new();
     module.limits = *limits;
-    scratch.known.clear();
-    let mut decoder = Decoder {
-        module: &mut module,
-        rest: bytes[start..].iter(),
-        size: bytes.len(),
-        // Instructions have about three arguments each, and those count too.
-        budget: (limits.instructions as usize).saturating_mul(4),
-        depth: 0,
-        known: &mut scratch.known,
-        has_restricted_values: false,
-    };
+    let outcome = fill(&mut module, bytes, start, &mut known);
+    if bytes.len() <= SMALL_FILE {
+        known.clear();
+        // A thread that is ending has no use for it.
+        _ = SPARE.try_with(|spare| spare.set(Some(known)));
+    }
+    outcome?;
+    Ok(module)
+}
+
+fn fill(module: &mut Module, bytes: &[u8], start: usize, known: &mut Known) -> Result<()> {
+    // Instructions have about three arguments each, and those count too.
+    let budget = (module.limits.instructions as usize).saturating_mul(4);
+    let (rest, size) = (bytes[start..].iter(), bytes.len());
+    let mut decoder = Decoder { module, rest, size, budget, depth: 0, known };
     decoder.module()?;
     decoder.require(decoder.rest.len() == 0, "the end of the file")?;
-    if let Err(fault) = decoder.validate(&mut scratch.validator) {
+    if let Err(fault) = known.doubts.settle(module) {
         // The whole validator quotes the place.
         return Err(BinaryError::new(Fault::Invalid(module.validate().err().unwrap_or(fault))));
     }
     debug_assert_eq!(module.validate(), Ok(()));
-    Ok(module)
-}
-
-/// The memory that decoding needs besides the module's.
-#[derive(Debug, Default)]
-pub struct Scratch {
-    known: Known,
-    validator: Validator,
+    Ok(())
 }
 
 struct Decoder<'a> {
@@ -66,8 +64,6 @@ struct Decoder<'a> {
     /// The definitions that are open.
     depth: u32,
     known: &'a mut Known,
-    /// Whether there are registers or wildcards, which only some instructions may use.
-    has_restricted_values: bool,
 }
 
 /// What the file has defined so far, by number.
@@ -86,8 +82,9 @@ struct Known {
     textures: Vec<TexId>,
     generics: Vec<GenericId>,
     customs: Vec<CustomId>,
-    /// The instructions that the validator must check.
-    unproven: Vec<(FunctionId, Value)>,
+    /// Those of the body in hand. The phis that they feed may come after them.
+    jumps: Vec<Value>,
+    doubts: Doubts,
 }
 
 impl Known {
@@ -101,7 +98,8 @@ impl Known {
         self.textures.clear();
         self.generics.clear();
         self.customs.clear();
-        self.unproven.clear();
+        self.jumps.clear();
+        self.doubts.clear();
     }
 }
 
@@ -132,25 +130,6 @@ impl Fields {
 }
 
 impl<'a> Decoder<'a> {
-    fn validate(&self, validator: &mut Validator) -> Result<(), ValidationError> {
-        let module = &*self.module;
-        if self.has_restricted_values {
-            return validator.validate(module);
-        }
-        validator.reset();
-        self.known.types.iter().try_for_each(|&(ty, _)| validator.check_type(module, ty))?;
-        for constant in &self.known.constants {
-            if module.as_bits(constant.value).is_none() {
-                validator.check_constant(module, constant.value)?;
-            }
-        }
-        for &(function, inst) in &self.known.unproven {
-            let code = module.code(function).expect("the instruction's function has a body");
-            validator.check_instruction(code, inst)?;
-        }
-        validator.finish_structure(module)
-    }
-
     #[cold]
     fn error(&self, fault: Fault) -> BinaryError {
         BinaryError::at(self.size - self.rest.len(), fault)

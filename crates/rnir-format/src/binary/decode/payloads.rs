@@ -62,7 +62,7 @@ impl Decoder<'_> {
         Ok(generic)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn annotations(&mut self, are_present: bool) -> Result<Vec<Annotation>> {
         if are_present { self.list(Self::annotation) } else { Ok(Vec::new()) }
     }
@@ -81,7 +81,7 @@ impl Decoder<'_> {
                 operand::TYPE => Operand::Type(this.ty()?),
                 operand::CONSTANT => Operand::Constant(this.constant()?, this.ty()?),
                 operand::VARIABLE => Operand::Variable(this.variable_id()?),
-                operand::FUNCTION => Operand::Function(this.function_id()?),
+                operand::FUNCTION => Operand::Function(this.callee()?),
                 _ => return Err(this.expected("an operand")),
             })
         })

@@ -5,6 +5,7 @@ use rnir_ir::{
     ArrayType, BlockKind, ImageType, Length, Member, Modes, PointerType, StructType, Type,
 };
 
+use super::doubts::Doubt;
 use super::{Decoder, Progress, Result};
 use crate::binary::codes::{
     BASE_TYPES, COMMON_TYPES, OFFSET_STEPS, SHORT_BITS, SHORT_ESCAPE, array, image, member,
@@ -12,13 +13,13 @@ use crate::binary::codes::{
 };
 
 impl Decoder<'_> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn ty(&mut self) -> Result<Type> {
         let code = self.number()?;
         self.type_of_code(code)
     }
 
-    #[inline]
+    #[inline(always)]
     fn type_of_code(&mut self, code: u32) -> Result<Type> {
         match code {
             ..ty::NUMBERS => Ok(COMMON_TYPES[code as usize]),
@@ -30,6 +31,7 @@ impl Decoder<'_> {
         }
     }
 
+    #[inline(never)]
     fn new_type(&mut self, code: u32) -> Result<Type> {
         match code {
             ty::NUMBERS => self.numbers_type(),
@@ -53,9 +55,9 @@ impl Decoder<'_> {
     }
 
     fn interned_type(&mut self, code: u32) -> Result<Type> {
-        Ok(match code {
-            ty::ARRAY => self.array_type()?,
-            ty::POINTER => self.pointer_type()?,
+        let ty = match code {
+            ty::ARRAY => return self.array_type(),
+            ty::POINTER => return self.pointer_type(),
             ty::IMAGE => self.image_type()?,
             ty::SAMPLER => self.module.sampler_type(),
             ty::SAMPLED_IMAGE => {
@@ -67,7 +69,16 @@ impl Decoder<'_> {
                 self.module.generic_type(generic)
             }
             _ => return Err(self.expected("a type")),
-        })
+        };
+        Ok(self.doubt_type_unless(false, ty))
+    }
+
+    #[inline]
+    fn doubt_type_unless(&mut self, is_plain: bool, ty: Type) -> Type {
+        if !is_plain {
+            self.known.doubts.add(Doubt::Type(ty));
+        }
+        ty
     }
 
     fn numbers_type(&mut self) -> Result<Type> {
@@ -95,7 +106,8 @@ impl Decoder<'_> {
         let modes = Modes::from_bits(self.number()?);
         let mut pointer = PointerType::new(pointee, self.found(modes, "known modes")?);
         pointer.stride = self.optional()?;
-        Ok(self.module.pointer_type(pointer))
+        let ty = self.module.pointer_type(pointer);
+        Ok(self.doubt_type_unless(!pointer.modes.is_empty(), ty))
     }
 
     fn array_type(&mut self) -> Result<Type> {
@@ -110,7 +122,11 @@ impl Decoder<'_> {
         let mut array = ArrayType::new(element, length);
         array.stride = self.when(fields.has(array::STRIDE), Self::number)?;
         array.annotations = self.annotations(fields.has(array::ANNOTATIONS))?;
-        Ok(self.module.array_type(array))
+        let is_plain = !fields.has(array::SPEC | array::ANNOTATIONS)
+            && !element.is_void()
+            && length != Length::Known(0);
+        let ty = self.module.array_type(array);
+        Ok(self.doubt_type_unless(is_plain, ty))
     }
 
     fn declare_struct(&mut self) -> usize {
@@ -142,19 +158,25 @@ impl Decoder<'_> {
         }
         definition.name = self.when(fields.has(structure::NAME), Self::name)?;
         definition.annotations = self.annotations(fields.has(structure::ANNOTATIONS))?;
-        let mut last_offset = 0;
-        definition.members = self.list(|this| {
-            let member = this.member(last_offset)?;
+        let count = self.count()?;
+        definition.members = std::iter::repeat_with(Member::default).take(count).collect();
+        let (mut is_plain, mut last_offset) = (!fields.has(structure::ANNOTATIONS), 0);
+        for (position, member) in definition.members.iter_mut().enumerate() {
+            self.member(member, last_offset)?;
             last_offset = member.offset.unwrap_or(last_offset);
-            Ok(member)
-        })?;
+            let is_open_ended = |array: &ArrayType| array.length == Length::Runtime;
+            is_plain &= !member.ty.is_void()
+                && member.attributes.annotations.is_empty()
+                && (!self.module.as_array(member.ty).is_some_and(is_open_ended)
+                    || position + 1 == count);
+        }
         self.module.define_struct(ty, definition);
         self.known.types[number].1 = Progress::Complete;
-        Ok(ty)
+        Ok(self.doubt_type_unless(is_plain, ty))
     }
 
     #[inline]
-    fn member(&mut self, last_offset: u32) -> Result<Member> {
+    fn member(&mut self, member: &mut Member, last_offset: u32) -> Result<()> {
         let head = self.number()?;
         let fields = self.known_fields(head >> SHORT_BITS, member::ALL)?;
         let offset = match head & SHORT_ESCAPE {
@@ -162,7 +184,7 @@ impl Decoder<'_> {
             SHORT_ESCAPE => Some(self.number()?),
             short => Some(last_offset.wrapping_add(OFFSET_STEPS[short as usize - 1])),
         };
-        let mut member = Member::new(self.ty()?);
+        member.ty = self.ty()?;
         (member.offset, member.row_major) = (offset, fields.has(member::ROW_MAJOR));
         member.name = self.when(fields.has(member::NAME), Self::name)?;
         if fields.has(member::ATTRIBUTES) {
@@ -170,7 +192,7 @@ impl Decoder<'_> {
         }
         let stride = self.when(fields.has(member::STRIDE), Self::number)?;
         member.matrix_stride = stride.or(fields.has(member::STRIDE_16).then_some(16));
-        Ok(member)
+        Ok(())
     }
 
     fn image_type(&mut self) -> Result<Type> {

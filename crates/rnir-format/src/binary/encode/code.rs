@@ -1,8 +1,8 @@
 //! Bodies: instructions in tree order. A terminator ends its region, so regions need no marks.
 
 use rnir_ir::{
-    AluOp, Body, Code, Flags, Label, LabelKind, LocationId, Op, Param, PointerType, Src, Step,
-    Swizzle, Swizzles, Type, Value,
+    AluOp, Body, Code, Flags, Label, LabelKind, LocationId, NarrowSwizzle, Op, Param, PointerType,
+    Step, Swizzles, Type, Value,
 };
 use smallvec::SmallVec;
 
@@ -105,49 +105,56 @@ impl BodyEncoder<'_, '_> {
     fn alu(&mut self, inst: Value, alu: AluOp, swizzles: Swizzles) {
         let code = self.code;
         let count = code.arg_count(inst);
-        match (alu, count) {
-            (AluOp::Vec, 2..=4) => self.out.byte(op::VEC_2 + count as u8 - 2),
-            _ => {
-                self.out.ranged(alu.number(), 0..op::ALU, op::ALU, 0);
-                self.out.present(alu.arity().is_none().then_some(count as u32));
-            }
-        }
-        let mut lead = predict::Lead::new(alu);
-        let mut before = None::<Src>;
-        for (position, arg) in code.args(inst).enumerate() {
-            let src = Src::new(arg, code.module().swizzle(swizzles, position));
+        let narrow = NarrowSwizzle::unpack(swizzles).filter(|_| {
+            alu.number() < op::WIDE_ALU.into()
+                && alu.arity().map_or(count > 1, |arity| arity == count)
+        });
+        let Some(narrow) = narrow.filter(|_| count <= 4) else { return self.wide_alu(inst, alu) };
+        self.out.byte(if alu == AluOp::Vec { op::VEC_2 + count as u8 - 2 } else { alu as u8 });
+        let (mut args, mut reads) = ([inst; 4], [Type::VOID; 4]);
+        let mut next = None;
+        for (position, (arg, swizzle)) in code.args(inst).zip(narrow).enumerate() {
             let ty = code.ty(arg);
-            if src.swizzle == predict::whole(ty) {
+            (args[position], reads[position]) = (arg, ty);
+            if NarrowSwizzle::whole(ty) == Some(swizzle) {
                 self.value(arg, 0);
-            } else if before.and_then(predict::next_component) == Some(src) {
-                self.out.byte(value::NEXT_COMPONENT);
             } else {
-                self.value(arg, value::SWIZZLED);
-                self.swizzle(src.swizzle);
+                reads[position] = ty.try_with_components(swizzle.count().into()).unwrap_or(ty);
+                if next == Some((arg, swizzle)) {
+                    self.out.byte(value::NEXT_COMPONENT);
+                } else {
+                    self.value(arg, value::SWIZZLED);
+                    self.swizzle(swizzle);
+                }
             }
-            lead.offer(position, src, ty);
-            before = Some(src);
+            next = predict::next_component(swizzle).map(|next| (arg, next));
         }
-        self.result(inst, lead.result(count));
+        self.result(inst, predict::alu(alu, &args[..count], &reads[..count]));
     }
 
-    fn swizzle(&mut self, swizzle: Swizzle) {
-        let [x, y, z, w] = [0, 1, 2, 3].map(|position| swizzle.get(position) as u8);
-        let packed = x | y << 2 | z << 4 | w << 6;
-        match swizzle.len() {
-            0 | 5.. => self.wide_swizzle(swizzle),
-            _ if (x | y | z | w) > 3 => self.wide_swizzle(swizzle),
-            1 => self.out.byte(swizzle::ONE + packed),
-            2 => self.out.byte(swizzle::TWO + packed),
-            3 => self.out.byte(swizzle::THREE + packed),
-            _ if swizzle.is_splat() => self.out.byte(swizzle::SPLAT_FOUR + x),
-            _ => self.out.bytes.extend_from_slice(&[swizzle::FOUR, packed]),
+    fn swizzle(&mut self, swizzle: NarrowSwizzle) {
+        let (pairs, first) = (swizzle.pairs(), swizzle.pairs() & 3);
+        match swizzle.count() {
+            1 => self.out.byte(swizzle::ONE + pairs),
+            2 => self.out.byte(swizzle::TWO + pairs),
+            3 => self.out.byte(swizzle::THREE + pairs),
+            _ if pairs == first * swizzle::SPLAT => self.out.byte(swizzle::SPLAT_FOUR + first),
+            _ => self.out.bytes.extend_from_slice(&[swizzle::FOUR, pairs]),
         }
     }
 
-    fn wide_swizzle(&mut self, swizzle: Swizzle) {
-        self.out.bytes.extend_from_slice(&[swizzle::WIDE, swizzle.len() as u8]);
-        self.out.bytes.extend(swizzle.iter().map(|component| component as u8));
+    #[inline(never)]
+    fn wide_alu(&mut self, inst: Value, alu: AluOp) {
+        let code = self.code;
+        self.out.byte(op::WIDE_ALU);
+        self.out.number(alu.number());
+        self.out.number(code.arg_count(inst) as u64);
+        for src in code.srcs(inst) {
+            self.value(src.value, 0);
+            self.out.number(src.swizzle.len());
+            self.out.bytes.extend(src.swizzle.iter().map(|component| component as u8));
+        }
+        self.result(inst, Type::VOID);
     }
 
     fn computation(&mut self, inst: Value, op: Op) {

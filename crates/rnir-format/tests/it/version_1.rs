@@ -1,0 +1,62 @@
+//! The stored files of version 1, which every later release must read. Nothing rewrites them.
+
+use std::fs;
+use std::path::Path;
+
+use rnir_format::{decode, encode};
+use rnir_ir::{Limits, Module};
+
+use crate::{coverage, parsed};
+
+/// The CRC-32 of each `.nir` file and of its `.nirb`. A line never changes: a new opcode or field
+/// gets a new pair of files.
+const FROZEN: &[(&str, u32, u32)] = &[
+    ("alu", 0xe09a_a30e, 0x2e83_ef68),
+    ("codes", 0xbd8e_b053, 0xe3a6_5d63),
+    ("control", 0x221e_fa9c, 0x6255_dd03),
+    ("declarations", 0x2eda_74dc, 0x63e4_82d0),
+    ("intrinsics", 0x5332_c595, 0xe043_56a0),
+    ("memory", 0x7ccd_507e, 0x8472_99c5),
+    ("plain", 0x03f0_5b5e, 0x2e1a_9048),
+    ("shorthand", 0x92aa_3734, 0xa732_2b05),
+    ("textures", 0x1486_34d1, 0xfa5e_d194),
+];
+
+fn stored(name: &str, extension: &str) -> Vec<u8> {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/version-1");
+    fs::read(folder.join(name).with_extension(extension)).unwrap()
+}
+
+fn from_text(name: &str) -> Module {
+    parsed(str::from_utf8(&stored(name, "nir")).unwrap())
+}
+
+fn from_binary(name: &str) -> Module {
+    decode(&stored(name, "nirb"), &Limits::default())
+        .unwrap_or_else(|error| panic!("{name}: {error}"))
+}
+
+#[test]
+fn the_files_are_as_they_were_frozen() {
+    for &(name, text, binary) in FROZEN {
+        let found = ["nir", "nirb"].map(|extension| crc32fast::hash(&stored(name, extension)));
+        assert_eq!(found, [text, binary], "{name} was changed: restore it");
+    }
+}
+
+#[test]
+fn they_keep_their_meaning_and_their_bytes() {
+    for &(name, ..) in FROZEN {
+        let meaning = from_text(name);
+        assert_eq!(from_binary(name).to_string(), meaning.to_string(), "{name}");
+        let is_same = encode(&meaning).unwrap() == stored(name, "nirb");
+        assert!(is_same, "{name}: its bytes, and so its hash, changed");
+    }
+}
+
+#[test]
+fn they_use_everything_in_both_forms() {
+    for read in [from_text, from_binary] {
+        coverage::require_everything(FROZEN.iter().map(|&(name, ..)| read(name)));
+    }
+}
