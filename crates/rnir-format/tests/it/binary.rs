@@ -231,6 +231,7 @@ fn invalid_shaders_are_refused() {
         // A loop's phi that starts with another of its phis.
         (&[222, 220, 5, 125, 1, 220, 5, 0], "from outside"),
         (&[220, 5, 236, 255], "no jump comes here"),
+        (&[221, 126, 0, 1, 1, 239, 239, 220, 27, 2, 13, 236, 255], "a runtime array is no value"),
         (&[222, 220, 1, 125, 1, 227, 227, 236, 255], "the value on entry"),
         (&[222, 227, 227, 220, 5, 236, 255], "a value for 1 phis"),
         (&[222, 233, 1, 125, 1, 233, 1, 48, 220, 1, 236, 255], "the value for phi 0"),
