@@ -245,6 +245,10 @@ fn invalid_shaders_are_refused() {
         (&[223, 125, 1, 1, 1, 222, 229], "a jump to a construct around it"),
         (&[223, 125, 1, 2, 1, 1, 229, 229, 236, 255], "exactly one default"),
         (&[237, 125, 1, 255], "expected 0 arguments"),
+        (&[241, 0, 0x82, 0x02, 0, 0, 255], "cannot stand here"),
+        (&[202, 1, 126, 1, 14, 248, 17, 236, 255], "expected 2 parts"),
+        // An OpExtInst that names the function that it is in.
+        (&[217, 0, 25, 3, 2, 2, 13, 0, 0, 248, 13, 236, 255], "recursion"),
         (&[216, 0, 0, 236, 255], "recursion"),
         (&[202, 0xff, 0xff, 0xff, 0xff, 0x0f, 236, 255], "ends too soon"),
         // A struct that holds itself.
@@ -252,6 +256,22 @@ fn invalid_shaders_are_refused() {
     ] {
         let message = refusal(&with_body(body), &limits);
         assert!(message.contains(words), "{body:?}: {message}");
+    }
+}
+
+#[test]
+fn invalid_globals_are_refused() {
+    for (globals, words) in [
+        (&[1, 5, 28, 0, 2, 0, 27, 2, 13, 0, 13][..], "only the last member"),
+        (&[1, 5, 28, 0, 1, 0, 0], "cannot be void"),
+        (&[1, 5, 28, 0, 1, 64, 13, 16, 1, 36, 0], "is missing"),
+        (&[1, 5, 31, 13, 0, 0], "needs a mode"),
+        // The first starts with the address of the second.
+        (&[2, 0x85, 0x10, 31, 13, 32, 0, 5, 13, 97], "declared before it"),
+    ] {
+        let file = sealed(&[&[0, 1, 3, 0, 0], globals, &[0]].concat());
+        let message = refusal(&file, &Limits::default());
+        assert!(message.contains(words), "{globals:?}: {message}");
     }
 }
 
