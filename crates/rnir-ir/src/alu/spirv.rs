@@ -29,11 +29,25 @@ pub(super) enum Mapping {
     Nothing,
 }
 
-type Inverse = [Option<AluOp>; 256];
+/// A number above that of every instruction in the table.
+const BOUND: usize = {
+    let (mut bound, mut index) = (256, 0);
+    while index < INFO.len() {
+        if let Mapping::Core(number) = INFO[index].spirv
+            && number as usize >= bound
+        {
+            bound = number as usize + 1;
+        }
+        index += 1;
+    }
+    bound
+};
+
+type Inverse = [Option<AluOp>; BOUND];
 
 /// The opcodes by core number and by GLSL number.
 static INVERSES: (Inverse, Inverse) = {
-    let (mut core, mut glsl) = ([None; 256], [None; 256]);
+    let (mut core, mut glsl) = ([None; BOUND], [None; BOUND]);
     let mut index = 0;
     while index < INFO.len() {
         let op = Some(AluOp::ALL[index]);
