@@ -46,6 +46,11 @@ fn a_level_makes_txl_and_a_bias_txb() {
         b.tex(TexOp::Tex, &sources)
     });
     assert_eq!(at_level, floats(&[1.0, 0.0, 1.0, 1.0]));
+    let by_name = result(TexOp::Txl, Type::VEC4, layers(), |b, texture| {
+        let coord = b.vec([0.75, 0.5, 1.0]);
+        b.sample_lod(texture, coord, 1.0)
+    });
+    assert_eq!(by_name, at_level);
     let biased = result(TexOp::Txb, Type::VEC4, layers(), |b, texture| {
         let sources = [(Texture, texture), (Coord, b.vec([0.625, 0.75, 0.0])), (Bias, b.imm(0.0))];
         b.tex(TexOp::Tex, &sources)

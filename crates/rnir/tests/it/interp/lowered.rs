@@ -144,6 +144,8 @@ fn handlers_give_meaning_to_users_intrinsics() {
         let (scale, six) = (b.module_mut().declare_intrinsic(declaration), b.imm(6u32));
         vec![b.custom(scale, &[six], &[7])]
     });
+    let names = module.custom_intrinsics().map(|id| module.text(module.custom_intrinsic(id).name));
+    assert_eq!(names.collect::<Vec<_>>(), ["scale"]);
     let inputs = with_data(&[0]);
     let mut scaling = Interpreter::new().on_intrinsic("scale", |call| {
         Some(Lanes::splat(call.result, call.sources[0].get(0) * u64::from(call.indices[0])))
