@@ -204,6 +204,7 @@ impl Matrix<'_> {
 
     fn inverse(&self, b: &mut Builder, ty: Type) -> Value {
         let determinant = self.minor(b, 0, 0);
+        let scale = b.fdiv(1.0, determinant);
         let column = |column: u32| {
             let cofactor = |row: u32| {
                 let minor = self.minor(b, 1 << row, 1 << column);
@@ -211,7 +212,7 @@ impl Matrix<'_> {
             };
             let cofactors: Columns = (0..ty.components()).map(cofactor).collect();
             let cofactors = b.vec(cofactors);
-            b.fdiv(cofactors, determinant)
+            b.fmul(cofactors, scale)
         };
         let columns: Columns = (0..ty.columns()).map(column).collect();
         b.construct(ty, &columns)

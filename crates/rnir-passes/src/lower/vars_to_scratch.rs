@@ -1,14 +1,16 @@
 //! `lower-vars-to-scratch`: variables that are indexed dynamically move to scratch memory.
 //!
 //! ```text
-//! %0 = deref_array @table, %i     =>  %0 = imul %i, 16
-//! %1 = load_deref %0                  %1 = load_scratch %0 (align=4)
+//! %0 = deref_array @table, %i     =>  %0 = umin %i, 7
+//! %1 = load_deref %0                  %1 = imul %0, 16
+//!                                     %2 = load_scratch %1 (align=4)
 //! ```
 //!
 //! Run `lower-var-copies` and `inline` first: it passes over a variable with any use but loads and
 //! stores. It also leaves those that hold handles or pointers, or whose length is open.
 
-use rnir_ir::{Modes, Module, Packing};
+use rnir_ir::{Builder, Modes, Module, Op, Packing, Rewrite, Value, Var};
+use rustc_hash::FxHashSet;
 
 use super::explicit_io::lower_variables;
 use super::support::{Job, Usage, VariableUses, is_plain_data};
@@ -18,6 +20,7 @@ use crate::PassError;
 /// scratch memory, in order of first use, and grows the module's `scratch_size`.
 ///
 /// They get the natural layout, in which a bool takes 32 bits. Initializers become stores.
+/// Indices are clamped, so that one out of range cannot reach another variable.
 pub fn lower_vars_to_scratch(
     module: &mut Module,
     modes: Modes,
@@ -38,6 +41,28 @@ pub fn lower_vars_to_scratch(
                     .size_and_align(ty, Packing::Scalar)
                     .is_ok_and(|(size, _)| size > threshold)
         });
+        let moved: FxHashSet<Var> = vars.iter().copied().collect();
+        if !moved.is_empty() {
+            module.for_each_body(|b| b.rewrite_each(|b, inst| clamp_index(b, inst, &moved)));
+        }
         lower_variables(module, &vars, Modes::empty(), job)
     })
+}
+
+/// A driver can keep an access inside a variable only while it knows where that ends.
+fn clamp_index(b: &mut Builder, inst: Value, moved: &FxHashSet<Var>) -> Rewrite {
+    if b.op(inst) == Op::DerefArray
+        && b.deref_root(inst).as_var().is_some_and(|var| moved.contains(&var))
+        && let Some(count) = b.module().part_count(b.pointee(b.arg(inst, 0)))
+        && let index = b.arg(inst, 1)
+        && let last = u64::from(count.saturating_sub(1))
+        && last < u64::MAX >> (64 - b.ty(index).bits())
+    {
+        let clamped = match b.module().as_u64(index) {
+            Some(known) => b.imm_as(b.ty(index), known.min(last)),
+            None => b.umin(index, last),
+        };
+        b.set_arg(inst, 1, clamped);
+    }
+    Rewrite::Keep
 }

@@ -112,10 +112,11 @@ pub(super) fn inverse(result: Type, sources: &[Lanes]) -> Evaluated {
     let [matrix] = operands(sources);
     let all: Lines = (0..rows(result)).collect();
     let determinant = minor(matrix, &all, &all);
+    let scale = Float::new(1.0, result.bits()) / determinant;
     Evaluated::from_fn(result, &|lane| {
         let (column, row) = (lane / all.len(), lane % all.len());
         let cofactor = minor(matrix, &without(&all, row), &without(&all, column));
-        (alternate(column + row, cofactor) / determinant).unless(determinant == 0.0)
+        (alternate(column + row, cofactor) * scale).unless(determinant == 0.0)
     })
 }
 

@@ -91,6 +91,21 @@ fn scratch_holds_every_kind_of_scalar() {
 }
 
 #[test]
+fn an_index_out_of_range_reaches_no_other_variable_in_scratch() {
+    let mut module = shader(
+        "comp",
+        "layout(binding = 0) buffer S { uint i, j, result; };
+         void main() {
+             uint first[2] = uint[](1, 2), second[2] = uint[](3, 4);
+             first[i] = 9;
+             result = second[j];
+         }",
+    );
+    assert!(run_passes(&mut module, "lower-vars-to-scratch"));
+    assert_eq!(words_after(&module, &[2, 0, 0]), [2, 0, 3]);
+}
+
+#[test]
 fn explicit_addresses_obey_every_layout() {
     let module = shader(
         "comp",
