@@ -116,9 +116,11 @@ impl<'a> RuleWriter<'a> {
             .iter()
             .map(|need| format!(".union(Needs::{})", need.to_uppercase()))
             .collect();
+        let once = rule.needs.iter().any(|need| need == "once");
         Ok(format!(
             "Rule {{ pattern: {pattern}, replacement: {replacement}, condition: {condition:?}, \
-             needs: Needs::empty(){needs}, repeated: {repeated:?} }}"
+             needs: Needs::empty(){needs}, repeated: {repeated:?}, \
+             traits: Traits::asked_by({pattern}, {once}) }}"
         ))
     }
 

@@ -9,6 +9,7 @@ mod sketch;
 mod table;
 #[cfg(test)]
 mod tests;
+mod traits;
 mod work;
 
 use rnir_ir::{AluOp, BaseType, Builder, Code, Flags, Lanes, Src, Swizzle, Value, ValueMap};
@@ -17,6 +18,7 @@ use crate::opt::Arithmetic;
 use matcher::Matcher;
 use sketch::Sketch;
 use table::{Needs, Rule};
+use traits::Traits;
 pub(crate) use work::work_of;
 
 /// What the rules know beyond the code.
@@ -65,24 +67,29 @@ pub(crate) fn rewrite(b: &mut Builder, inst: Value, context: &Context) -> Option
         return None;
     }
     // An operation on splats becomes a scalar first: the rules that regroup splats would go in circles.
-    components::rewrite(b, inst, op).or_else(|| {
-        table::candidates(b, inst, op).find_map(|candidate| apply(b, inst, candidate, context))
-    })
+    components::rewrite(b, inst, op)
+        .or_else(|| apply_first(b, inst, table::candidates(b, inst, op), context))
 }
 
+/// Applies the first rule that matches. Each has the orders of operands that it may match in.
 #[inline]
-fn apply(
+fn apply_first<'r>(
     b: &mut Builder,
     inst: Value,
-    (rule, orders): (&Rule, [bool; 2]),
+    mut candidates: impl Iterator<Item = (&'r Rule, [bool; 2])>,
     context: &Context,
 ) -> Option<Src> {
-    let is_allowed = context.fast_math || !rule.needs.contains(Needs::FAST);
-    if is_allowed && Sketch::allows(b.code(), context, rule, orders, inst) {
-        match_and_replace(b, inst, rule, context)
-    } else {
-        None
-    }
+    let mut traits = None;
+    candidates.find_map(|(rule, [straight, swapped])| {
+        if !context.fast_math && rule.needs.contains(Needs::FAST) {
+            return None;
+        }
+        let shown = traits.get_or_insert_with(|| Traits::of(b.code(), context, inst));
+        let fits = shown.include(rule.traits);
+        let orders = [straight && fits[0], swapped && fits[1]];
+        (orders != [false; 2] && Sketch::allows(b.code(), context, rule, orders, inst))
+            .then(|| match_and_replace(b, inst, rule, context))?
+    })
 }
 
 #[inline(never)]

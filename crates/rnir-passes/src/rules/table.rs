@@ -2,6 +2,8 @@
 
 use rnir_ir::{AluOp, Body, Flags, Value, float_to_bits};
 
+use super::traits::Traits;
+
 /// `pattern => replacement if condition [needs]`, each expression by its position in [`NODES`].
 pub struct Rule {
     pub pattern: u16,
@@ -10,6 +12,7 @@ pub struct Rule {
     pub needs: Needs,
     /// A variable that occurs twice in the pattern, if one does.
     pub repeated: Option<u8>,
+    pub traits: Traits,
 }
 
 /// A part of an expression. Names are numbered within their rule, below [`MAX_NAMES`].
@@ -36,19 +39,21 @@ pub const MAX_NAMES: usize = 6;
 
 impl Node {
     #[inline]
-    pub fn at(position: u16) -> Self {
+    pub const fn at(position: u16) -> Self {
         *Self::get(position)
     }
 
     #[inline]
-    pub fn get(position: u16) -> &'static Self {
-        &NODES[usize::from(position)]
+    pub const fn get(position: u16) -> &'static Self {
+        &NODES[position as usize]
     }
 
     #[inline]
-    pub fn operands(self) -> &'static [Self] {
+    pub const fn operands(self) -> &'static [Self] {
         match self {
-            Self::Alu(_, first, count) => &NODES[usize::from(first)..][..usize::from(count)],
+            Self::Alu(_, first, count) => {
+                NODES.split_at(first as usize).1.split_at(count as usize).0
+            }
             _ => &[],
         }
     }
@@ -66,6 +71,17 @@ pub enum Literal {
 }
 
 impl Literal {
+    /// Its bits at a size of 32.
+    pub const fn word(self) -> u32 {
+        match self {
+            Self::Bool(truth) => truth as u32,
+            Self::Int(number) => number as u32,
+            Self::IntMin => i32::MIN as u32,
+            Self::IntMax => i32::MAX as u32,
+            Self::Float(number) => number.to_bits(),
+        }
+    }
+
     /// Its bits at a size, if it exists there.
     #[inline]
     pub fn bits(self, size: u32) -> Option<u64> {

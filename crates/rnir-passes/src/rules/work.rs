@@ -19,6 +19,7 @@ pub fn work(op: AluOp, result: Type, first: Type) -> u32 {
 
 /// The scalar operations of an ALU instruction.
 pub fn work_of(code: Code, inst: Value) -> u32 {
-    let op = code.op(inst).alu();
-    op.map_or(0, |op| work(op, code.ty(inst), code.src_type(code.src(inst, 0))))
+    let Some(op) = code.op(inst).alu() else { return 0 };
+    let result = code.result_type(inst);
+    work(op, result, if op.is_per_component() { result } else { code.src_type(code.src(inst, 0)) })
 }

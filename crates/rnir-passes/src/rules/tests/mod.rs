@@ -8,7 +8,7 @@ use rnir_ir::{
 
 use super::table::{self, Literal, Needs, Node, RULES, Rule, SOURCES};
 use super::work::work_of;
-use super::{Context, apply, known_lanes, swizzled};
+use super::{Context, Sketch, apply_first, known_lanes, match_and_replace, swizzled};
 use sample::Sampler;
 
 /// Rules that hold for few constants need many tries.
@@ -69,9 +69,15 @@ fn rewrite(b: &mut Builder, root: Value, rule: &Rule) -> Result<Option<Src>, Str
     let mut candidates = table::candidates(b, root, op);
     let dispatched = candidates.find(|(other, _)| other.pattern == rule.pattern);
     let candidate = dispatched.unwrap_or((rule, [true, op.is_commutative()]));
-    let Some(replacement) = apply(b, root, candidate, &context) else { return Ok(None) };
+    let apply =
+        |b: &mut Builder, context: &Context| apply_first(b, root, [candidate].into_iter(), context);
+    let Some(replacement) = apply(b, &context) else {
+        let would_match = Sketch::allows(b.code(), &context, rule, candidate.1, root)
+            && match_and_replace(b, root, rule, &context).is_some();
+        return if would_match { Err("its traits turn a match away".into()) } else { Ok(None) };
+    };
     if rule.needs.contains(Needs::FAST)
-        && apply(b, root, candidate, &Context { fast_math: false, ..context }).is_some()
+        && apply(b, &Context { fast_math: false, ..context }).is_some()
     {
         return Err("it applies without fast math".into());
     }
@@ -80,7 +86,7 @@ fn rewrite(b: &mut Builder, root: Value, rule: &Rule) -> Result<Option<Src>, Str
     }
     for restriction in (Flags::from_bits_truncate(rule.needs.bits()) | Flags::EXACT).iter() {
         b.set_flags(root, restriction);
-        if apply(b, root, candidate, &context).is_some() {
+        if apply(b, &context).is_some() {
             return Err(format!("it ignores {restriction:?}"));
         }
     }
