@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::Body;
 use crate::{Cursor, Label, Op, Region, Step, Value, Var, Walk};
 
-/// Copies regions from one body into another of the same module, and remembers what each value,
+/// Copies regions within a body, or into another of the same module, and remembers what each value,
 /// variable and label became. Whatever it was not told about stands for itself.
 #[derive(Clone, Debug, Default)]
 pub struct Copier {
@@ -67,11 +67,27 @@ impl Copier {
         region: Region,
         target: &mut Body,
         at: Cursor,
+        copied: impl FnMut(&mut Body, Value),
+    ) -> Value {
+        self.copy(&mut Bodies { source: Some(source), target }, region, at, copied)
+    }
+
+    /// As [`copy_region`](Self::copy_region), to a cursor outside the region in the same body.
+    pub fn repeat_region(&mut self, body: &mut Body, region: Region, at: Cursor) -> Value {
+        self.copy(&mut Bodies { source: None, target: body }, region, at, |_, _| {})
+    }
+
+    #[inline(always)]
+    fn copy(
+        &mut self,
+        bodies: &mut Bodies,
+        region: Region,
+        at: Cursor,
         mut copied: impl FnMut(&mut Body, Value),
     ) -> Value {
         let (mut walk, mut cursor, mut last) = (Walk::new(region), at, Value::NONE);
         let mut args = SmallVec::<[Value; 16]>::new();
-        while let Some(step) = walk.step(source) {
+        while let Some(step) = walk.step(bodies.source()) {
             match step {
                 Step::Enter(inner) if inner != region => {
                     cursor = Cursor::Start(Region(self.labels[inner.index()].0))
@@ -79,11 +95,11 @@ impl Copier {
                 Step::Exit(construct) => cursor = Cursor::After(self.value(construct)),
                 Step::Instruction(inst) => {
                     args.clear();
-                    args.extend(source.args(inst).map(|arg| self.value(arg)));
-                    last = self.copy_instruction(source, inst, target, &args);
-                    target.insert(last, cursor);
+                    args.extend(bodies.source().args(inst).map(|arg| self.value(arg)));
+                    last = self.copy_instruction(bodies, inst, &args);
+                    bodies.target.insert(last, cursor);
                     cursor = Cursor::After(last);
-                    copied(target, last);
+                    copied(bodies.target, last);
                 }
                 Step::Enter(_) | Step::Leave(_) => {}
             }
@@ -91,74 +107,86 @@ impl Copier {
         last
     }
 
-    #[inline]
-    fn copy_instruction(
-        &mut self,
-        source: &Body,
-        inst: Value,
-        target: &mut Body,
-        args: &[Value],
-    ) -> Value {
+    #[inline(always)]
+    fn copy_instruction(&mut self, bodies: &mut Bodies, inst: Value, args: &[Value]) -> Value {
+        let source = bodies.source();
         let (ty, flags) = (source.result_type(inst), source.flags(inst));
-        let copy = match source.op(inst) {
-            Op::Jump(label) => target.create(Op::Jump(self.labels[label.index()]), ty, flags, args),
-            Op::If(_) | Op::Loop(_) | Op::Switch(_) => {
-                self.copy_construct(source, inst, target, args)
-            }
-            op => target.create(op, ty, flags, args),
+        let op = match source.op(inst) {
+            Op::Jump(label) => Op::Jump(self.labels[label.index()]),
+            op => op,
         };
-        self.record(source, inst, target, copy);
+        let copy = match op.exit() {
+            Some(_) => self.copy_construct(bodies, inst, args),
+            None => bodies.target.create(op, ty, flags, args),
+        };
+        self.record(bodies, inst, copy);
         copy
     }
 
-    fn copy_construct(
-        &mut self,
-        source: &Body,
-        construct: Value,
-        target: &mut Body,
-        args: &[Value],
-    ) -> Value {
-        let copy = match source.op(construct) {
-            Op::If(_) => target.create_if(args[0]),
-            Op::Loop(_) => target.create_loop(),
+    fn copy_construct(&mut self, bodies: &mut Bodies, construct: Value, args: &[Value]) -> Value {
+        let source = bodies.source();
+        let (op, flags, exit) =
+            (source.op(construct), source.flags(construct), source.exit(construct));
+        let regions = SmallVec::<[Region; 4]>::from_slice(source.regions(construct));
+        let words = SmallVec::<[u32; 4]>::from_slice(source.control_words(construct));
+        let copy = match op {
+            Op::If(_) => bodies.target.create_if(args[0]),
+            Op::Loop(_) => bodies.target.create_loop(),
             _ => {
-                let switch = target.create_switch(args[0]);
-                for &case in source.regions(construct) {
-                    target.add_case(
-                        switch,
-                        source.case_literals(case),
-                        source.is_default_case(case),
-                    );
+                let switch = bodies.target.create_switch(args[0]);
+                for &case in &regions {
+                    let literals =
+                        SmallVec::<[u64; 4]>::from_slice(bodies.source().case_literals(case));
+                    let is_default = bodies.source().is_default_case(case);
+                    bodies.target.add_case(switch, &literals, is_default);
                 }
                 switch
             }
         };
-        target.set_flags(copy, source.flags(construct));
-        target.set_control_words(copy, source.control_words(construct));
-        for (position, region) in source.regions(construct).iter().enumerate() {
-            self.copy_label(source, region.label(), target.regions(copy)[position].label(), target);
+        bodies.target.set_flags(copy, flags);
+        bodies.target.set_control_words(copy, &words);
+        for (position, region) in regions.iter().enumerate() {
+            self.copy_label(bodies, region.label(), bodies.target.regions(copy)[position].label());
         }
-        self.copy_label(source, source.exit(construct), target.exit(copy), target);
+        self.copy_label(bodies, exit, bodies.target.exit(copy));
         copy
     }
 
-    fn copy_label(&mut self, source: &Body, from: Label, to: Label, target: &mut Body) {
+    fn copy_label(&mut self, bodies: &mut Bodies, from: Label, to: Label) {
         self.bind_label(from, to);
-        for &phi in source.phis(from) {
+        for position in 0..bodies.source().phis(from).len() {
+            let source = bodies.source();
+            let phi = source.phis(from)[position];
+            let (ty, flags) = (source.result_type(phi), source.flags(phi));
             let on_entry = source.args(phi).next().map(|arg| self.value(arg));
-            let copy = target.push_phi(to, source.result_type(phi), on_entry);
-            target.set_flags(copy, source.flags(phi));
-            self.record(source, phi, target, copy);
+            let copy = bodies.target.push_phi(to, ty, on_entry);
+            bodies.target.set_flags(copy, flags);
+            self.record(bodies, phi, copy);
         }
     }
 
     #[inline]
-    fn record(&mut self, source: &Body, from: Value, target: &mut Body, to: Value) {
+    fn record(&mut self, bodies: &mut Bodies, from: Value, to: Value) {
         self.bind(from, to);
-        target.set_location_id(to, source.location_id(from));
-        if let Some(name) = source.value_name(from) {
-            target.set_value_name(to, Some(name));
+        let (location, name) =
+            (bodies.source().location_id(from), bodies.source().value_name(from));
+        bodies.target.set_location_id(to, location);
+        if name.is_some() {
+            bodies.target.set_value_name(to, name);
         }
+    }
+}
+
+/// The two ends of a copy. Without a source, the target is both.
+struct Bodies<'a> {
+    source: Option<&'a Body>,
+    target: &'a mut Body,
+}
+
+impl Bodies<'_> {
+    #[inline]
+    fn source(&self) -> &Body {
+        self.source.unwrap_or(self.target)
     }
 }
 
@@ -191,7 +219,7 @@ impl Body {
         copier.reset(self);
         for param in self.params() {
             compact.set_flags(param, self.flags(param));
-            copier.record(self, param, &mut compact, param);
+            copier.record(&mut Bodies { source: Some(self), target: &mut compact }, param, param);
         }
         let root = self.root();
         copier.copy_region(self, root, &mut compact, Cursor::Start(root), |_, _| {});

@@ -17,6 +17,7 @@ pub fn licm(module: &mut Module) -> bool {
 pub fn hoist_invariants(b: &mut Builder) -> bool {
     // The loops around each value's definition.
     let mut depths = ValueMap::<u32>::new();
+    depths.reset(b);
     let mut loops = SmallVec::<[Value; 4]>::new();
     // For each open region, the least depth that its instructions may move to.
     let mut floors = SmallVec::<[u32; 16]>::new();
@@ -37,7 +38,10 @@ pub fn hoist_invariants(b: &mut Builder) -> bool {
             }
             Step::Instruction(inst) if matches!(b.op(inst), Op::Loop(_)) => loops.push(inst),
             Step::Instruction(inst) if depth > 0 => {
-                let least = b.args(inst).map(|arg| depths[arg]).fold(floor, u32::max);
+                let least = match floor < depth {
+                    true => b.args(inst).map(|arg| depths[arg]).fold(floor, u32::max),
+                    false => depth,
+                };
                 let moves = least < depth && can_speculate(b.code(), inst);
                 if moves {
                     b.insert(inst, Cursor::Before(loops[least as usize]));

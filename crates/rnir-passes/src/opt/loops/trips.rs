@@ -3,6 +3,7 @@
 //! Running them takes any step, comparison and type, floats too, and gets wrapping right.
 
 use rnir_ir::{Code, Lanes, Op, Region, Value};
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use crate::rules::swizzled;
@@ -29,19 +30,27 @@ pub struct Counters<'a> {
     construct: Value,
     back_jump: Value,
     values: SmallVec<[(Value, Lanes); 2]>,
+    /// The breaks that depend on them alone, each with the condition that breaks.
+    tests: SmallVec<[(Value, bool); 2]>,
 }
 
 impl<'a> Counters<'a> {
-    /// The counters on entry, if there are any.
+    /// The counters on entry, if there are any and they decide a break.
     pub fn new(code: Code<'a>, construct: Value) -> Option<Self> {
         let header = code.region_pair(construct)[0].label();
         let &[back_jump] = code.jumps(header) else { return None };
         let on_entry = |&phi| Some((phi, code.module().as_lanes(code.arg(phi, 0))?));
         let values = code.phis(header).iter().filter_map(on_entry).collect();
-        let mut counters = Self { code, construct, back_jump, values };
+        let mut counters = Self { code, construct, back_jump, values, tests: SmallVec::new() };
         let stepped = counters.stepped();
         counters.values.retain(|&mut (phi, _)| stepped.iter().any(|&(other, _)| other == phi));
-        (!counters.values.is_empty()).then_some(counters)
+        if counters.values.is_empty() {
+            return None;
+        }
+        let mut tests = counters.breaks();
+        tests.retain(|&mut (test, _)| counters.condition(test).is_some());
+        counters.tests = tests;
+        (!counters.tests.is_empty()).then_some(counters)
     }
 
     pub fn phis(&self) -> impl Iterator<Item = Value> {
@@ -50,13 +59,8 @@ impl<'a> Counters<'a> {
 
     /// Runs the counters until a test breaks, unless the loop repeats more than `most` times.
     pub fn run(mut self, most: u32) -> Option<Trips> {
-        let mut tests = self.tests();
-        tests.retain(|&mut (test, _)| self.condition(test).is_some());
-        if tests.is_empty() {
-            return None;
-        }
         for repeats in 0..=most {
-            for &(test, breaks_on) in &tests {
+            for &(test, breaks_on) in &self.tests {
                 if self.condition(test)? == breaks_on {
                     return Some(Trips { test, breaks_on, repeats });
                 }
@@ -99,30 +103,38 @@ impl<'a> Counters<'a> {
 
     /// The `if`s with a break in one arm that no iteration can go around, in order, each with the
     /// condition that breaks.
-    fn tests(&self) -> SmallVec<[(Value, bool); 2]> {
+    fn breaks(&self) -> SmallVec<[(Value, bool); 2]> {
         let (code, mut tests) = (self.code, SmallVec::new());
-        let [_, next] = code.region_pair(self.construct);
+        let [body, next] = code.region_pair(self.construct);
+        // The regions that hold a `continue`, at any depth.
+        let continues = code.jumps(next.label()).iter().filter_map(|&jump| code.region_of(jump));
+        let mut continuing = FxHashSet::default();
+        for region in continues {
+            let inner = code.ancestors(region).take_while(|&region| region != body);
+            inner.take_while(|&region| continuing.insert(region)).for_each(drop);
+        }
         let breaks = |arm: Region| {
             code.op(code.terminator(arm)) == Op::Jump(code.exit(self.construct))
-                && code.walk(arm).all(|inst| code.op(inst) != Op::Jump(next.label()))
+                && !continuing.contains(&arm)
         };
-        for region in code.region_pair(self.construct) {
-            let mut sure = SmallVec::<[Region; 4]>::from_elem(region, 1);
-            for inst in code.walk(region) {
-                match code.op(inst) {
-                    // What follows a `continue` may be skipped.
-                    Op::Jump(label) if label == next.label() => break,
-                    Op::If(_) if sure.iter().any(|&sure| code.region_of(inst) == Some(sure)) => {
-                        let arms = code.region_pair(inst);
-                        if let Some(side) = arms.into_iter().position(breaks) {
-                            tests.push((inst, side == 0));
-                            sure.push(arms[1 - side]);
-                        }
-                    }
-                    _ => {}
+        for region in [body, next] {
+            // Where to go on in each region that every iteration runs.
+            let mut sure: SmallVec<[Value; 4]> = code.first(region).into_iter().collect();
+            while let Some(inst) = sure.pop().filter(|_| tests.len() < MAX_TESTS) {
+                if let Some(following) = code.next(inst) {
+                    sure.push(following);
                 }
-                if tests.len() == MAX_TESTS {
-                    return tests;
+                let regions = code.regions(inst);
+                if matches!(code.op(inst), Op::If(_))
+                    && let Some(side) = regions.iter().copied().position(breaks)
+                {
+                    tests.push((inst, side == 0));
+                    sure.extend(code.first(regions[1 - side]));
+                } else if code.op(inst) == Op::Jump(next.label())
+                    || regions.iter().any(|region| continuing.contains(region))
+                {
+                    // What follows a `continue` may be skipped.
+                    break;
                 }
             }
         }

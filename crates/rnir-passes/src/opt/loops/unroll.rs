@@ -1,19 +1,21 @@
 //! Unrolls counted loops.
 //!
 //! A loop becomes one that never repeats, whose body holds a copy of each iteration, so its breaks
-//! stay as they are. Each copy is wrapped in a switch, and a `continue` becomes a break from that.
+//! remain breaks. Each copy is wrapped in a switch, and a `continue` becomes a break from that.
 //! The counters and the test of each copy are constants, which the sweep folds, dissolving the
 //! wrappers that are left without a purpose.
 
 use rnir_ir::{
-    Body, Builder, Code, ControlHint, Copier, Cursor, Flags, LabelKind, Modes, Module, Op, Step,
-    Type, Value, ValueMap,
+    Builder, Code, ControlHint, Copier, Cursor, Flags, Label, LabelKind, Modes, Module, Op, Step,
+    Type, Value,
 };
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use super::trips::{Counters, Trips};
 use crate::opt::ledger::Ledger;
 use crate::opt::sweep::{Steps, Sweep};
+use crate::opt::tree::{self, Values};
 use crate::rules::work_of;
 
 /// The most instructions that the copies of one loop may have before they are folded.
@@ -58,10 +60,10 @@ pub fn unroll_loops(b: &mut Builder, unrolling: Unrolling, room: &mut u32) -> bo
     if chosen.is_empty() {
         return false;
     }
-    let (source, mut copier) = (Body::clone(b), Copier::default());
-    copier.reset(&source);
+    let mut copier = Copier::default();
+    copier.reset(b);
     for (construct, trips) in chosen {
-        Unroller { b, source: &source, copier: &mut copier, construct }.unroll(&trips);
+        unroll_loop(b, &mut copier, construct, &trips);
     }
     true
 }
@@ -76,7 +78,7 @@ struct Extent {
 
 fn choose(code: Code, unrolling: Unrolling, room: &mut u32) -> Vec<(Value, Trips)> {
     let (mut chosen, mut open) = (Vec::new(), SmallVec::<[Extent; 8]>::new());
-    let (mut count, mut folds) = (0, ValueMap::new());
+    let (mut count, mut folds) = (0, FxHashSet::default());
     for step in code.steps(code.root()) {
         match step {
             Step::Instruction(inst) => {
@@ -116,7 +118,7 @@ fn judge(
     construct: Value,
     unrolling: Unrolling,
     most: u32,
-    folds: &mut ValueMap<Option<Value>>,
+    folds: &mut FxHashSet<Value>,
 ) -> Option<Trips> {
     let hint = code.hint(construct);
     if hint == ControlHint::Avoid || most == 0 {
@@ -137,19 +139,20 @@ fn judge(
     copies.is_none_or(|copies| ran <= copies).then_some(trips)
 }
 
-/// The operations of a loop, and those of one iteration once its counters are constants. Marks in
-/// `folds`, with the loop, each value that then costs nothing.
+/// The operations of a loop, and those of one iteration once its counters are constants. Leaves in
+/// `folds` each value that then costs nothing.
 fn operations(
     code: Code,
     construct: Value,
     counters: &Counters,
-    folds: &mut ValueMap<Option<Value>>,
+    folds: &mut FxHashSet<Value>,
 ) -> (u32, u32) {
-    counters.phis().for_each(|phi| folds[phi] = Some(construct));
+    folds.clear();
+    folds.extend(counters.phis());
     let (mut whole, mut left) = (0, 0);
     for inst in code.regions(construct).iter().flat_map(|&region| code.walk(region)) {
         let known = |value: Value| {
-            folds[value] == Some(construct) || value.is_constant() && !code.module().is_open(value)
+            if value.is_constant() { !code.module().is_open(value) } else { folds.contains(&value) }
         };
         // A local that is indexed by constants alone is promoted to values.
         let local = |address: Value| {
@@ -172,7 +175,7 @@ fn operations(
         };
         whole += cost;
         if free {
-            folds[inst] = Some(construct);
+            folds.insert(inst);
         } else {
             left += cost;
         }
@@ -181,10 +184,10 @@ fn operations(
 }
 
 /// Whether nothing that costs anything comes before the test.
-fn leads(code: Code, test: Value, construct: Value, folds: &ValueMap<Option<Value>>) -> bool {
+fn leads(code: Code, test: Value, construct: Value, folds: &FxHashSet<Value>) -> bool {
     let first = code
         .walk(code.region_pair(construct)[0])
-        .find(|&inst| inst == test || folds[inst] != Some(construct));
+        .find(|&inst| inst == test || !folds.contains(&inst));
     first == Some(test)
 }
 
@@ -197,65 +200,48 @@ fn continues_from_switch(code: Code, construct: Value) -> bool {
     })
 }
 
-struct Unroller<'a, 'm> {
-    b: &'a mut Builder<'m>,
-    /// The body as it was, with the same ids.
-    source: &'a Body,
-    copier: &'a mut Copier,
-    construct: Value,
-}
+/// Replaces a loop by one that never repeats.
+fn unroll_loop(b: &mut Builder, copier: &mut Copier, construct: Value, trips: &Trips) {
+    let ([body, next], exit) = (b.region_pair(construct), b.exit(construct));
+    let once = b.create_loop();
+    b.cursor = Cursor::Before(construct);
+    b.place(once);
+    let [copies, never] = b.region_pair(once);
+    let end = b.append(copies, Op::Unreachable, Type::VOID, Flags::empty(), &[]);
+    b.append(never, Op::Jump(copies.label()), Type::VOID, Flags::empty(), &[]);
+    redirect(b, copier, exit, once);
 
-impl Unroller<'_, '_> {
-    fn unroll(&mut self, trips: &Trips) {
-        let source = self.source;
-        let [body, next] = source.region_pair(self.construct);
-        let phis = source.phis(body.label());
-        let mut values: Vec<_> = phis.iter().map(|&phi| source.arg(phi, 0)).collect();
-        self.empty_loop();
-        let end = self.b.terminator(body);
-        for iteration in 0..=trips.repeats {
-            phis.iter().zip(&values).for_each(|(&phi, &value)| self.copier.bind(phi, value));
-            self.copy_body(end);
-            let back =
-                self.copier.copy_region(source, next, self.b, Cursor::Before(end), |_, _| {});
-            values = self.b.args(back).collect();
-            self.b.remove(back);
-            let condition = (iteration == trips.repeats) == trips.breaks_on;
-            let condition = self.b.module_mut().const_bool(condition);
-            self.b.set_arg(self.copier.value(trips.test), 0, condition);
-        }
-    }
-
-    /// Leaves the loop without phis, hints or code.
-    fn empty_loop(&mut self) {
-        let [body, next] = self.source.region_pair(self.construct);
-        for region in [body, next] {
-            while let Some(inst) = self.b.first(region) {
-                self.b.remove(inst);
-            }
-        }
-        for (region, terminator) in [(body, Op::Unreachable), (next, Op::Jump(body.label()))] {
-            self.b.retain_phis(region.label(), |_, _| false);
-            self.b.append(region, terminator, Type::VOID, Flags::empty(), &[]);
-        }
-        self.b.set_control_words(self.construct, &[]);
-    }
-
-    /// Copies the body before `end`, and binds the phis of the continue region.
-    fn copy_body(&mut self, end: Value) {
-        let (source, b) = (self.source, &mut *self.b);
-        let [body, next] = source.region_pair(self.construct);
+    let mut values: Values = b.phis(body.label()).iter().map(|&phi| b.arg(phi, 0)).collect();
+    for iteration in 0..=trips.repeats {
+        b.phis(body.label()).iter().zip(&values).for_each(|(&phi, &value)| copier.bind(phi, value));
         let selector = b.module_mut().const_u32(0);
         let wrapper = b.create_switch(selector);
-        let (case, exit) = (b.add_case(wrapper, &[], true), b.exit(wrapper));
+        let (case, location) = (b.add_case(wrapper, &[], true), b.location_id(construct));
         b.insert(wrapper, Cursor::Before(end));
-        b.set_location_id(wrapper, source.location_id(self.construct));
-        self.copier.bind_label(next.label(), exit);
-        for &phi in source.phis(next.label()) {
-            let merged = b.push_phi(exit, source.result_type(phi), None);
-            b.set_flags(merged, source.flags(phi));
-            self.copier.bind(phi, merged);
-        }
-        self.copier.copy_region(source, body, b, Cursor::Start(case), |_, _| {});
+        b.set_location_id(wrapper, location);
+        redirect(b, copier, next.label(), wrapper);
+        copier.repeat_region(b, body, Cursor::Start(case));
+        let back = copier.repeat_region(b, next, Cursor::Before(end));
+        values = b.args(back).collect();
+        b.remove(back);
+        let condition = (iteration == trips.repeats) == trips.breaks_on;
+        let condition = b.module_mut().const_bool(condition);
+        b.set_arg(copier.value(trips.test), 0, condition);
+    }
+    let results: Values = b.phis(b.exit(once)).into();
+    tree::bind_phis(b, exit, &results);
+    b.remove(construct);
+}
+
+/// Sends the copies of the jumps to a label to the exit of a construct, which gets phis like its own.
+fn redirect(b: &mut Builder, copier: &mut Copier, label: Label, construct: Value) {
+    let exit = b.exit(construct);
+    copier.bind_label(label, exit);
+    for phi in Values::from(b.phis(label)) {
+        let (ty, flags, name) = (b.result_type(phi), b.flags(phi), b.value_name(phi));
+        let twin = b.push_phi(exit, ty, None);
+        b.set_flags(twin, flags);
+        b.set_value_name(twin, name);
+        copier.bind(phi, twin);
     }
 }
