@@ -132,8 +132,33 @@ impl Body {
     /// The instructions in a region and nested in it, in tree order.
     #[inline]
     pub fn walk(&self, region: Region) -> impl Iterator<Item = Value> {
-        let mut walk = Walk::new(region);
-        std::iter::from_fn(move || walk.next_instruction(self))
+        // Cheaper than a `Walk`: nothing is edited, so only where each list goes on need be kept.
+        let (mut next, mut later) = (self.first(region), SmallVec::new());
+        std::iter::from_fn(
+            #[inline(always)]
+            move || {
+                let inst = next.or_else(|| later.pop())?;
+                next = self.next(inst);
+                if self.op(inst).exit().is_some() {
+                    self.defer_regions(inst, next.take(), &mut later);
+                }
+                Some(inst)
+            },
+        )
+    }
+
+    fn defer_regions(
+        &self,
+        construct: Value,
+        next: Option<Value>,
+        later: &mut SmallVec<[Value; 16]>,
+    ) {
+        if let Some(next) = next {
+            later.push(next);
+        }
+        for first in self.regions(construct).iter().rev().filter_map(|&region| self.first(region)) {
+            later.push(first);
+        }
     }
 
     /// Every instruction and phi of the body, in tree order.

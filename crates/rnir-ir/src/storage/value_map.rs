@@ -26,6 +26,12 @@ impl<T: Clone + Default> ValueMap<T> {
         self.items.resize(body.bound(), T::default());
     }
 
+    /// The entry of a value, if the table has room for it. Constants and variables have none.
+    #[inline]
+    pub fn get_mut(&mut self, value: Value) -> Option<&mut T> {
+        self.items.get_mut(value.0 as usize)
+    }
+
     #[cold]
     fn grow(&mut self, value: Value) {
         let index = value.index().expect("only instructions have entries in a ValueMap");

@@ -20,11 +20,11 @@ pub(super) struct Ledger {
 }
 
 impl Ledger {
-    /// Starts afresh: everything is to be looked at, and no uses are known.
+    /// Starts afresh: everything is to be swept, and no uses are known.
     pub fn reset(&mut self, body: &Body) {
         self.uses.reset(body);
         self.calm.reset(body);
-        (self.wants_sweep, self.wants_promotion) = (true, true);
+        (self.wants_sweep, self.wants_promotion) = (true, false);
     }
 
     /// Has the next sweep look at an instruction and those that use it.

@@ -2,7 +2,9 @@
 //! addresses can overlap.
 
 use rnir_ir::spv::BuiltIn;
-use rnir_ir::{AluOp, Attributes, Code, Modes, Module, Op, Qualifiers, Type, TypeKind, Value, Var};
+use rnir_ir::{
+    AluOp, Attributes, Code, Modes, Module, Op, Operand, Qualifiers, Type, TypeKind, Value, Var,
+};
 use smallvec::SmallVec;
 
 /// The qualifiers under which memory changes without a write that the function can see.
@@ -88,6 +90,21 @@ pub(super) fn declares(module: &Module, qualifiers: Qualifiers) -> bool {
     variables
         .chain(members.map(|member| &member.attributes))
         .any(|found| found.qualifiers.intersects(qualifiers))
+}
+
+/// Whether a variable starts out with the address of another.
+pub(super) fn holds_address(module: &Module, var: Var) -> bool {
+    module.variable(var).initializer.is_some_and(|value| !value.is_constant())
+}
+
+/// Whether an operation runs another function, which may touch any memory.
+pub(super) fn runs_other_code(module: &Module, op: Op) -> bool {
+    let names_function = |operand: &Operand| matches!(operand, Operand::Function(_));
+    match op {
+        Op::Call(_) => true,
+        Op::Generic(id) => module.generic(id).operands.iter().any(names_function),
+        _ => false,
+    }
 }
 
 /// Whether another variable can name the same memory: buffers can, and shared blocks all do.

@@ -69,7 +69,6 @@ impl Optimizer {
     fn function(&mut self, b: &mut Builder, options: &OptimizeOptions, room: &mut u32) -> bool {
         let mut progress = self.variables.run(b);
         self.ledger.reset(b);
-        self.ledger.wants_promotion = false;
         // The rules weigh what would die, so they wait until uses have been counted.
         progress |= self.sweep.run(b, Steps::all() - Steps::RULES, &mut self.ledger);
         self.ledger.disturb_all(b);
@@ -79,9 +78,11 @@ impl Optimizer {
             progress |= self.dead_code.run(b, &mut self.ledger);
             // Most loops can be judged at once, which spares the rounds that would follow at the end.
             let mut changed = round == 0 && has_loop && self.loops(b, options, room);
-            changed |= take(&mut self.ledger.wants_promotion)
-                && self.variables.left_some()
-                && self.variables.run(b);
+            // New copies of a loop have constant indices only after the sweep.
+            changed = changed
+                || take(&mut self.ledger.wants_promotion)
+                    && self.variables.left_some()
+                    && self.variables.run(b);
             if take(&mut self.ledger.wants_sweep) || changed {
                 changed |= self.sweep.run(b, Steps::all(), &mut self.ledger);
             }

@@ -14,23 +14,29 @@ use super::tree;
 pub(super) fn simplify_phis(b: &mut Builder, label: Label) -> bool {
     let count = b.phis(label).len();
     let mut distinct = SmallVec::<[(u64, usize); 16]>::new();
-    let mut progress = false;
+    let (mut progress, mut found) = (false, tree::Values::new());
+    let is_exit = b.label_region(label).is_none();
     for position in 0..count {
         let phi = b.phis(label)[position];
-        let simpler = only_source(b, phi).or_else(|| {
-            let is_exit = b.label_region(label).is_none();
-            let is_computed = is_exit
-                && b.phi_sources(phi).next().is_some_and(|first| b.op(first).alu().is_some());
-            is_computed.then(|| {
-                hoist_common_source(b, phi, label).or_else(|| sink_vector(b, phi, label))
-            })?
+        found.clear();
+        b.args(phi).for_each(|on_entry| found.push(on_entry));
+        b.jumps(label).iter().for_each(|&jump| found.push(b.arg(jump, position)));
+        let simpler = only_source(b, phi, label, &found).or_else(|| {
+            let op = b.op(*found.first()?).alu().filter(|_| is_exit)?;
+            if !found.iter().all(|&other| b.op(other).alu() == Some(op)) {
+                None
+            } else if found.iter().any(|&other| other != found[0]) {
+                hoist_common_source(b, label, &found)
+            } else {
+                (op == AluOp::Vec).then(|| sink_vector(b, label, found[0]))?
+            }
         });
         match simpler {
             Some(source) => {
                 b.replace(phi, source);
                 progress = true;
             }
-            None if count > 1 => distinct.push((fingerprint(b, phi), position)),
+            None if count > 1 => distinct.push((fingerprint(phi, &found), position)),
             None => {}
         }
     }
@@ -51,11 +57,10 @@ pub(super) fn simplify_phis(b: &mut Builder, label: Label) -> bool {
 }
 
 /// The one value that a phi takes, itself and undefs aside, if that value is visible where it is.
-fn only_source(b: &mut Builder, phi: Value) -> Option<Value> {
-    let Op::Phi(label) = b.op(phi) else { return None };
+fn only_source(b: &mut Builder, phi: Value, label: Label, sources: &[Value]) -> Option<Value> {
     let only = {
         let mut others =
-            b.phi_sources(phi).filter(|&source| source != phi && !b.module().is_undef(source));
+            sources.iter().copied().filter(|&source| source != phi && !b.module().is_undef(source));
         let first = others.next();
         others.all(|other| Some(other) == first).then_some(first)?
     };
@@ -69,24 +74,23 @@ fn only_source(b: &mut Builder, phi: Value) -> Option<Value> {
 }
 
 /// Moves to before a construct what each way to its exit computes alike, and returns that.
-fn hoist_common_source(b: &mut Builder, phi: Value, label: Label) -> Option<Value> {
-    let construct = b.owner(label)?;
-    let first = b.phi_sources(phi).next()?;
-    let is_alike = |other| {
-        b.op(other) == b.op(first)
-            && b.args(other).eq(b.args(first))
+fn hoist_common_source(b: &mut Builder, label: Label, sources: &[Value]) -> Option<Value> {
+    let (construct, &first) = (b.owner(label)?, sources.first()?);
+    let is_alike = |&other: &Value| {
+        b.args(other).eq(b.args(first))
+            && b.op(other) == b.op(first)
             && b.ty(other).same_shape(b.ty(first))
     };
-    let is_common = b.phi_sources(phi).all(is_alike)
-        && b.phi_sources(phi).any(|other| other != first)
-        && b.phi_sources(phi)
-            .all(|source| tree::is_inside(b, source, construct) && can_speculate(b.code(), source))
+    let can_move =
+        |&source: &Value| tree::is_inside(b, source, construct) && can_speculate(b.code(), source);
+    let is_common = sources[1..].iter().all(is_alike)
+        && sources.iter().all(can_move)
         && !b.args(first).any(|arg| tree::is_inside(b, arg, construct));
     if !is_common {
         return None;
     }
     // All become one, since which of them is first says nothing about the shader.
-    for source in b.phi_sources(phi).filter(|&source| source != first).collect::<tree::Values>() {
+    for &source in sources.iter().filter(|&&source| source != first) {
         let flags = b.flags(first).merge(b.flags(source));
         b.set_flags(first, flags);
         b.replace_and_remove(source, first);
@@ -97,13 +101,8 @@ fn hoist_common_source(b: &mut Builder, phi: Value, label: Label) -> Option<Valu
 
 /// Puts a vector together after a construct, if its phi only carries it out. The components leave
 /// by phis of their own, which cost nothing in SPIR-V, and what follows can read through the `vec`.
-fn sink_vector(b: &mut Builder, phi: Value, label: Label) -> Option<Value> {
+fn sink_vector(b: &mut Builder, label: Label, vector: Value) -> Option<Value> {
     let construct = b.owner(label)?;
-    let vector =
-        b.phi_sources(phi).next().filter(|&first| b.op(first).alu() == Some(AluOp::Vec))?;
-    if b.phi_sources(phi).any(|other| other != vector) {
-        return None;
-    }
     let mut lanes: SmallVec<[Src; 4]> = b.srcs(vector).collect();
     for position in 0..lanes.len() {
         let inner = lanes[position].value;
@@ -122,8 +121,8 @@ fn sources(b: &Builder, phi: Value) -> impl Iterator<Item = Option<Value>> {
     b.phi_sources(phi).map(move |source| (source != phi).then_some(source))
 }
 
-fn fingerprint(b: &Builder, phi: Value) -> u64 {
+fn fingerprint(phi: Value, sources: &[Value]) -> u64 {
     let mut hasher = FxHasher::default();
-    sources(b, phi).for_each(|source| source.hash(&mut hasher));
+    sources.iter().filter(|&&source| source != phi).for_each(|source| source.hash(&mut hasher));
     hasher.finish()
 }

@@ -97,7 +97,7 @@ impl Ids {
         self.get_or_add_sparse(id)
     }
 
-    #[cold]
+    #[inline(never)]
     fn get_sparse(&self, id: u32) -> &Entry {
         static MISSING: Entry = Entry {
             definition: Definition::Missing,
@@ -111,7 +111,7 @@ impl Ids {
         }
     }
 
-    #[cold]
+    #[inline(never)]
     fn get_or_add_sparse(&mut self, id: u32) -> Result<&mut Entry> {
         ensure!(id < self.bound, "%{id} is not below the module's id bound of {}", self.bound);
         if id as usize >= self.places.len() {

@@ -1,12 +1,13 @@
 //! Which values, and which of their components or members, some effect depends on.
 
 use rnir_ir::{
-    AluOp, Builder, Intrinsic, Modes, Module, Op, Qualifiers, Swizzles, Value, ValueMap, Var, Walk,
+    AluOp, Builder, Intrinsic, Label, Modes, Module, Op, Qualifiers, Region, Swizzles, Value,
+    ValueMap, Var,
 };
 
 use crate::opt::arithmetic::Arithmetic;
 use crate::opt::ledger::Ledger;
-use crate::opt::memory::{Hazards, can_be_aliased, declares};
+use crate::opt::memory::{Hazards, can_be_aliased, declares, holds_address};
 use crate::opt::tree;
 
 /// A bit for each component, column, element or member. The last stands for all that follow.
@@ -22,8 +23,8 @@ fn part(index: u32) -> Parts {
 struct Mark {
     needed: Parts,
     uses: u16,
-    /// Whether the backward pass has yet to come to it. Only that pass can then say what it needs.
-    is_ahead: bool,
+    /// Whether the backward pass has been there. Until then, what is needed of it only gathers.
+    is_passed: bool,
     /// Whether its own uses of other values have been counted.
     is_counted: bool,
 }
@@ -45,9 +46,14 @@ pub(super) struct Liveness {
     /// Whether one function is all the code there is, so that it sees every read of a global.
     is_alone: bool,
     marks: ValueMap<Mark>,
-    /// Every instruction, in tree order.
+    /// Every instruction, last first.
     instructions: Vec<Value>,
-    constructs: Vec<Value>,
+    /// Where the backward pass goes on in the regions that it has yet to finish.
+    resumes: Vec<Value>,
+    /// The last region whose construct was kept.
+    kept_region: Option<Region>,
+    /// The labels that have phis.
+    joins: Vec<Label>,
     dead: Vec<Value>,
     /// What became needed, or more so, after the backward pass had left it.
     pending: Vec<Value>,
@@ -64,27 +70,30 @@ impl Liveness {
         self.arithmetic = Arithmetic::of(module);
         self.hazards.reset();
         self.has_volatile = declares(module, Qualifiers::VOLATILE);
-        let holds_address =
-            |&var: &Var| module.variable(var).initializer.is_some_and(|value| !value.is_constant());
         self.is_alone = module.functions().count() == 1
             && !module.entry_points.is_empty()
-            && !module.globals().iter().any(holds_address);
+            && !module.globals().iter().any(|&var| holds_address(module, var));
     }
 
     /// Goes backward through the code, so that most values are met once, after all their users.
     pub fn run(&mut self, b: &mut Builder, ledger: &mut Ledger) {
         self.start(b);
-        for position in (0..self.instructions.len()).rev() {
-            let inst = self.instructions[position];
-            if self.is_root(b, inst) {
-                self.marks[inst].needed = ALL;
-                self.pending.extend(b.op(inst).exit().map(|_| inst));
+        let mut next = b.last(b.root());
+        while let Some(inst) = next.or_else(|| self.resumes.pop()) {
+            self.instructions.push(inst);
+            next = b.previous(inst);
+            let op = b.op(inst);
+            if op.exit().is_some() {
+                self.open(b, inst, next.take());
             }
+            let is_root = self.is_root(b, inst, op);
             let mark = &mut self.marks[inst];
-            if std::mem::take(&mut mark.is_ahead) && mark.needed != 0 {
-                self.visit(b, inst, ledger);
+            mark.is_passed = true;
+            if is_root {
+                mark.needed = ALL;
             }
-            while let Some(value) = self.pending.pop() {
+            let mut needed = (mark.needed != 0).then_some(inst);
+            while let Some(value) = needed.take().or_else(|| self.pending.pop()) {
                 self.visit(b, value, ledger);
             }
         }
@@ -108,33 +117,56 @@ impl Liveness {
         self.variables
             .resize(self.variables.len().max(b.module().variable_bound()), VarState::default());
         self.marks.reset(b);
-        for list in
-            [&mut self.instructions, &mut self.constructs, &mut self.dead, &mut self.partial]
-        {
+        for list in [&mut self.instructions, &mut self.dead, &mut self.partial] {
             list.clear();
         }
+        self.joins.clear();
         self.waiting.clear();
-        let mut walk = Walk::new(b.root());
-        while let Some(inst) = walk.next_instruction(b) {
-            self.instructions.push(inst);
-            // A construct is needed by what is in it, and at once needs its jumps, wherever they are.
-            self.marks[inst].is_ahead = b.op(inst).exit().is_none();
+        self.kept_region = None;
+    }
+
+    /// Passes the phis of a construct, and has its regions passed before what precedes it.
+    fn open(&mut self, b: &Builder, construct: Value, previous: Option<Value>) {
+        self.resumes.extend(previous);
+        for &region in b.regions(construct) {
+            self.resumes.extend(b.last(region));
+            self.pass_phis(b, region.label());
+        }
+        self.pass_phis(b, b.exit(construct));
+    }
+
+    #[inline]
+    fn pass_phis(&mut self, b: &Builder, label: Label) {
+        if !b.phis(label).is_empty() {
+            self.joins.push(label);
+        }
+        for &phi in b.phis(label) {
+            let mark = &mut self.marks[phi];
+            mark.is_passed = true;
+            if mark.needed != 0 {
+                self.pending.push(phi);
+            }
         }
     }
 
     #[inline(always)]
     fn visit(&mut self, b: &mut Builder, value: Value, ledger: &mut Ledger) {
-        if !std::mem::replace(&mut self.marks[value].is_counted, true) {
+        let mark = &mut self.marks[value];
+        let (needed, is_new) = (mark.needed, !std::mem::replace(&mut mark.is_counted, true));
+        if is_new {
             if b.resolve_args(value) {
                 ledger.disturb(value);
                 ledger.note_change(b, value);
             }
-            self.enter(b, value);
+            let region = b.region_of(value);
+            if region != self.kept_region || region.is_none() {
+                self.keep_control_flow(b, value);
+            }
         }
-        self.propagate(b, value);
+        self.propagate(b, value, needed, is_new.into());
     }
 
-    /// Every instruction, in tree order.
+    /// Every instruction.
     pub fn instructions(&self) -> &[Value] {
         &self.instructions
     }
@@ -144,9 +176,11 @@ impl Liveness {
         self.dead.iter().copied()
     }
 
-    /// The constructs that stay.
-    pub fn constructs(&self) -> impl Iterator<Item = Value> {
-        self.constructs.iter().copied()
+    /// The labels of constructs that stay, with phis that can go.
+    pub fn labels_with_dead_phis(&self, b: &Builder) -> impl Iterator<Item = Label> {
+        let stays = |&label: &Label| b.owner(label).is_some_and(|owner| self.is_live(owner));
+        let has_dead = |&label: &Label| !b.phis(label).iter().all(|&phi| self.is_live(phi));
+        self.joins.iter().copied().filter(has_dead).filter(stays)
     }
 
     #[inline]
@@ -184,8 +218,8 @@ impl Liveness {
     }
 
     #[inline(always)]
-    fn is_root(&mut self, b: &Builder, inst: Value) -> bool {
-        match b.op(inst) {
+    fn is_root(&mut self, b: &Builder, inst: Value, op: Op) -> bool {
+        match op {
             Op::Alu(..) | Op::DerefStruct(_) | Op::DerefArray | Op::Extract(_) => false,
             Op::LOAD if !self.has_volatile => false,
             Op::If(_) | Op::Switch(_) | Op::Jump(_) | Op::Unreachable => false,
@@ -230,16 +264,16 @@ impl Liveness {
         true
     }
 
+    /// Notes that some parts of a value are needed, and so many more uses of it.
     #[inline(always)]
-    fn need(&mut self, value: Value, parts: Parts) {
-        if value.is_instruction() {
-            let mark = &mut self.marks[value];
+    fn need(&mut self, value: Value, parts: Parts, uses: u16) {
+        if let Some(mark) = self.marks.get_mut(value) {
             let before = mark.needed;
-            mark.needed |= parts;
+            (mark.needed, mark.uses) = (before | parts, mark.uses.saturating_add(uses));
             if before == 0 && parts != ALL && parts != 0 {
                 self.partial.push(value);
             }
-            if mark.needed != before && !mark.is_ahead {
+            if mark.is_passed && mark.needed != before {
                 self.pending.push(value);
             }
         } else if let Some(var) = value.as_var() {
@@ -253,7 +287,7 @@ impl Liveness {
         let mut next = state.waiting.take();
         while let Some(number) = next {
             let (store, previous) = self.waiting[number as usize];
-            self.need(store, ALL);
+            self.need(store, ALL, 0);
             next = previous;
         }
     }
@@ -267,100 +301,109 @@ impl Liveness {
         state
     }
 
-    /// Counts the uses of a value that has just become live, and keeps the control flow that it needs.
-    #[inline(always)]
-    fn enter(&mut self, b: &Builder, value: Value) {
-        let construct = match b.op(value) {
-            Op::Phi(label) => {
-                b.phi_sources(value).for_each(|source| self.count_use(source));
-                b.owner(label)
-            }
-            op => {
-                if !matches!(op, Op::Jump(_)) {
-                    b.stored_args(value).iter().for_each(|&arg| self.count_use(arg));
-                }
-                if op.exit().is_some() {
-                    self.constructs.push(value);
-                    // The jumps to an `if`'s exit end its own arms, and keep nothing else alive.
-                    tree::labels(b, value)
-                        .filter(|_| !matches!(op, Op::If(_)))
-                        .flat_map(|label| b.jumps(label))
-                        .for_each(|&jump| self.need(jump, ALL));
-                }
-                b.region_of(value).and_then(|region| b.owner(region.label()))
+    /// Keeps the construct that holds a value, or whose phi it is.
+    fn keep_control_flow(&mut self, b: &Builder, value: Value) {
+        let label = match b.op(value) {
+            Op::Phi(label) => Some(label),
+            _ => {
+                self.kept_region = b.region_of(value);
+                self.kept_region.map(Region::label)
             }
         };
-        if let Some(construct) = construct.filter(|&construct| !self.is_live(construct)) {
-            self.need(construct, ALL);
+        if let Some(construct) = label.and_then(|label| b.owner(label)) {
+            self.need(construct, ALL, 0);
         }
     }
 
-    #[inline]
-    fn count_use(&mut self, value: Value) {
-        if value.is_instruction() {
-            let uses = &mut self.marks[value].uses;
-            *uses = uses.saturating_add(1);
-        }
-    }
-
+    /// Passes on what is needed of a value to its arguments, and adds `uses` to each one's.
     #[inline(always)]
-    fn propagate(&mut self, b: &Builder, value: Value) {
-        let (needed, args) = (self.marks[value].needed, b.stored_args(value));
+    fn propagate(&mut self, b: &Builder, value: Value, needed: Parts, uses: u16) {
+        let args = b.stored_args(value);
         match b.op(value) {
             // A jump's arguments are needed through their phis.
             Op::Jump(_) => {}
-            Op::Alu(op, swizzles) => self.propagate_alu(b, value, op, swizzles),
-            Op::Phi(_) => {
-                let keeps_parts =
-                    !b.result_type(value).is_numeric() || self.narrowed(b, value).is_some();
-                b.phi_sources(value)
-                    .for_each(|source| self.need(source, if keeps_parts { needed } else { ALL }));
-            }
-            Op::Extract(index) => self.need(args[0], part(index)),
-            Op::Insert(index) => {
-                self.need(
-                    args[0],
-                    if index < Parts::BITS - 1 { needed & !part(index) } else { needed },
-                );
-                if needed & part(index) != 0 {
-                    self.need(args[1], ALL);
+            Op::Alu(op, swizzles) => {
+                let kept = if needed == ALL { None } else { self.narrowed(b, value) };
+                for (position, &arg) in args.iter().enumerate() {
+                    let parts = match self.marks.get_mut(arg) {
+                        None => continue,
+                        Some(mark) if mark.needed == ALL => ALL,
+                        Some(mark) => {
+                            parts_read(b, (op, swizzles), kept, position, arg, mark.needed)
+                        }
+                    };
+                    self.need(arg, parts, uses);
                 }
             }
-            Op::Construct => {
-                let is_needed = |&(arg, index): &(&Value, u32)| {
-                    needed & part(index) != 0 || !arg.is_instruction()
-                };
-                args.iter().zip(0..).filter(is_needed).for_each(|(&arg, _)| self.need(arg, ALL));
-            }
-            _ => args.iter().for_each(|&arg| self.need(arg, ALL)),
+            Op::Extract(index) => self.need(args[0], part(index), uses),
+            Op::Phi(_)
+            | Op::Insert(_)
+            | Op::Construct
+            | Op::If(_)
+            | Op::Loop(_)
+            | Op::Switch(_) => self.propagate_rare(b, value, needed, uses),
+            _ => args.iter().for_each(|&arg| self.need(arg, ALL, uses)),
         }
     }
 
-    #[inline(always)]
-    fn propagate_alu(&mut self, b: &Builder, inst: Value, op: AluOp, swizzles: Swizzles) {
-        let kept = if self.marks[inst].needed == ALL { None } else { self.narrowed(b, inst) };
-        for (position, &arg) in b.stored_args(inst).iter().enumerate() {
-            let is_dropped = op == AluOp::Vec && kept.is_some_and(|kept| kept >> position & 1 == 0);
-            if !arg.is_instruction() || is_dropped || self.marks[arg].needed == ALL {
-                continue;
-            }
-            let ty = b.result_type(arg);
-            let mut parts = ALL;
-            if ty.is_vector() {
-                let mut swizzle = b.module().swizzle(swizzles, position);
-                if let Some(kept) =
-                    kept.filter(|_| op != AluOp::Vec && op.operand_is_per_component(position))
-                {
-                    swizzle = swizzle.then(super::narrow::lanes_of(kept));
-                }
-                let read = self.marks[arg].needed | Parts::from(swizzle.mask());
-                if read != (1 << ty.components()) - 1 {
-                    parts = read;
+    #[inline(never)]
+    fn propagate_rare(&mut self, b: &Builder, value: Value, needed: Parts, uses: u16) {
+        let args = b.stored_args(value);
+        let whole_if = |index| if needed & part(index) != 0 { ALL } else { 0 };
+        match b.op(value) {
+            Op::Phi(label) => {
+                let keeps_parts = needed != ALL
+                    && (!b.result_type(value).is_numeric() || self.narrowed(b, value).is_some());
+                let (parts, position) =
+                    (if keeps_parts { needed } else { ALL }, b.phi_position(value));
+                args.iter().for_each(|&on_entry| self.need(on_entry, parts, uses));
+                for &jump in b.jumps(label) {
+                    self.need(b.arg(jump, position), parts, uses);
                 }
             }
-            self.need(arg, parts);
+            Op::Insert(index) => {
+                let rest = if index < Parts::BITS - 1 { needed & !part(index) } else { needed };
+                self.need(args[0], rest, uses);
+                self.need(args[1], whole_if(index), uses);
+            }
+            Op::Construct => {
+                args.iter().zip(0..).for_each(|(&arg, index)| self.need(arg, whole_if(index), uses))
+            }
+            construct => {
+                args.iter().for_each(|&arg| self.need(arg, ALL, uses));
+                // The jumps to an `if`'s exit end its own arms, and keep nothing else alive.
+                if !matches!(construct, Op::If(_)) {
+                    let jumps = tree::labels(b, value).flat_map(|label| b.jumps(label));
+                    jumps.for_each(|&jump| self.need(jump, ALL, 0));
+                }
+            }
         }
     }
+}
+
+/// What is needed of an ALU source besides `known`, if its user keeps the components in `kept`.
+#[inline(always)]
+fn parts_read(
+    b: &Builder,
+    (op, swizzles): (AluOp, Swizzles),
+    kept: Option<u16>,
+    position: usize,
+    arg: Value,
+    known: Parts,
+) -> Parts {
+    if op == AluOp::Vec && kept.is_some_and(|kept| kept >> position & 1 == 0) {
+        return 0;
+    }
+    let ty = b.result_type(arg);
+    if !ty.is_vector() {
+        return ALL;
+    }
+    let mut swizzle = b.module().swizzle(swizzles, position);
+    if let Some(kept) = kept.filter(|_| op != AluOp::Vec && op.operand_is_per_component(position)) {
+        swizzle = swizzle.then(super::narrow::lanes_of(kept));
+    }
+    let read = known | Parts::from(swizzle.mask());
+    if read == (1 << ty.components()) - 1 { ALL } else { read }
 }
 
 #[inline]

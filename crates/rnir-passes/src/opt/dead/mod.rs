@@ -20,7 +20,6 @@ use rnir_ir::{Builder, LabelKind, Module, Op, Region, Value, ValueMap};
 use smallvec::SmallVec;
 
 use super::ledger::Ledger;
-use super::tree;
 
 /// Removes dead instructions, constructs, phis, components, members, stores and locals.
 pub fn dce(module: &mut Module) -> bool {
@@ -61,11 +60,8 @@ impl DeadCode {
             progress = true;
         }
         let mut reshaped = false;
-        for construct in live.constructs() {
-            for label in tree::labels(b, construct).collect::<SmallVec<[_; 4]>>() {
-                reshaped |=
-                    !b.phis(label).is_empty() && b.retain_phis(label, |_, phi| live.is_live(phi));
-            }
+        for label in live.labels_with_dead_phis(b).collect::<SmallVec<[_; 8]>>() {
+            reshaped |= b.retain_phis(label, |_, phi| live.is_live(phi));
         }
         let locals = b.locals().len();
         b.locals_mut().retain(|&var| live.is_variable_live(var));

@@ -95,7 +95,8 @@ impl Inliner {
     fn inline_into(&mut self, b: &mut Builder, policy: Policy, kept: &mut Vec<FunctionId>) -> bool {
         let mut progress = false;
         let size = self.graph[b.function()].inlined_size as usize;
-        b.reserve(size + size / 4);
+        let more = (size + size / 4).saturating_sub(b.bound());
+        b.reserve(more);
         self.found.extend(b.walk(b.root()).filter(|&inst| matches!(b.op(inst), Op::Call(_))));
         self.queue_found(b, b.root(), 0, false);
         while let Some(site) = self.sites.pop() {

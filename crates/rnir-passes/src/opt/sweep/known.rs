@@ -6,7 +6,7 @@
 use rnir_ir::{Builder, Effects, Intrinsic, Modes, Op, Src, Value, ValueMap, Var};
 
 use super::Scope;
-use crate::opt::memory::{Hazards, can_be_aliased, may_alias};
+use crate::opt::memory::{Hazards, can_be_aliased, may_alias, runs_other_code};
 
 /// How many later writes a fact is checked against before it is given up, which keeps this linear.
 const MAX_WRITES_CHECKED: usize = 24;
@@ -327,20 +327,11 @@ fn written_by<'a>(b: &'a Builder, inst: Value) -> (Modes, impl Iterator<Item = V
     let (op, effects) = (b.op(inst), b.effects(inst));
     let orders_memory = b.index(inst, rnir_ir::Index::Access) != 0;
     let (modes, written_args) = match op {
-        Op::Call(_) => (Modes::all(), 0),
+        _ if runs_other_code(b.module(), op) => (Modes::all(), 0),
         Op::Intrinsic(Intrinsic::StoreDeref | Intrinsic::CopyDeref, _) if !orders_memory => {
             (Modes::empty(), 1)
         }
         _ if op.exit().is_some() || op.is_terminator() => (Modes::empty(), 0),
-        Op::Generic(id)
-            if b.module()
-                .generic(id)
-                .operands
-                .iter()
-                .any(|operand| matches!(operand, rnir_ir::Operand::Function(_))) =>
-        {
-            (Modes::all(), 0)
-        }
         _ if effects.contains(Effects::WRITES) => (Modes::LOCAL.complement(), usize::MAX),
         _ if effects.contains(Effects::KEEP) => (Modes::empty(), usize::MAX),
         _ => (Modes::empty(), 0),

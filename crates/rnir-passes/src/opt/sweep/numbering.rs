@@ -121,13 +121,13 @@ fn fingerprint(b: &Builder, inst: Value, stamp: u32) -> u32 {
 
 #[inline]
 fn are_equal(b: &Builder, known: Value, inst: Value) -> bool {
-    if !b.result_type(known).same_shape(b.result_type(inst)) {
-        return false;
-    }
-    if b.op(known) == b.op(inst) && b.stored_args(known) == b.stored_args(inst) {
-        return true;
-    }
-    commutes(b.op(inst)).is_some_and(|alu| b.op(known).alu() == Some(alu))
-        && (b.src(known, 0), b.src(known, 1)) == (b.src(inst, 1), b.src(inst, 0))
-        && b.srcs(known).skip(2).eq(b.srcs(inst).skip(2))
+    let (left, right) = (b.stored_args(known), b.stored_args(inst));
+    let is_in_order = || left.iter().eq(right) && b.op(known) == b.op(inst);
+    let is_swapped = || {
+        matches!((left, right), ([w, x, ..], [y, z, ..]) if (w, x) == (z, y))
+            && commutes(b.op(inst)).is_some_and(|alu| b.op(known).alu() == Some(alu))
+            && (b.src(known, 0), b.src(known, 1)) == (b.src(inst, 1), b.src(inst, 0))
+            && b.srcs(known).skip(2).eq(b.srcs(inst).skip(2))
+    };
+    (is_in_order() || is_swapped()) && b.result_type(known).same_shape(b.result_type(inst))
 }

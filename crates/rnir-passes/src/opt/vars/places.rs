@@ -4,8 +4,11 @@ use std::ops::Index;
 
 use rnir_ir::{
     Access as AccessFlags, Builder, Cursor, Flags, Index as ConstIndex, Intrinsic, Label, Modes,
-    Module, Op, Qualifiers, Step, Type, Value, ValueMap, Var, Walk,
+    Module, Op, Qualifiers, Region, Type, Value, ValueMap, Var,
 };
+
+use crate::opt::memory::{holds_address, runs_other_code};
+use crate::opt::tree;
 
 /// Larger arrays stay in memory: each store to a whole one costs a step per element.
 const MAX_SPLIT_SCALARS: u32 = 1024;
@@ -91,6 +94,22 @@ pub(super) struct Span {
     pub end: u32,
 }
 
+/// How far a scan has come.
+#[derive(Default)]
+struct Scan {
+    position: u32,
+    most_jumps: usize,
+    split_copies: bool,
+}
+
+impl Scan {
+    fn advance(&mut self) -> u32 {
+        // A label's phis are placed at the odd position before its end.
+        self.position += 2;
+        self.position
+    }
+}
+
 #[derive(Debug, Default)]
 pub(super) struct Places {
     places: Vec<Place>,
@@ -123,32 +142,54 @@ impl Places {
         self.spans.clear();
         self.spans.resize(b.label_bound(), Span::default());
 
-        let (mut walk, mut position, mut progress) = (Walk::new(b.root()), 0, false);
-        let mut most_jumps = 0;
-        while let Some(step) = walk.step(b) {
-            position += 2;
-            match step {
-                Step::Enter(region) => {
-                    self.spans[region.index()].start = position;
-                    most_jumps = most_jumps.max(b.jumps(region.label()).len());
-                    self.escape_phi_entries(b, region.label());
+        let mut scan = Scan::default();
+        self.scan_region(b, b.root(), &mut scan);
+        self.obey_limit(b, scan.most_jumps);
+        scan.split_copies
+    }
+
+    fn scan_region(&mut self, b: &mut Builder, region: Region, scan: &mut Scan) {
+        self.spans[region.index()].start = scan.advance();
+        let mut next = b.first(region);
+        while let Some(construct) = self.scan_straight(b, next, scan) {
+            let exit = b.exit(construct);
+            self.spans[exit.index()].start = scan.advance();
+            for position in 0..b.regions(construct).len() {
+                self.scan_region(b, b.regions(construct)[position], scan);
+            }
+            self.spans[exit.index()].end = scan.advance();
+            for label in tree::labels(b, construct) {
+                scan.most_jumps = scan.most_jumps.max(b.jumps(label).len());
+                self.escape_phi_sources(b, label);
+            }
+            next = b.next(construct);
+        }
+        self.spans[region.index()].end = scan.advance();
+    }
+
+    /// Looks at instructions up to the next construct, and returns that. It is apart from
+    /// [`scan_region`](Self::scan_region) to keep the frames of the recursion small.
+    #[inline(never)]
+    fn scan_straight(
+        &mut self,
+        b: &mut Builder,
+        mut next: Option<Value>,
+        scan: &mut Scan,
+    ) -> Option<Value> {
+        loop {
+            let inst = next?;
+            next = b.next(inst);
+            match b.op(inst) {
+                // An address can hide in nothing that is ALU. A jump's arguments count at their phis.
+                Op::Alu(..) | Op::Jump(_) => {}
+                Op::If(_) | Op::Loop(_) | Op::Switch(_) => return Some(inst),
+                Op::Intrinsic(Intrinsic::CopyDeref, _) if self.is_copy_of_ours(b, inst) => {
+                    next = Some(copy_whole(b, inst));
+                    scan.split_copies = true;
                 }
-                Step::Leave(region) => self.spans[region.index()].end = position,
-                Step::Exit(construct) => {
-                    self.spans[b.exit(construct).index()].end = position;
-                    most_jumps = most_jumps.max(b.jumps(b.exit(construct)).len());
-                }
-                Step::Instruction(inst) if self.is_copy_of_ours(b, inst) => {
-                    let (load, store) = copy_whole(b, inst);
-                    self.visit(b, load, position);
-                    self.visit(b, store, position + 1);
-                    progress = true;
-                }
-                Step::Instruction(inst) => self.visit(b, inst, position),
+                op => self.visit(b, inst, op, scan.advance()),
             }
         }
-        self.obey_limit(b, most_jumps);
-        progress
     }
 
     /// Leaves every variable in memory if promotion could grow the code past the module's limit: an
@@ -190,21 +231,12 @@ impl Places {
     }
 
     #[inline(always)]
-    fn visit(&mut self, b: &mut Builder, inst: Value, position: u32) {
-        let op = b.op(inst);
-        if let Some(exit) = op.exit() {
-            self.spans[exit.index()].start = position;
-            return;
-        }
-        // A number is computed from numbers, and an address can hide in nothing else that is ALU.
-        if op.alu().is_some() {
-            return;
-        }
+    fn visit(&mut self, b: &Builder, inst: Value, op: Op, position: u32) {
         let is_access =
             matches!(op.intrinsic(), Some(Intrinsic::LoadDeref | Intrinsic::StoreDeref))
                 && b.module().index_of(op, ConstIndex::Access) & AccessFlags::VOLATILE.bits() == 0;
-        for position_in_args in 0..b.arg_count(inst) {
-            let address = self.address(b.module(), b.arg(inst, position_in_args));
+        for (position_in_args, arg) in b.args(inst).enumerate() {
+            let address = self.address(b.module(), arg);
             match op {
                 _ if address.reach == Reach::Elsewhere => {}
                 Op::DerefStruct(member) => self.derive(b, inst, address, Some(member)),
@@ -323,11 +355,14 @@ impl Places {
         }
     }
 
-    fn escape_phi_entries(&mut self, b: &Builder, label: Label) {
-        for value in b.phis(label).iter().flat_map(|&phi| b.args(phi)) {
-            let address = self.address(b.module(), value);
-            if address.reach != Reach::Elsewhere {
-                self.escape(address.place);
+    #[inline]
+    fn escape_phi_sources(&mut self, b: &Builder, label: Label) {
+        for &phi in b.phis(label).iter().filter(|&&phi| !b.result_type(phi).is_numeric()) {
+            for source in b.phi_sources(phi) {
+                let address = self.address(b.module(), source);
+                if address.reach != Reach::Elsewhere {
+                    self.escape(address.place);
+                }
             }
         }
     }
@@ -341,8 +376,7 @@ impl Places {
                 _ => return true,
             }
         };
-        b.op(inst).intrinsic() == Some(Intrinsic::CopyDeref)
-            && b.args(inst).any(|address| self.modes.contains(b.modes(address)))
+        b.args(inst).any(|address| self.modes.contains(b.modes(address)))
             && b.args(inst).all(|address| is_plain(address) && !b.pointee(address).is_void())
     }
 }
@@ -359,26 +393,17 @@ impl Index<PlaceId> for Places {
 /// Whether there are Private variables, and only this function can reach them while it runs.
 fn owns_privates(b: &Builder) -> bool {
     let module = b.module();
-    let globals = || module.globals().iter().map(|&var| module.variable(var));
-    let holds_address =
-        |var: &rnir_ir::Variable| var.initializer.is_some_and(|value| !value.is_constant());
-    let runs_other_code = |inst| match b.op(inst) {
-        Op::Call(_) => true,
-        Op::Generic(id) => module
-            .generic(id)
-            .operands
-            .iter()
-            .any(|operand| matches!(operand, rnir_ir::Operand::Function(_))),
-        _ => false,
-    };
+    let is_private =
+        |&var: &Var| module.variable(var).mode().intersects(Modes::PRIVATE | Modes::CONSTANT);
     module.is_entry(b.function())
-        && globals().any(|variable| variable.mode().intersects(Modes::PRIVATE | Modes::CONSTANT))
-        && !globals().chain(b.locals().iter().map(|&var| module.variable(var))).any(holds_address)
-        && (module.functions().nth(1).is_none() || !b.walk(b.root()).any(runs_other_code))
+        && module.globals().iter().any(is_private)
+        && !module.globals().iter().chain(b.locals()).any(|&var| holds_address(module, var))
+        && (module.functions().nth(1).is_none()
+            || !b.walk(b.root()).any(|inst| runs_other_code(module, b.op(inst))))
 }
 
-/// Turns a copy without wildcards into one load and one store, and returns those.
-fn copy_whole(b: &mut Builder, copy: Value) -> (Value, Value) {
+/// Turns a copy without wildcards into one load and one store, and returns the load.
+fn copy_whole(b: &mut Builder, copy: Value) -> Value {
     use ConstIndex::{Access, Align, Scope, SrcAccess, SrcAlign, SrcScope};
     let mut side = |intrinsic, [access, align, scope]: [ConstIndex; 3]| {
         let indices = [(Access, access), (Align, align), (Scope, scope)]
@@ -395,7 +420,7 @@ fn copy_whole(b: &mut Builder, copy: Value) -> (Value, Value) {
     } else {
         b.emit(Op::CopyLogical, wanted, Flags::empty(), &[load])
     };
-    let store = b.emit(write, Type::VOID, flags, &[to, value]);
+    b.emit(write, Type::VOID, flags, &[to, value]);
     b.remove(copy);
-    (load, store)
+    load
 }
