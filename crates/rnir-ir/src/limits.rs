@@ -8,7 +8,7 @@
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Limits {
-    /// The bytes of one input file.
+    /// The bytes of one input or output.
     pub file_size: usize,
     /// The id bound of a SPIR-V module.
     pub id_bound: u32,

@@ -42,6 +42,9 @@ impl Codec {
             Form::Nir => self.output = module.to_string().into_bytes(),
             Form::Nirb => self.output = rnir_format::encode(module)?,
         }
+        if self.output.len() > module.limits.file_size {
+            return Err(Error::OutputTooLarge(module.limits.file_size));
+        }
         Ok(&self.output)
     }
 }

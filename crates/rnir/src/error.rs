@@ -12,6 +12,9 @@ pub enum Error {
     /// The input has more bytes than this [limit](crate::Limits::file_size).
     #[error("the input exceeds the file size limit of {0} bytes")]
     TooLarge(usize),
+    /// The output would have more bytes than that limit, and so could not be read back.
+    #[error("the output would exceed the file size limit of {0} bytes")]
+    OutputTooLarge(usize),
     /// Source code did not compile. These are the compiler's messages, or why it did not run.
     #[error("{0}")]
     Compile(String),

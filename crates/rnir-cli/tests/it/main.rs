@@ -8,6 +8,8 @@ mod link;
 mod manual;
 mod run;
 mod sandbox;
+#[cfg(unix)]
+mod signals;
 mod source;
 mod spirv_opt;
 mod stored;

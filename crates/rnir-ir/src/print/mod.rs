@@ -7,7 +7,12 @@
 macro_rules! put {
     ($printer:expr, $($format:tt)*) => {{
         use std::fmt::Write;
-        _ = write!($printer.out, $($format)*);
+        if $printer.has_room() {
+            _ = write!($printer.out, $($format)*);
+        } else {
+            // Naming a thing is what declares it.
+            _ = format_args!($($format)*);
+        }
     }};
 }
 
@@ -23,14 +28,19 @@ mod types;
 use std::collections::VecDeque;
 use std::fmt;
 
-use crate::{Code, FunctionId, Module, Type, Value, Var};
+use crate::{Code, FunctionId, Limits, Module, Type, Value, Var};
 pub use listing::Listing;
 use symbols::Namespace;
 
-/// Writes the module as `.nir` text, which parses back to the same shader.
+/// Writes the module as `.nir` text, which parses back to the same shader. Text far past the
+/// [limit](Limits::file_size) is cut short, with a line that says so.
 impl fmt::Display for Module {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut sections = Printer::new(self).sections();
+        let mut printer = Printer::new(self);
+        let mut sections = printer.sections();
+        if !printer.has_room() {
+            sections.push("<the rest exceeds the file size limit>\n".into());
+        }
         sections.retain(|section| !section.is_empty());
         if sections.is_empty() {
             // An empty file is a mistake more often than it is a module.
@@ -97,6 +107,8 @@ struct Printer<'m> {
     module: &'m Module,
     /// The text in hand.
     out: String,
+    /// The bytes of all other text so far.
+    elsewhere: usize,
     /// The types, constants and intrinsics that have been declared, each at its first use.
     declarations: String,
     /// Structs that a pointer has named. They wait, since a struct may point to itself.
@@ -124,6 +136,7 @@ impl<'m> Printer<'m> {
         let mut printer = Self {
             module,
             out: String::new(),
+            elsewhere: 0,
             declarations: String::new(),
             pointed_to: VecDeque::new(),
             depth: 0,
@@ -165,15 +178,24 @@ impl<'m> Printer<'m> {
     /// Gives the values of a body the numbers that they have in the module's text.
     fn number_values(&mut self, code: Code) -> &mut Self {
         self.aside(|printer| printer.body(code, 0));
-        self.file = None;
+        (self.file, self.elsewhere) = (None, 0);
         self
     }
 
     /// What `write` writes, kept apart from the text in hand.
     fn aside(&mut self, write: impl FnOnce(&mut Self)) -> String {
         let outer = std::mem::take(&mut self.out);
+        self.elsewhere += outer.len();
         write(self);
+        self.elsewhere = self.elsewhere - outer.len() + self.out.len();
         std::mem::replace(&mut self.out, outer)
+    }
+
+    /// A long name is spelled at each use, so a small module can have more text than fits in memory.
+    /// A low limit must not cut messages short, hence the default as a floor.
+    fn has_room(&self) -> bool {
+        let limit = self.module.limits.file_size.max(Limits::default().file_size);
+        self.elsewhere + self.out.len() <= limit
     }
 
     /// Adds a line to the declarations, after those that it needs itself.
@@ -194,7 +216,9 @@ impl<'m> Printer<'m> {
     }
 
     fn text(&mut self, text: &str) {
-        self.out.push_str(text);
+        if self.has_room() {
+            self.out.push_str(text);
+        }
     }
 
     /// Writes items with commas between them.

@@ -125,7 +125,9 @@ impl ModuleWriter<'_> {
     /// Gives an id its debug name, if it has one.
     #[inline]
     pub(super) fn name(&mut self, id: Id, name: Option<Name>) {
-        if let Some(name) = name {
+        if let Some(name) = name
+            && !self.has_failed()
+        {
             self.sections.names.add_text(Opcode::NAME, [id], self.module.text(name));
         }
     }

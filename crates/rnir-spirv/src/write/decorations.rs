@@ -88,6 +88,9 @@ impl ModuleWriter<'_> {
     #[inline]
     pub(super) fn annotate(&mut self, subject: Subject, annotations: &[Annotation]) {
         for Annotation { decoration, operands } in annotations {
+            if self.has_failed() {
+                return;
+            }
             let opcodes = if operands.iter().any(is_id) {
                 [Opcode::DECORATE_ID, Opcode::MEMBER_DECORATE_ID_EXT]
             } else if let [Operand::Text(_)] = operands[..] {

@@ -136,9 +136,12 @@ impl ModuleWriter<'_> {
     #[inline]
     fn has_failed(&mut self) -> bool {
         let Limits { id_bound, file_size, .. } = self.module.limits;
+        // The sections in which a small module can repeat something long.
+        let Sections { code, names, decorations, .. } = &*self.sections;
+        let words = code.len() + names.len() + decorations.len();
         if self.bound > id_bound {
             self.fail(format_args!("it needs more ids than the limit of {id_bound}"));
-        } else if self.sections.code.len() > file_size / 4 {
+        } else if words > file_size / 4 {
             self.fail(format_args!("it needs more bytes than the file size limit of {file_size}"));
         }
         self.error.is_some()

@@ -7,6 +7,7 @@ mod copies;
 mod examples;
 mod inspect;
 mod interp;
+mod limits;
 mod link;
 mod lower;
 mod optimize;

@@ -2,7 +2,7 @@
 
 use std::ops::{Index, IndexMut};
 
-use rnir_ir::{Code, FunctionId, Module, Op, Operand, Step, spv::Decoration};
+use rnir_ir::{Code, FunctionId, Module, Op, Operand, Step, Var, spv::Decoration};
 use smallvec::SmallVec;
 
 use crate::PassError;
@@ -13,7 +13,7 @@ pub(super) struct Facts {
     pub callees: SmallVec<[FunctionId; 4]>,
     /// The functions that it names without calling them.
     pub references: Vec<FunctionId>,
-    /// Its instructions and locals once every call is inlined.
+    /// Its instructions and locals once every call is inlined. Those with long lists count for more.
     pub inlined_size: u64,
     /// The depth of its most nested region.
     pub depth: u32,
@@ -68,7 +68,11 @@ impl CallGraph {
 
     /// Takes the facts of one function from its code, as if it had no callees.
     pub fn refresh(&mut self, code: Code, id: FunctionId) {
-        let mut facts = Facts { inlined_size: code.locals().len() as u64, ..Facts::default() };
+        let annotations = |&var: &Var| &code.module().variable(var).attributes.annotations;
+        let decorated = code.locals().iter().flat_map(annotations);
+        let declared =
+            code.locals().len() + decorated.map(|found| 1 + found.operands.len()).sum::<usize>();
+        let mut facts = Facts { inlined_size: declared as u64, ..Facts::default() };
         facts.references.extend(code.module().function(id).preamble);
         let end = code.terminator(code.root());
         facts.returns_early = code.op(end) != Op::Return;
@@ -78,6 +82,7 @@ impl CallGraph {
                 Step::Enter(region) => {
                     facts.depth = facts.depth.max(depth);
                     facts.inlined_size += code.phis(region.label()).len() as u64;
+                    facts.inlined_size += code.case_literals(region).len() as u64 / 8;
                     depth += 1;
                 }
                 Step::Leave(_) => depth -= 1,
