@@ -54,6 +54,11 @@ def name_of(entry: Entry) -> str:
     return str(entry.get("opname") or entry["enumerant"])
 
 
+def names_of(entry: Entry) -> list[str]:
+    """Khronos renames what it adopts from a vendor, and code and text with the old name must still work."""
+    return [name_of(entry), *entry.get("aliases", [])]
+
+
 def value_of(entry: Entry) -> int:
     return int(str(entry.get("opcode", entry.get("value"))), 0)
 
@@ -89,16 +94,17 @@ def names_source(groups: dict[str, list[Entry]], kinds: list[Entry]) -> str:
     for group in types:
         text += f"impl {group} {{\n"
         for entry in groups[group]:
-            name = name_of(entry).removeprefix("Op" if group == "Opcode" else "")
-            text += f"    pub const {screaming_snake(name)}: Self = Self({value_of(entry)});\n"
+            prefix = "Op" if group == "Opcode" else ""
+            for name in dict.fromkeys(screaming_snake(n.removeprefix(prefix)) for n in names_of(entry)):
+                text += f"    pub const {name}: Self = Self({value_of(entry)});\n"
         text += "}\n\n"
     text += "pub(in crate::spv) mod masks {\n"
     for group in MASKS:
         text += f"    /// The bits of a `{group}` mask.\n"
         text += f"    pub mod {screaming_snake(group).lower()} {{\n"
         for entry in filter(value_of, groups[group]):
-            name = screaming_snake(name_of(entry))
-            text += f"        pub const {name}: u32 = {value_of(entry):#x};\n"
+            for name in map(screaming_snake, names_of(entry)):
+                text += f"        pub const {name}: u32 = {value_of(entry):#x};\n"
         text += "    }\n"
     return text + "}\n"
 
@@ -106,9 +112,7 @@ def names_source(groups: dict[str, list[Entry]], kinds: list[Entry]) -> str:
 def tables_source(groups: dict[str, list[Entry]], kinds: list[Entry]) -> str:
     names, operands, capabilities, extensions = Pool(), Pool(), Pool(), Pool()
     capability_values = {
-        name: value_of(entry)
-        for entry in groups["Capability"]
-        for name in [name_of(entry), *entry.get("aliases", [])]
+        name: value_of(entry) for entry in groups["Capability"] for name in names_of(entry)
     }
 
     def row(entry: Entry) -> str:
@@ -137,6 +141,9 @@ def tables_source(groups: dict[str, list[Entry]], kinds: list[Entry]) -> str:
     for group, entries in groups.items():
         spans[group] = f"S({len(rows)}, {len(entries)})"
         rows += map(row, entries)
+    every_entry = [entry for entries in groups.values() for entry in entries]
+    pairs = {(old, name_of(entry)) for entry in every_entry for old in names_of(entry)[1:]}
+    aliases = [f"({names.span(old)}, {names.span(new)})" for old, new in sorted(pairs)]
     opcode_rows = {value_of(entry): at for at, entry in enumerate(groups["Opcode"])}
     all_names = "".join(names.items)
     name_lines = (all_names[at : at + 96] for at in range(0, len(all_names), 96))
@@ -150,6 +157,7 @@ def tables_source(groups: dict[str, list[Entry]], kinds: list[Entry]) -> str:
     text += array("KINDS", "(Category, S)", by_kind, 2)
     dense = [opcode_rows.get(opcode, NO_ROW) for opcode in range(DENSE_OPCODES)]
     text += array("CORE_OPCODE_ROWS", "u16", dense, 14)
+    text += array("ALIASES", "(S, S)", aliases, 3)
     text += array("OPERANDS", "O", operands.items, 3)
     text += array("CAPABILITIES", "C", capabilities.items, 10)
     text += array("EXTENSIONS", "S", extensions.items, 6)

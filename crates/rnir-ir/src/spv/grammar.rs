@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::generated::tables::{
-    CAPABILITIES, CORE_OPCODE_ROWS, EXTENSIONS, KINDS, NAMES, OPCODES, OPERANDS, ROWS,
+    ALIASES, CAPABILITIES, CORE_OPCODE_ROWS, EXTENSIONS, KINDS, NAMES, OPCODES, OPERANDS, ROWS,
 };
 use super::{Capability, Class, OperandKind};
 
@@ -190,7 +190,11 @@ pub(super) fn find_value(rows: &[Info], value: u32) -> Option<&Info> {
 }
 
 pub(super) fn find_name<'a>(rows: &'a [Info], name: &str) -> Option<&'a Info> {
-    rows.iter().find(|info| usize::from(info.name.1) == name.len() && info.name() == name)
+    let named = |name: &str| {
+        rows.iter().find(|info| usize::from(info.name.1) == name.len() && info.name() == name)
+    };
+    let mut renamed = ALIASES.iter().filter(|(old, _)| old.text() == name);
+    named(name).or_else(|| renamed.find_map(|(_, new)| named(new.text())))
 }
 
 pub(super) fn write_name(info: Option<&Info>, value: u32, f: &mut fmt::Formatter) -> fmt::Result {

@@ -51,7 +51,7 @@ macro_rules! enumeration {
                 self.info().map(Info::name)
             }
 
-            /// The value that Khronos gives this name.
+            /// The value that Khronos gives, or once gave, this name.
             pub fn from_name(name: &str) -> Option<Self> {
                 grammar::find_name($rows, name).map(|info| Self(info.value() as $number))
             }
