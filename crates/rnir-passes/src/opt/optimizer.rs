@@ -12,8 +12,9 @@ use super::sweep::{Steps, Sweep};
 use super::vars::Variables;
 use crate::PassError;
 
-/// Real shaders settle within a dozen rounds. This only bounds the time that others take.
+/// Real shaders settle within a dozen rounds. These only bound the time that others take.
 const MAX_ROUNDS: u32 = 64;
+const MAX_INLININGS: u32 = 4;
 
 /// What the optimizer must keep, and what it may do beyond its default.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -58,11 +59,20 @@ impl Optimizer {
         module: &mut Module,
         options: &OptimizeOptions,
     ) -> Result<bool, PassError> {
-        let mut progress = self.inliner.run(module, Policy::ObeyHints)?;
-        self.sweep.prepare(module, options.fast_math);
-        self.dead_code.prepare(module);
-        let mut room = module.limits.instructions;
-        progress |= module.for_each_body(|b| self.function(b, options, &mut room));
+        let (mut progress, mut room) = (false, module.limits.instructions);
+        // A call that had to stay may be free once its loop, or its callee's kill, has gone.
+        for round in 0..MAX_INLININGS {
+            let inlined = self.inliner.run(module, Policy::ObeyHints)?;
+            if round > 0 && !inlined {
+                break;
+            }
+            self.sweep.prepare(module, options.fast_math);
+            self.dead_code.prepare(module);
+            progress |= inlined | module.for_each_body(|b| self.function(b, options, &mut room));
+            if module.functions().nth(1).is_none() {
+                break;
+            }
+        }
         Ok(progress | self.globals.run(module, options))
     }
 

@@ -64,6 +64,18 @@ fn a_second_run_reports_no_progress() {
 }
 
 #[test]
+fn a_call_in_a_continue_region_is_inlined_once_its_kill_is_dead() {
+    let source = "#version 450
+        layout(location = 0) in float limit;
+        layout(location = 0) out float sum;
+        float stride() { bool fails = false; if (fails) discard; return 1.0; }
+        void main() { for (sum = 0.0; sum < limit; sum += stride()) {} }";
+    let shader = glsl("frag", source);
+    let assembly = optimized(&shader);
+    assert!(!assembly.contains("OpFunctionCall") && !assembly.contains("OpKill"), "{assembly}");
+}
+
+#[test]
 fn debug_information_changes_no_instruction() {
     let opcodes = |flags: &[&str]| {
         let input = to_bytes(&glsl_with("comp", &random_program(3), flags));
