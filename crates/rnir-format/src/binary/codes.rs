@@ -253,3 +253,6 @@ pub const JUMP_TARGETS: [LabelKind; 6] = [
     LabelKind::Case,
     LabelKind::SwitchExit,
 ];
+
+/// In the head of a generic, the bit above its opcode: annotations follow its operands.
+pub const DECORATED: u32 = 1 << 17;

@@ -76,7 +76,7 @@ pub fn decode(bytes: &[u8], limits: &Limits) -> Result<Module> {
 }
 
 /// One function with all that it refers to, as a `.nirb` module that has no entry point and in
-/// which it comes first. It fails as [`encode`] does.
+/// which it comes first. It fails as writing a whole module does.
 pub fn encode_function(module: &Module, function: FunctionId) -> Result<Vec<u8>> {
     let mut alone = Module::new();
     alone.limits = module.limits;
@@ -99,8 +99,8 @@ pub fn encode_function(module: &Module, function: FunctionId) -> Result<Vec<u8>>
     encode(&alone)
 }
 
-/// What [`encode_function`] stored: a module, and the function in it. It fails as [`decode`]
-/// does, and on a whole shader.
+/// What [`encode_function`] stored: a module, and the function in it. It fails as reading any
+/// `.nirb` does, and on a whole shader.
 pub fn decode_function(bytes: &[u8], limits: &Limits) -> Result<(Module, FunctionId)> {
     let module = decode(bytes, limits)?;
     let function = module.functions().next().filter(|_| module.entry_points.is_empty());
@@ -108,7 +108,7 @@ pub fn decode_function(bytes: &[u8], limits: &Limits) -> Result<(Module, Functio
 }
 
 /// Replaces a valid module by what its bytes decode to. Its options and limits stay, and its ids change.
-/// If [`encode`] or [`decode`] fails, it stays as it was.
+/// If writing or reading fails, it stays as it was.
 pub fn round_trip(module: &mut Module) -> Result<()> {
     let options = module.options;
     *module = decode(&encode(module)?, &module.limits)?;

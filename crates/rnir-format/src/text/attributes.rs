@@ -125,6 +125,9 @@ impl<'t> Parser<'t> {
             generic.set = Some(self.string()?);
             self.expect(">")?;
         }
+        if self.take_on_line("[") {
+            self.entries("]", |parser| parser.annotation(&mut generic.annotations))?;
+        }
         let mut args = Vec::new();
         if self.at_operand() {
             self.separated(",", |parser| {

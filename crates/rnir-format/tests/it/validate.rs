@@ -21,6 +21,20 @@ fn bad_code(cases: &[(&str, &'static str)]) {
 }
 
 #[test]
+fn the_header() {
+    for (line, words) in [
+        ("memory_model 8", "8 is no memory model"),
+        ("addressing_model 9", "9 is no addressing model"),
+        ("memory_model OpenCL", "OpenCL kernel"),
+        ("addressing_model Physical64", "OpenCL kernel"),
+        ("capability Kernel", "OpenCL kernel"),
+    ] {
+        let error = rnir_format::parse(line.as_bytes(), &Limits::default()).unwrap_err();
+        assert!(error.to_string().contains(words), "{line}: {error}");
+    }
+}
+
+#[test]
 fn types_and_constants() {
     refused(
         &Limits::default(),
@@ -33,6 +47,8 @@ fn types_and_constants() {
             ("type $T = ^sampled<sampler>", "must be an image"),
             ("type $T = ^image<bool, 2D>", "must be a number"),
             ("type ^$T = OpFAdd", "cannot stand here"),
+            ("type ^$T = OpTypeRayQueryKHR[Coherent]", "only the result"),
+            ("const u32 ^@c = OpIAdd[AlignmentId(const u32 4)] u32 1, u32 1", "name no ids"),
             ("type ^$T = OpTypeRayQueryKHR 1", "too many operands"),
             ("type ^$T = OpTypeRuntimeArray u32 1", "only an operation has arguments"),
             ("type ^$T = OpTypeRuntimeArray const u32 true", "a constant operand must be u32"),

@@ -18,6 +18,7 @@ const FROZEN: &[(&str, u32, u32)] = &[
     ("intrinsics", 0x5332_c595, 0xe043_56a0),
     ("memory", 0x7ccd_507e, 0x8472_99c5),
     ("plain", 0x03f0_5b5e, 0x2e1a_9048),
+    ("results", 0x598d_484a, 0x9d17_7ceb),
     ("shorthand", 0x92aa_3734, 0xa732_2b05),
     ("textures", 0x1486_34d1, 0xfa5e_d194),
 ];

@@ -350,6 +350,7 @@ impl Importer<'_> {
             opcode: generic.opcode,
             set: generic.set.map(|set| self.map_name(set)),
             operands: self.map_operands(&generic.operands),
+            annotations: self.map_annotations(&generic.annotations),
         }
     }
 

@@ -1,7 +1,7 @@
 //! Instructions that no pass looks into: SPIR-V's long tail, and users' own intrinsics.
 
 use crate::spv::Opcode;
-use crate::{Effects, FunctionId, Module, Name, Type, Value, Var};
+use crate::{Annotation, Effects, FunctionId, Module, Name, Type, Value, Var};
 
 /// An operand of a generic instruction, type, decoration or execution mode.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -35,12 +35,20 @@ pub struct Generic {
     pub set: Option<Name>,
     /// The operands.
     pub operands: Vec<Operand>,
+    /// The decorations of an instruction's or constant's result that [`Flags`](crate::Flags) cannot
+    /// hold. Their operands name no ids.
+    pub annotations: Vec<Annotation>,
 }
 
 impl Generic {
     /// An instruction of the core set.
     pub fn new(opcode: Opcode, operands: impl IntoIterator<Item = Operand>) -> Self {
-        Self { opcode, set: None, operands: operands.into_iter().collect() }
+        Self {
+            opcode,
+            set: None,
+            operands: operands.into_iter().collect(),
+            annotations: Vec::new(),
+        }
     }
 
     /// The types that SPIR-V wants the instruction's arguments in.

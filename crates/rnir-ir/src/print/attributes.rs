@@ -22,11 +22,15 @@ impl<F: bitflags::Flags> Display for Names<F> {
 impl Printer<'_> {
     /// Puts the entries that `write` makes in parentheses, unless there are none.
     pub(super) fn parenthesized(&mut self, write: impl FnOnce(&mut Self)) {
+        self.bracketed([" (", ")"], write);
+    }
+
+    fn bracketed(&mut self, [open, close]: [&str; 2], write: impl FnOnce(&mut Self)) {
         let start = self.out.len();
         write(self);
         if self.out.len() > start {
-            self.out.replace_range(start..start + ", ".len(), " (");
-            self.text(")");
+            self.out.replace_range(start..start + ", ".len(), open);
+            self.text(close);
         }
     }
 
@@ -92,6 +96,9 @@ impl Printer<'_> {
         put!(self, "{}", generic.opcode);
         if let Some(set) = generic.set {
             put!(self, "<{}>", Quoted(self.module.text(set)));
+        }
+        if !generic.annotations.is_empty() {
+            self.bracketed(["[", "]"], |printer| printer.annotations(&generic.annotations));
         }
         let mut args = args.iter();
         self.spaced_list(&generic.operands, |printer, &operand| {

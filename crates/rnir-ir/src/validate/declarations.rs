@@ -2,7 +2,8 @@
 
 use super::{Check, Validator, expect_count, expect_shape};
 use crate::print::Item;
-use crate::{EntryPoint, FunctionId, Modes, Module, Operand, Type, Var};
+use crate::spv::{AddressingModel, Capability, MemoryModel};
+use crate::{EntryPoint, FunctionId, Modes, Module, Operand, Target, Type, Var};
 
 /// The list that a variable is in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -16,6 +17,22 @@ impl Validator {
     pub(super) fn header(&mut self, module: &Module) -> Check {
         let (major, minor) = module.target.version;
         ensure!(major == 1 && minor <= 6, "SPIR-V {major}.{minor} is not one of 1.0 to 1.6");
+        let Target { addressing_model, memory_model, capabilities, .. } = &module.target;
+        let is_plain =
+            (*addressing_model, *memory_model) == (AddressingModel::LOGICAL, MemoryModel::GLSL450);
+        if !is_plain {
+            ensure!(addressing_model.info().is_some(), "{addressing_model} is no addressing model");
+            ensure!(memory_model.info().is_some(), "{memory_model} is no memory model");
+        }
+        let is_kernel = *memory_model == MemoryModel::OPENCL
+            || matches!(
+                *addressing_model,
+                AddressingModel::PHYSICAL32 | AddressingModel::PHYSICAL64
+            )
+            || capabilities
+                .iter()
+                .any(|&found| matches!(found, Capability::KERNEL | Capability::ADDRESSES));
+        ensure!(!is_kernel, "this is an OpenCL kernel, and not a shader");
         ensure!(!module.has_nul_in_a_name(), "a name cannot hold the character U+0000");
         if let Some(size) = module.workgroup_size {
             self.check_constant(module, size)?;

@@ -43,6 +43,18 @@ impl Validator {
             generic.set.is_some() == (opcode == Opcode::EXT_INST),
             "OpExtInst, and no other instruction, names an instruction set"
         );
+        if !generic.annotations.is_empty() {
+            ensure!(
+                info.has_result_type() && place != Place::Type,
+                "only the result of an instruction or constant has decorations here"
+            );
+            let mut operands = generic.annotations.iter().flat_map(|found| &found.operands);
+            ensure!(
+                operands.all(|operand| matches!(operand, Operand::Literal(_) | Operand::Text(_))),
+                "the decorations of a result name no ids"
+            );
+            self.annotations(module, &generic.annotations, level)?;
+        }
         self.fit_grammar(info, generic.set.is_some(), &generic.operands)?;
         self.operands(module, &generic.operands, place, level)
     }

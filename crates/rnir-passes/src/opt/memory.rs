@@ -1,7 +1,7 @@
 //! What the optimizer may assume about memory: which accesses it must leave alone, and which
 //! addresses can overlap.
 
-use rnir_ir::spv::BuiltIn;
+use rnir_ir::spv::{BuiltIn, Capability};
 use rnir_ir::{
     AluOp, Attributes, Code, Modes, Module, Op, Operand, Qualifiers, Type, TypeKind, Value, Var,
 };
@@ -34,7 +34,7 @@ impl Hazards {
     /// Those of the variable or pointer that an address derives from.
     pub fn of_address(&mut self, code: Code, address: Value) -> Qualifiers {
         let root = code.deref_root(address);
-        match code.op(root) {
+        let of_origin = match code.op(root) {
             Op::Variable(var) => self.of_variable(code.module(), var),
             _ if code.modes(root) == Modes::GLOBAL => {
                 self.of_type(code.module(), code.pointee(root))
@@ -50,7 +50,8 @@ impl Hazards {
                     found | self.of_variable(module, var)
                 })
             }
-        }
+        };
+        of_origin | of_generic_steps(code, root)
     }
 
     fn of_type(&mut self, module: &Module, ty: Type) -> Qualifiers {
@@ -73,6 +74,25 @@ impl Hazards {
     }
 }
 
+/// Those that decorate the generic instructions which made a pointer, as one into a descriptor heap.
+fn of_generic_steps(code: Code, mut pointer: Value) -> Qualifiers {
+    /// A longer chain counts as unsteady, which keeps this from being quadratic.
+    const MAX_STEPS: usize = 16;
+    let mut found = Qualifiers::empty();
+    for _ in 0..MAX_STEPS {
+        let Op::Generic(id) = code.op(pointer) else { return found };
+        for annotation in &code.module().generic(id).annotations {
+            found |=
+                Qualifiers::from_decoration(annotation.decoration).unwrap_or_default() & UNSTEADY;
+        }
+        let Some(base) = code.args(pointer).find(|&arg| !code.modes(arg).is_empty()) else {
+            return found;
+        };
+        pointer = code.deref_root(base);
+    }
+    UNSTEADY
+}
+
 pub(super) fn of_attributes(attributes: &Attributes) -> Qualifiers {
     let changes =
         attributes.built_in.is_some_and(|built_in| CHANGING_BUILT_INS.contains(&built_in));
@@ -80,8 +100,12 @@ pub(super) fn of_attributes(attributes: &Attributes) -> Qualifiers {
         | if changes { Qualifiers::COHERENT } else { Qualifiers::empty() }
 }
 
-/// Whether anything in the module is declared with one of these qualifiers.
+/// Whether anything in the module may be declared with one of these qualifiers.
 pub(super) fn declares(module: &Module, qualifiers: Qualifiers) -> bool {
+    // What comes from a heap has no declaration, and carries its qualifiers itself.
+    if module.target.capabilities.contains(&Capability::DESCRIPTOR_HEAP_EXT) {
+        return true;
+    }
     let members = module
         .types()
         .filter_map(|ty| module.as_struct(ty))

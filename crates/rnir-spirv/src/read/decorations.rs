@@ -2,7 +2,7 @@
 //! they stand, and its definition reads them.
 
 use rnir_ir::spv::{BuiltIn, Decoration, Opcode};
-use rnir_ir::{Annotation, Attributes, Flags, Name, Qualifiers};
+use rnir_ir::{Annotation, Attributes, Flags, Generic, Name, Qualifiers};
 
 use super::error::{ensure, error, operands};
 use super::input::Instruction;
@@ -49,6 +49,18 @@ impl Decorated<'_> {
     pub fn has_ids(self) -> bool {
         self.inst.opcode == Opcode::DECORATE_ID
     }
+}
+
+#[inline(always)]
+fn flag_of(decoration: Decoration) -> Option<Flags> {
+    Some(match decoration {
+        Decoration::RELAXED_PRECISION => Flags::RELAXED_PRECISION,
+        Decoration::NON_UNIFORM => Flags::NON_UNIFORM,
+        Decoration::NO_CONTRACTION => Flags::EXACT,
+        Decoration::NO_SIGNED_WRAP => Flags::NO_SIGNED_WRAP,
+        Decoration::NO_UNSIGNED_WRAP => Flags::NO_UNSIGNED_WRAP,
+        _ => return None,
+    })
 }
 
 impl<'a> Context<'a> {
@@ -98,15 +110,9 @@ impl<'a> Context<'a> {
 
     #[inline(always)]
     fn mark(&mut self, target: u32, decoration: Decoration) -> Result {
-        let flag = match decoration {
-            Decoration::RELAXED_PRECISION => Flags::RELAXED_PRECISION,
-            Decoration::NON_UNIFORM => Flags::NON_UNIFORM,
-            Decoration::NO_CONTRACTION => Flags::EXACT,
-            Decoration::NO_SIGNED_WRAP => Flags::NO_SIGNED_WRAP,
-            Decoration::NO_UNSIGNED_WRAP => Flags::NO_UNSIGNED_WRAP,
-            _ => return Ok(()),
-        };
-        self.scratch.ids.get_mut(target)?.flags |= flag;
+        if let Some(flag) = flag_of(decoration) {
+            self.scratch.ids.get_mut(target)?.flags |= flag;
+        }
         Ok(())
     }
 
@@ -171,6 +177,21 @@ impl<'a> Context<'a> {
             },
         }
         Ok(())
+    }
+
+    /// Gives a generic instruction or constant the decorations of its id that have no other place.
+    /// Those with ids are only hints.
+    pub(super) fn annotate_result(&mut self, id: u32, generic: &mut Generic) -> Result {
+        let has_a_place = |decoration| {
+            flag_of(decoration).is_some()
+                || matches!(decoration, Decoration::FP_FAST_MATH_MODE | Decoration::BUILT_IN)
+        };
+        self.for_each_remark(id, |this, _, remark| match remark {
+            Remark::Decoration(what) if !what.has_ids() && !has_a_place(what.decoration) => {
+                this.annotate(&mut generic.annotations, what)
+            }
+            _ => Ok(()),
+        })
     }
 
     /// Keeps a decoration that the IR has no field for, in the order of the file.

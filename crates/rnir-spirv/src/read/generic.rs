@@ -90,10 +90,13 @@ impl<'a> Context<'a> {
 
     fn emit_generic(
         &mut self,
-        generic: Generic,
+        mut generic: Generic,
         result: Option<(Type, u32)>,
         args: &[Value],
     ) -> Result {
+        if let Some((_, id)) = result {
+            self.annotate_result(id, &mut generic)?;
+        }
         let op = Op::Generic(self.module.intern_generic(generic));
         match result {
             Some((ty, id)) if !ty.is_void() => {

@@ -183,7 +183,7 @@ impl ModuleWriter<'_> {
         id
     }
 
-    fn is_zero(&mut self, value: Value) -> bool {
+    pub(super) fn is_zero(&mut self, value: Value) -> bool {
         match self.module.as_constant(value) {
             Some(Constant::Bits(lanes)) => lanes.iter().all(|&bits| bits == 0),
             Some(Constant::Composite(parts)) => {
@@ -239,7 +239,9 @@ impl ModuleWriter<'_> {
             }
         }
         let opcode = if stands_alone { generic.opcode } else { Opcode::SPEC_CONSTANT_OP };
-        self.new_open_constant(value, opcode, type_id, &words)
+        let id = self.new_open_constant(value, opcode, type_id, &words);
+        self.annotate(Subject::Id(id), &generic.annotations);
+        id
     }
 
     /// An open integer with the other sign. Shaders have no bitcast among constants, but a sum may mix signs.

@@ -104,6 +104,11 @@ impl ModuleWriter<'_> {
         }
         tail.extend(variable.initializer.map(|value| match value.as_var() {
             Some(other) => self.use_variable(other),
+            // Shared memory takes no other spelling of zero.
+            None if variable.mode() == Modes::SHARED && self.is_zero(value) => {
+                let type_id = self.type_id(pointee);
+                self.declare(Opcode::CONSTANT_NULL, type_id, &[])
+            }
             None => self.constant(value, pointee),
         }));
         self.name(id, variable.name);

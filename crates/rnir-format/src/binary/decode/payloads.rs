@@ -7,7 +7,7 @@ use rnir_ir::{
 };
 
 use super::{Decoder, Fault, Result};
-use crate::binary::codes::{MAX_CUSTOMS, location, operand, tex};
+use crate::binary::codes::{DECORATED, MAX_CUSTOMS, location, operand, tex};
 
 /// The constant indices that one instruction can have: a bit for each fills a byte.
 const INDICES: usize = u8::BITS as usize;
@@ -56,9 +56,10 @@ impl Decoder<'_> {
 
     pub(super) fn generic(&mut self) -> Result<Generic> {
         let head = self.number()?;
-        let mut generic = Generic::new(Opcode(self.narrow(head >> 1)?), []);
+        let mut generic = Generic::new(Opcode(self.narrow((head & !DECORATED) >> 1)?), []);
         generic.set = self.when(head & 1 == 1, Self::name)?;
         generic.operands = self.operands()?;
+        generic.annotations = self.annotations(head & DECORATED != 0)?;
         Ok(generic)
     }
 

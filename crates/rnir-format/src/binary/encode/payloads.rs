@@ -7,7 +7,7 @@ use rnir_ir::{
 
 use super::{Encoder, Numbers, bit};
 use crate::binary::Fault;
-use crate::binary::codes::{MAX_CUSTOMS, location, operand, tex};
+use crate::binary::codes::{DECORATED, MAX_CUSTOMS, location, operand, tex};
 
 impl Encoder<'_> {
     /// The number of an earlier item plus one, or else zero and its definition.
@@ -52,9 +52,13 @@ impl Encoder<'_> {
     }
 
     pub(super) fn generic(&mut self, generic: &Generic) {
-        self.number(u32::from(generic.opcode.0) << 1 | u32::from(generic.set.is_some()));
+        let decorated = if generic.annotations.is_empty() { 0 } else { DECORATED };
+        self.number(
+            decorated | u32::from(generic.opcode.0) << 1 | u32::from(generic.set.is_some()),
+        );
         self.present_name(generic.set);
         self.operands(&generic.operands);
+        self.present_annotations(&generic.annotations);
     }
 
     #[inline]

@@ -106,12 +106,6 @@ impl Context<'_> {
 
     /// The restrictions of an id's FPFastMathMode decoration, if it has one.
     pub(in crate::read) fn stated_restrictions(&mut self, id: u32) -> Result<Option<Flags>> {
-        if self
-            .decoration(id, Decoration::SATURATED_TO_LARGEST_FLOAT8_NORMAL_CONVERSION_EXT)?
-            .is_some()
-        {
-            return Err(error!(Unsupported, "rnir cannot keep a conversion's saturation"));
-        }
         let mask = self.decoration(id, Decoration::FP_FAST_MATH_MODE)?;
         Ok(mask.map(restrictions))
     }

@@ -1,8 +1,9 @@
 //! Addresses, loads, stores and copies.
 
-use rnir_ir::spv::{Opcode, memory_access};
+use rnir_ir::spv::{Decoration, Opcode, memory_access};
 use rnir_ir::{Access, Flags, IndicesId, Intrinsic, Modes, Op, PointerType, Type, TypeKind, Value};
 
+use crate::read::decorations::Remark;
 use crate::read::error::{ensure, error, operands};
 use crate::read::ids::Typed;
 use crate::read::input::Instruction;
@@ -63,6 +64,9 @@ impl<'a> Context<'a> {
 
     pub(super) fn access_chain(&mut self, inst: Instruction<'a>) -> Result {
         operands!([declared, id, base, ref indices @ ..] = inst.operands);
+        if self.has_notes(id) && self.marks_a_descriptor(id)? {
+            return self.generic_instruction(inst);
+        }
         let (declared, (mut address, pointer)) = (self.ty(declared)?, self.address(base)?);
         let result = self.module.as_pointer(declared);
         let result = result.ok_or_else(|| error!(Invalid, "the result is no pointer"))?;
@@ -227,6 +231,23 @@ impl<'a> Context<'a> {
             }
         }
         Ok(Some([access.bits(), align, scope.unwrap_or_default()]))
+    }
+
+    /// Whether an address has a decoration that says what its descriptor is for. No deref holds one.
+    #[inline(never)]
+    fn marks_a_descriptor(&mut self, id: u32) -> Result<bool> {
+        let uses = [
+            Decoration::WEIGHT_TEXTURE_QCOM,
+            Decoration::BLOCK_MATCH_TEXTURE_QCOM,
+            Decoration::BLOCK_MATCH_SAMPLER_QCOM,
+        ];
+        let mut is_marked = false;
+        self.for_each_remark(id, |_, _, remark| {
+            is_marked |=
+                matches!(remark, Remark::Decoration(what) if uses.contains(&what.decoration));
+            Ok(())
+        })?;
+        Ok(is_marked)
     }
 
     pub(super) fn array_length_of(&mut self, words: &[u32]) -> Result {

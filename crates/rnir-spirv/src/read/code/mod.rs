@@ -12,7 +12,7 @@ mod synchronization;
 use std::ops::Range;
 
 use rnir_ir::spv::Opcode;
-use rnir_ir::{AluOp, Flags, IndicesId, Intrinsic, LocationId, Op};
+use rnir_ir::{AluOp, Flags, IndicesId, Intrinsic, LocationId, Op, Type};
 
 pub(super) use self::floats::FloatDefaults;
 
@@ -86,7 +86,11 @@ impl<'a> Context<'a> {
             Opcode::EXT_INST_WITH_FORWARD_REFS_KHR => return self.extended(inst),
             Opcode::COPY_OBJECT => return self.copy_object(words),
             Opcode::COPY_LOGICAL => return self.copy_logical(words),
-            Opcode::ARRAY_LENGTH => return self.array_length_of(words),
+            Opcode::ARRAY_LENGTH if self.result_is(words, |ty| ty.bits() != 64) => {
+                return self.array_length_of(words);
+            }
+            // The derivatives of vectors that only a generic type can hold.
+            Opcode(207..=215) if self.result_is(words, |ty| !ty.is_numeric()) => false,
             Opcode::IMAGE_TEXEL_POINTER => return self.texel_pointer(words),
             Opcode::SAMPLED_IMAGE => return self.handle(Intrinsic::SampledImage, words),
             Opcode::IMAGE => return self.handle(Intrinsic::ImageOf, words),
@@ -107,6 +111,10 @@ impl<'a> Context<'a> {
             _ => self.image_instruction(inst)? || self.atomic(inst)? || self.subgroup(inst)?,
         };
         if understood { Ok(()) } else { self.generic_instruction(inst) }
+    }
+
+    fn result_is(&self, words: &[u32], holds: impl FnOnce(Type) -> bool) -> bool {
+        words.first().is_some_and(|&ty| self.ty(ty).is_ok_and(holds))
     }
 
     /// Reads an instruction whose operands are an intrinsic's sources.

@@ -79,7 +79,13 @@ impl<'a> Context<'a> {
                 self.spec_constant(id, ty, literal(ty, words)?)?
             }
             Opcode::SPEC_CONSTANT | Opcode::SPEC_CONSTANT_DATA_KHR => {
-                return Err(error!(Unsupported, "only plain scalars can be specialized"));
+                let mut generic =
+                    Generic::new(inst.opcode, words.iter().copied().map(Operand::Literal));
+                self.annotate_result(id, &mut generic)?;
+                let generic = self.module.intern_generic(generic);
+                let value = self.module.const_operation(ty, generic, &[]);
+                self.module.spec_constants.push(value);
+                value
             }
             Opcode::SPEC_CONSTANT_OP => {
                 operands!([opcode, ref words @ ..] = words);

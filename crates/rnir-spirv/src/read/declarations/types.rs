@@ -78,11 +78,11 @@ impl<'a> Context<'a> {
     fn vector_type(&self, component: Type, count: u32) -> Result<Option<Type>> {
         let may_be_long = || self.module.target.capabilities.contains(&Capability::LONG_VECTOR_EXT);
         ensure!(
-            matches!(count, 2..=4 | 8 | 16) || count > 1 && may_be_long(),
+            matches!(count, 2..=4 | 8 | 16) || count > 0 && may_be_long(),
             "no vector has {count} components"
         );
         ensure!(component.is_scalar() || self.is_generic(component), "a vector holds scalars");
-        let fits = component.is_scalar() && count != 5;
+        let fits = component.is_scalar() && !matches!(count, 1 | 5);
         Ok(Type::try_vector(component.base(), component.bits(), count).filter(|_| fits))
     }
 

@@ -284,7 +284,8 @@ impl FunctionWriter<'_, '_> {
         let (opcode, words) = self.generic_operands(inst, id);
         let ty = self.code.result_type(inst);
         if opcode.info().is_some_and(|info| info.has_result_type()) {
-            self.define(inst, opcode, ty, &words);
+            let result = self.define(inst, opcode, ty, &words);
+            self.out.annotate(Subject::Id(result), &self.module.generic(id).annotations);
         } else {
             self.statement(opcode, &words);
         }

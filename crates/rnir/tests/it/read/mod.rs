@@ -3,6 +3,7 @@
 mod control_flow;
 mod damage;
 mod debug_info;
+mod extensions;
 mod flow_graph;
 mod meaning;
 mod refusals;
