@@ -138,3 +138,19 @@ fn a_buffer_from_a_heap_keeps_its_qualifier_and_its_loads() {
     };
     assert_eq!(["NonWritable", "Coherent", "Volatile"].map(reading_twice), [1, 2, 2]);
 }
+
+#[test]
+fn a_handle_from_a_heap_is_still_loaded() {
+    let assembly = optimized(&compiled(
+        "frag",
+        &["GL_EXT_descriptor_heap", "GL_EXT_nonuniform_qualifier"],
+        "layout(descriptor_heap) uniform texture2D pictures[];
+         layout(descriptor_heap) uniform sampler samplers[];
+         layout(location = 0) out vec4 color;
+         void main() { color = texture(sampler2D(pictures[3], samplers[1]), vec2(0.5)); }",
+    ));
+    assert_eq!(
+        [count_opcode(&assembly, "OpLoad"), count_opcode(&assembly, "OpSampledImage")],
+        [2, 1]
+    );
+}
