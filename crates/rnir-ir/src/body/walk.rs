@@ -85,6 +85,15 @@ impl Walk {
         }
     }
 
+    /// Passes over what is left of the region that the walk is in, so that the next step leaves it.
+    /// Right after a construct or the end of a region, it does nothing.
+    #[inline]
+    pub fn skip_rest(&mut self) {
+        if let State::In(_, next) = &mut self.state {
+            *next = None;
+        }
+    }
+
     /// Passes over the instructions that come next in this region while `skip` holds of them, but
     /// never over its last.
     #[inline]

@@ -97,7 +97,7 @@ impl Ids {
         self.get_or_add_sparse(id)
     }
 
-    #[inline(never)]
+    #[inline]
     fn get_sparse(&self, id: u32) -> &Entry {
         static MISSING: Entry = Entry {
             definition: Definition::Missing,

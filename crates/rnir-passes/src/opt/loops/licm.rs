@@ -15,6 +15,7 @@ pub fn licm(module: &mut Module) -> bool {
 }
 
 pub fn hoist_invariants(b: &mut Builder) -> bool {
+    let holds_loop = regions_with_loops(b);
     // The loops around each value's definition.
     let mut depths = ValueMap::<u32>::new();
     depths.reset(b);
@@ -26,7 +27,11 @@ pub fn hoist_invariants(b: &mut Builder) -> bool {
         let (depth, floor) = (loops.len() as u32, floors.last().copied().unwrap_or(0));
         match step {
             Step::Enter(region) => {
-                floors.push(if is_conditional(b, region) { depth } else { floor });
+                let floor = if is_conditional(b, region) { depth } else { floor };
+                if floor == depth && !holds_loop[region.index()] {
+                    walk.skip_rest();
+                }
+                floors.push(floor);
                 define(&mut depths, b.phis(region.label()), depth);
             }
             Step::Leave(_) => drop(floors.pop()),
@@ -53,6 +58,17 @@ pub fn hoist_invariants(b: &mut Builder) -> bool {
         }
     }
     progress
+}
+
+/// By region, whether a loop is nested in it.
+fn regions_with_loops(body: &Body) -> Vec<bool> {
+    let mut holds_loop = vec![false; body.label_bound()];
+    let loops = body.ids().filter(|&inst| matches!(body.op(inst), Op::Loop(_)));
+    for home in loops.filter_map(|inst| body.region_of(inst)) {
+        let is_new = |region: &Region| !std::mem::replace(&mut holds_loop[region.index()], true);
+        body.ancestors(home).take_while(is_new).for_each(drop);
+    }
+    holds_loop
 }
 
 fn define(depths: &mut ValueMap<u32>, phis: &[Value], depth: u32) {

@@ -24,6 +24,8 @@ const MAX_COPIED: u32 = 1 << 15;
 const MAX_UNASKED: u32 = 64;
 /// What the loop itself costs, as a number of operations.
 const OVERHEAD: u32 = 2;
+/// Once so many more operations stay than fold, the rest of a loop is not expected to make up for it.
+const HOPELESS: u32 = 256;
 
 /// Which loops to unroll, besides those that get no larger. One marked not to be never is.
 #[derive(Clone, Copy)]
@@ -131,7 +133,7 @@ fn judge(
     if hint == ControlHint::Prefer && unrolling.hinted {
         return counters.run(most);
     }
-    let (whole, left) = operations(code, construct, &counters, folds);
+    let (whole, left) = operations(code, construct, &counters, unrolling.limit, folds);
     let copies = (whole + OVERHEAD).max(unrolling.limit).checked_div(left);
     let trips = counters.run(copies.unwrap_or(MAX_UNASKED.max(unrolling.limit)).min(most))?;
     // A test at the end has let the loop go on once less than the body ran.
@@ -140,11 +142,12 @@ fn judge(
 }
 
 /// The operations of a loop, and those of one iteration once its counters are constants. Leaves in
-/// `folds` each value that then costs nothing.
+/// `folds` each value that then costs nothing. It stops counting when two copies are out of the question.
 fn operations(
     code: Code,
     construct: Value,
     counters: &Counters,
+    limit: u32,
     folds: &mut FxHashSet<Value>,
 ) -> (u32, u32) {
     folds.clear();
@@ -178,6 +181,9 @@ fn operations(
             folds.insert(inst);
         } else {
             left += cost;
+        }
+        if left > limit.max(whole - left + HOPELESS) {
+            break;
         }
     }
     (whole, left)

@@ -187,7 +187,7 @@ impl Context<'_> {
             }
             (Opcode::SWITCH, &[selector, default, ref cases @ ..]) => {
                 self.add_successor(default)?;
-                let literal_words = self.literal_words(selector)?;
+                let literal_words = self.literal_words(selector, cases)?;
                 for case in cases.chunks(literal_words + 1) {
                     operands!([target] = case.get(literal_words..).unwrap_or_default());
                     self.add_successor(target)?;
@@ -207,7 +207,11 @@ impl Context<'_> {
     }
 
     /// The words of each literal in a switch on this id, which may not have been read yet.
-    pub(super) fn literal_words(&mut self, selector: u32) -> Result<usize> {
+    pub(super) fn literal_words(&mut self, selector: u32, cases: &[u32]) -> Result<usize> {
+        // Where only one width fits, the function need not be searched for the selector.
+        if cases.is_empty() || !cases.len().is_multiple_of(3) {
+            return Ok(1);
+        }
         if self.facts.has_wide_integers && !self.scratch.blocks.knows_wide_values {
             self.mark_wide_values()?;
         }

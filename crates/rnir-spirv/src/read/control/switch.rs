@@ -61,7 +61,7 @@ impl Context<'_> {
     /// The selector, and the cases in the order of their blocks.
     fn cases(&mut self, words: &[u32]) -> Result<(Value, Vec<Case>)> {
         operands!([selector, default, ref pairs @ ..] = words);
-        let literal_words = self.literal_words(selector)?;
+        let literal_words = self.literal_words(selector, pairs)?;
         let selector = self.typed(selector)?;
         let mut targets = vec![(self.block(default)?, None)];
         for pair in pairs.chunks(literal_words + 1) {

@@ -1,6 +1,6 @@
 //! The cursor, constructs, phis and calls.
 
-use rnir::{Builder, Cursor, Function, Location, Type, Value};
+use rnir::{Builder, Cursor, Function, Location, Op, Step, Type, Value, Walk};
 
 use super::{assert_panics, integer_of};
 
@@ -167,4 +167,27 @@ fn misuse_says_what_was_expected() {
         let number = b.imm(1);
         b.push_if(number)
     });
+}
+
+#[test]
+fn a_walk_can_pass_over_a_region() {
+    let text = "entry Vertex @main
+        fn @main() {
+            if true { %a = ineg 1 } else { %b = ineg 2 }
+            %c = ineg 3
+        }";
+    let module = rnir::read(text.as_bytes()).unwrap();
+    let code = module.code(module.entry_points[0].function).unwrap();
+    let first_arm = code.regions(code.first(code.root()).unwrap())[0];
+    let (mut walk, mut negated) = (Walk::new(code.root()), Vec::new());
+    while let Some(step) = walk.step(&code) {
+        match step {
+            Step::Enter(region) if region == first_arm => walk.skip_rest(),
+            Step::Instruction(inst) if matches!(code.op(inst), Op::Alu(..)) => {
+                negated.extend(module.as_u32(code.arg(inst, 0)));
+            }
+            _ => {}
+        }
+    }
+    assert_eq!(negated, [2, 3]);
 }

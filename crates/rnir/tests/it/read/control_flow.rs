@@ -77,6 +77,19 @@ fn a_switch_on_64_bits_has_wide_literals() {
 }
 
 #[test]
+fn three_narrow_cases_are_not_taken_for_two_wide_ones() {
+    let shader = Compute {
+        capabilities: "OpCapability Int64",
+        declarations: "%ulong = OpTypeInt 64 0",
+        code: "OpSelectionMerge %end None  OpSwitch %x %end 2 %hit 3 %end 4 %hit
+               %hit = OpLabel  OpStore %out %u7  OpBranch %end  %end = OpLabel  OpReturn",
+        ..Compute::default()
+    };
+    let module = read(&shader.assemble());
+    assert_eq!([2, 3, 4].map(|selector| run(&module, &[selector])), [[7], [3], [7]]);
+}
+
+#[test]
 fn a_continue_construct_that_never_ends_still_leads_back() {
     let words = compute(
         "OpBranch %head
