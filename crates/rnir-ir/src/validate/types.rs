@@ -213,6 +213,7 @@ fn image_type(module: &Module, image: &ImageType) -> Check<Facts> {
     ensure!(module.has_type(image.texel), "a type belongs to another module");
     expect_kind(module, "an image's texel", is_integer(image.texel), "a number", image.texel)?;
     ensure!(image.dim.info().is_some(), "{} is not a known image dimension", image.dim);
+    ensure!(image.format.info().is_some(), "{} is not a known image format", image.format);
     Ok(Facts::LEAF.above(0))
 }
 

@@ -1,6 +1,6 @@
 //! The rules of the validator that only the API can break. Each bad module must also print.
 
-use rnir_ir::spv::{Decoration, Dim, ExecutionModel, Opcode};
+use rnir_ir::spv::{Decoration, Dim, ExecutionModel, ImageFormat, Opcode};
 use rnir_ir::{
     AluOp, Annotation, Body, Builder, EntryPoint, Flags, Function, Generic, ImageType, Intrinsic,
     Member, Modes, Module, Op, Operand, Qualifiers, StructType, Swizzle, Type, Validator, Value,
@@ -196,6 +196,12 @@ fn types_and_constants() {
     });
     refused("a pointer needs a mode", |b| {
         let ty = b.module_mut().pointer_to(Type::F32, Modes::empty());
+        global(b, ty);
+    });
+    refused("not a known image format", |b| {
+        let mut image = ImageType::new(Type::F32, Dim(1));
+        image.format = ImageFormat(73);
+        let ty = b.module_mut().image_type(image);
         global(b, ty);
     });
     refused("not a known image dimension", |b| {
