@@ -159,6 +159,9 @@ impl ModuleWriter<'_> {
         let mut words = Vec::with_capacity(header.len() + length);
         words.extend(header);
         sections.iter().for_each(|section| words.extend_from_slice(section));
+        if self.needs_proofreading {
+            super::proofread::proofread(&words, self.module.limits)?;
+        }
         Ok(words)
     }
 }

@@ -9,6 +9,7 @@ use super::features::arithmetic_capability;
 use super::section::Words;
 use super::types::Form;
 use super::{Id, ModuleWriter};
+use crate::read::may_be_specialized;
 
 #[derive(Clone, Copy)]
 struct Scalar {
@@ -226,6 +227,7 @@ impl ModuleWriter<'_> {
         self.require_for_generic(generic);
         let stands_alone = generic.opcode.info().map(Info::class) == Some(Class::ConstantCreation)
             || generic.opcode.name().is_some_and(|name| name.contains("Constant"));
+        self.needs_proofreading |= !may_be_specialized(generic.opcode);
         let mut words = Words::new();
         words.extend((!stands_alone).then_some(generic.opcode.0.into()));
         let mut args = args.iter();

@@ -3,6 +3,7 @@
 use rnir_ir::spv::{BuiltIn, Capability, Category, Decoration, Opcode};
 use rnir_ir::{Annotation, Attributes, Generic, Operand, Qualifiers};
 
+use super::proofread::decoration_has_rules;
 use super::section::{Words, add_string};
 use super::{Id, ModuleWriter};
 
@@ -101,6 +102,7 @@ impl ModuleWriter<'_> {
             if decoration.info().is_none() {
                 self.fail(format_args!("decoration {decoration} is unknown"));
             }
+            self.needs_proofreading |= decoration_has_rules(*decoration);
             self.require_for(decoration.info());
             let words = self.operands(operands);
             self.decorate_by(opcodes, subject, *decoration, &words);

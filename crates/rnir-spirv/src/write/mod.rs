@@ -11,6 +11,7 @@ mod entry_points;
 mod error;
 mod features;
 mod function;
+mod proofread;
 mod section;
 mod types;
 mod variables;
@@ -77,6 +78,7 @@ impl Writer {
             minor_version: module.target.version.1,
             bound: 1,
             error: None,
+            needs_proofreading: false,
             sections: &mut self.sections,
             features: &mut self.features,
             types: &mut self.types,
@@ -110,6 +112,7 @@ struct ModuleWriter<'a> {
     /// The next free id.
     bound: Id,
     error: Option<WriteError>,
+    needs_proofreading: bool,
     sections: &'a mut Sections,
     features: &'a mut Features,
     types: &'a mut Types,

@@ -8,6 +8,7 @@ use rnir_ir::{
 
 use super::decorations::Subject;
 use super::features::arithmetic_capability;
+use super::proofread::opcode_has_rules;
 use super::section::Words;
 use super::{Id, ModuleWriter};
 
@@ -205,6 +206,7 @@ impl ModuleWriter<'_> {
             }
             TypeKind::Generic(generic) => {
                 self.require_for_generic(generic);
+                self.needs_proofreading |= opcode_has_rules(generic.opcode);
                 let operands = self.operands(&generic.operands);
                 self.declare(generic.opcode, 0, &operands)
             }

@@ -168,7 +168,7 @@ impl<'a> Context<'a> {
 }
 
 /// Whether a shader may use an opcode in OpSpecConstantOp.
-fn may_be_specialized(opcode: Opcode) -> bool {
+pub(crate) fn may_be_specialized(opcode: Opcode) -> bool {
     use Opcode as O;
     let within = |first: Opcode, last: Opcode| (first..=last).contains(&opcode);
     within(O::U_CONVERT, O::QUANTIZE_TO_F16)

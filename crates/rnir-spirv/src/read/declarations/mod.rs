@@ -10,6 +10,7 @@ use rnir_ir::spv::{AddressingModel, Capability, Class, MemoryModel, Opcode, Sour
 use smallvec::SmallVec;
 
 pub(super) use self::constants::literal;
+pub(crate) use self::constants::may_be_specialized;
 use super::code::FloatDefaults;
 use super::error::{ensure, error, operands};
 use super::generic::grammar;

@@ -26,6 +26,7 @@ use rnir_ir::{
 };
 
 use super::decorations::Subject;
+use super::proofread::opcode_has_rules;
 use super::section::{Index, Words};
 use super::types::Form;
 use super::{Id, ModuleWriter};
@@ -294,6 +295,7 @@ impl FunctionWriter<'_, '_> {
     fn generic_operands(&mut self, inst: Value, id: GenericId) -> (Opcode, Words) {
         let generic = self.module.generic(id);
         self.out.require_for_generic(generic);
+        self.out.needs_proofreading |= opcode_has_rules(generic.opcode);
         let (mut words, mut position) = (Words::new(), 0);
         words.extend(generic.set.map(|set| self.out.import(set)));
         for &operand in &generic.operands {

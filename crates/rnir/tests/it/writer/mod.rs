@@ -90,7 +90,20 @@ fn what_the_reader_would_not_take_back_is_refused() {
     for (text, words) in [
         ("entry Vertex @f\nvar output f32 @x (9999) = 0.0\nfn @f() {}", "decoration 9999"),
         ("entry Vertex @f (9999)\nfn @f() {}", "execution mode 9999"),
+        ("entry Vertex @f\nvar output f32 @x (Component(7))\nfn @f() {}", "components 0 to 3"),
         ("entry Vertex @f\nfn @f() { OpExtInst<\"Mine\"> 1 }", "set \"Mine\""),
+        ("entry Vertex @f\nfn @f() { f32x2 %a = OpFAdd f32 1.0, f32 2.0 }", "(OpFAdd)"),
+        (
+            "entry Vertex @f\nconst f32 @c = OpFAdd f32 1.0, f32 2.0\nvar output f32 @x = @c\nfn @f() {}",
+            "may not stand in a constant",
+        ),
+        ("entry Vertex @f\nfn @f() { f32 %a = OpIsHelperInvocationEXT }", "HelperInvocation"),
+        ("entry Vertex @f\nfn @f() { f32 %a = OpExtInst<\"GLSL.std.450\"> 999 }", "999"),
+        ("entry Vertex @f\ntype $T = OpTypeFloat 7\nvar private $T @x\nfn @f() {}", "7 bits"),
+        (
+            "entry Vertex @f\nfn @f() { f16 %a = OpFConvert[FPRoundingMode(2)] f32 1.0 }",
+            "round only to even",
+        ),
     ] {
         assert!(refusal(text).contains(words), "{text}");
     }
