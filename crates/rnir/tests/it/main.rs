@@ -3,6 +3,7 @@
 mod builder;
 mod cache;
 mod call_serialized;
+mod constant_operands;
 mod copies;
 mod examples;
 mod inspect;

@@ -127,7 +127,9 @@ impl Memory {
         let root = b.deref_root(address);
         match root.as_var() {
             Some(var) => self.state(b, var).class,
-            None if (Modes::SSBO | Modes::GLOBAL).contains(b.modes(root))
+            // An undefined or null pointer is a constant, which has no place for a fact.
+            None if address.is_instruction()
+                && (Modes::SSBO | Modes::GLOBAL).contains(b.modes(root))
                 && !b.pointee(root).is_void()
                 && self.hazards.of_address(b.code(), root).is_empty() =>
             {
