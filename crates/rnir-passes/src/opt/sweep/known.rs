@@ -128,7 +128,7 @@ impl Memory {
         match root.as_var() {
             Some(var) => self.state(b, var).class,
             // An undefined or null pointer is a constant, which has no place for a fact.
-            None if address.is_instruction()
+            None if root.is_instruction()
                 && (Modes::SSBO | Modes::GLOBAL).contains(b.modes(root))
                 && !b.pointee(root).is_void()
                 && self.hazards.of_address(b.code(), root).is_empty() =>
