@@ -1,7 +1,7 @@
 //! Changing image types throughout a module.
 
 use rnir_ir::spv::Capability;
-use rnir_ir::{Builder, ImageType, Modes, Module, Op, Operand, Type, TypeKind, Value};
+use rnir_ir::{Builder, Constant, ImageType, Modes, Module, Op, Operand, Type, TypeKind, Value};
 use rustc_hash::FxHashMap;
 
 /// Gives each variable, signature and value that holds or points to an image the type that
@@ -53,13 +53,7 @@ impl<F: Fn(ImageType) -> Option<ImageType>> Retyping<F> {
     fn retype_value(&mut self, b: &mut Builder, value: Value) {
         let (module, body) = b.parts();
         body.set_result_type(value, self.used(module, body.result_type(value)));
-        let mut args: Vec<Value> = body.args(value).collect();
-        for arg in &mut args {
-            if module.is_undef(*arg) {
-                let ty = self.used(module, module.constant_type(*arg));
-                *arg = module.undef(ty);
-            }
-        }
+        let args: Vec<Value> = body.args(value).map(|arg| self.argument(module, arg)).collect();
         body.set_args(value, &args);
         if let Op::Generic(id) = body.op(value) {
             let mut generic = module.generic(id).clone();
@@ -69,6 +63,25 @@ impl<F: Fn(ImageType) -> Option<ImageType>> Retyping<F> {
                 }
             }
             body.rewrite(value, Op::Generic(module.intern_generic(generic)), &args);
+        }
+    }
+
+    /// Constants are shared, so one that holds an image is made anew.
+    fn argument(&mut self, module: &mut Module, arg: Value) -> Value {
+        if !arg.is_constant() {
+            return arg;
+        }
+        let ty = self.used(module, module.constant_type(arg));
+        match module.constant(arg) {
+            _ if ty == module.constant_type(arg) => arg,
+            Constant::Null => module.const_null(ty),
+            Constant::Composite(parts) => {
+                let mut parts = parts.to_vec();
+                parts.iter_mut().for_each(|part| *part = self.argument(module, *part));
+                module.const_composite(ty, &parts)
+            }
+            Constant::Undef => module.undef(ty),
+            _ => arg,
         }
     }
 

@@ -162,3 +162,20 @@ fn subpass_loads_become_fetches() {
         }
     }
 }
+
+#[test]
+fn null_attachments_change_their_type_too() {
+    let text = "
+        capability Shader
+        capability InputAttachment
+        var output f32x4 @color (location=0)
+        entry Fragment @main (OriginUpperLeft)
+        fn @main() {
+            %image = load_deref ptr<uniform, image<f32, SubpassData, storage>> null
+            f32x4 %texel = image_load texture=%image, coord=[0, 0]
+            store_deref @color, %texel
+        }";
+    let module = rnir::read(text.as_bytes()).unwrap();
+    let after = changed(&module, "lower-input-attachments", &["image_load"]);
+    assert!(after.to_string().contains("ptr<uniform, image<f32, 2D, arrayed>> null"), "{after}");
+}
