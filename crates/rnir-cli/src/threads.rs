@@ -28,39 +28,72 @@ impl Threads {
         if jobs < 2 { 1 } else { wanted().map_or(1, NonZeroUsize::get).min(jobs) }
     }
 
-    /// Works through `jobs` in order, with one `state` per thread. The caller is one of the threads.
-    ///
-    /// A job that fails gets a line on standard error and stops no other; the result is then [`Reported`].
-    pub fn for_each<Job: Sync, State>(
+    /// Works through `jobs` in order, one at a time on each thread.
+    pub fn for_each<Job: Sync>(
         self,
         jobs: &[Job],
-        state: impl Fn() -> State + Sync,
-        work: impl Fn(&mut State, &Job) -> Result<()> + Sync,
+        work: impl Fn(&Job) -> Result<()> + Sync,
     ) -> Result<()> {
-        let (next, failed) = (AtomicUsize::new(0), AtomicBool::new(false));
-        let bar = progress_bar(jobs.len());
-        let worker = || {
-            let mut state = state();
-            while let Some(job) = jobs.get(next.fetch_add(1, Ordering::Relaxed)) {
-                if let Err(error) = work(&mut state, job) {
-                    failed.store(true, Ordering::Relaxed);
-                    match &bar {
-                        Some(bar) => bar.suspend(|| report::error_line(&error)),
-                        None => report::error_line(&error),
-                    }
-                }
-                bar.iter().for_each(|bar| bar.inc(1));
+        self.share(jobs, |queue| {
+            while let Some(job) = queue.take() {
+                queue.finish(work(job));
             }
+        })
+    }
+
+    /// Runs `worker` on each thread, of which the caller is one. If a job fails, the result is [`Reported`].
+    pub fn share<Job: Sync>(self, jobs: &[Job], worker: impl Fn(&Queue<Job>) + Sync) -> Result<()> {
+        let queue = Queue {
+            jobs,
+            threads: self.count(jobs.len()),
+            next: AtomicUsize::new(0),
+            failed: AtomicBool::new(false),
+            bar: progress_bar(jobs.len()),
         };
         thread::scope(|scope| {
-            for _ in 1..self.count(jobs.len()) {
+            for _ in 1..queue.threads {
                 // If the system grants no more threads, those that exist do the work.
-                let _ = thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, worker);
+                let builder = thread::Builder::new().stack_size(STACK_SIZE);
+                let _ = builder.spawn_scoped(scope, || worker(&queue));
             }
-            worker();
+            worker(&queue);
         });
-        bar.iter().for_each(ProgressBar::finish_and_clear);
-        if failed.into_inner() { Err(Reported.into()) } else { Ok(()) }
+        queue.bar.iter().for_each(ProgressBar::finish_and_clear);
+        if queue.failed.into_inner() { Err(Reported.into()) } else { Ok(()) }
+    }
+}
+
+/// The jobs that threads share.
+pub struct Queue<'a, Job> {
+    jobs: &'a [Job],
+    threads: usize,
+    next: AtomicUsize,
+    failed: AtomicBool,
+    bar: Option<ProgressBar>,
+}
+
+impl<'a, Job> Queue<'a, Job> {
+    /// The next job that no thread has taken.
+    pub fn take(&self) -> Option<&'a Job> {
+        self.jobs.get(self.next.fetch_add(1, Ordering::Relaxed))
+    }
+
+    /// How many jobs a thread may take at once. It shrinks with what is left, so that all end together.
+    pub fn fair_share(&self) -> usize {
+        let left = self.jobs.len().saturating_sub(self.next.load(Ordering::Relaxed));
+        (left / (4 * self.threads)).max(1)
+    }
+
+    /// Counts a job as done. One that failed gets a line on standard error, and stops no other.
+    pub fn finish(&self, result: Result<()>) {
+        if let Err(error) = result {
+            self.failed.store(true, Ordering::Relaxed);
+            match &self.bar {
+                Some(bar) => bar.suspend(|| report::error_line(&error)),
+                None => report::error_line(&error),
+            }
+        }
+        self.bar.iter().for_each(|bar| bar.inc(1));
     }
 }
 

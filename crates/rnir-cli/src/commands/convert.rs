@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use rnir::{Form, Optimizer, Pipeline};
 
+use crate::batches::{self, Job};
 use crate::files::{self, Input, OutputFolder, SourceArgs};
 use crate::report::{self, Reported};
 use crate::signals::Interrupts;
@@ -44,12 +45,6 @@ pub struct Convert {
 
 /// Turns the bytes of one input into those of its output.
 type Transform<'a> = dyn for<'o> Fn(&'o mut Optimizer, &[u8]) -> Result<Cow<'o, [u8]>> + Sync + 'a;
-
-struct Job {
-    input: PathBuf,
-    /// Relative to the output folder.
-    output: PathBuf,
-}
 
 impl Convert {
     pub fn run(self) -> Result<()> {
@@ -94,17 +89,13 @@ impl Convert {
         let optimizer = optimizer.with_form(form);
         let interrupts = Interrupts::defer()?;
         let folder = OutputFolder::open(output)?;
-        let state = || (optimizer.clone(), Vec::new());
-        let result = self.threads.for_each(&jobs, state, |(optimizer, bytes), job| {
-            if interrupts.pending() {
-                return Ok(());
-            }
-            files::read_into(&job.input, bytes)
-                .map_err(Into::into)
-                .and_then(|()| folder.write(&job.output, &transform(optimizer, bytes)?))
-                .with_context(|| files::name(&job.input))?;
-            self.note_losses(optimizer, &job.input);
-            Ok(())
+        let result = self.threads.share(&jobs, |queue| {
+            let mut optimizer = optimizer.clone();
+            batches::work_through(queue, &folder, &interrupts, |path, input, output| {
+                output.extend_from_slice(&transform(&mut optimizer, input)?);
+                self.note_losses(&optimizer, path);
+                Ok(())
+            });
         });
         folder.finish()?;
         interrupts.deliver()?;

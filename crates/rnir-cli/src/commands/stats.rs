@@ -98,14 +98,10 @@ impl Stats {
         let paths = files::find_shaders(&[root.into()])?;
         ensure!(!paths.is_empty(), "{}: there is no shader in it", root.display());
         let jobs: Vec<_> = paths.into_iter().map(|path| (path, OnceLock::new())).collect();
-        let read = self.threads.for_each(
-            &jobs,
-            || (),
-            |(), (path, counts)| {
-                _ = counts.set(count(path).with_context(|| files::name(path))?);
-                Ok(())
-            },
-        );
+        let read = self.threads.for_each(&jobs, |(path, counts)| {
+            _ = counts.set(count(path).with_context(|| files::name(path))?);
+            Ok(())
+        });
         let shaders = jobs.into_iter().filter_map(|(path, counts)| {
             let name = if root.is_dir() { path.strip_prefix(root).ok()?.into() } else { path };
             Some(Shader { name, counts: counts.into_inner()? })

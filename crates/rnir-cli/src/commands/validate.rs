@@ -25,7 +25,7 @@ impl Validate {
     pub fn run(self) -> Result<()> {
         match &files::find_shaders(&self.inputs)?[..] {
             [path] => validate(path),
-            paths => self.threads.for_each(paths, || (), |(), path| validate(path)),
+            paths => self.threads.for_each(paths, |path| validate(path)),
         }
     }
 }

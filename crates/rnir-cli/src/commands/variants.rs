@@ -94,7 +94,7 @@ impl Variants {
         let interrupts = Interrupts::defer()?;
         let folder = OutputFolder::open(&self.output)?;
         let written = Mutex::new(HashSet::new());
-        let make = |(): &mut (), variant: &Variant| {
+        let make = |variant: &Variant| {
             if interrupts.pending() {
                 return Ok(());
             }
@@ -109,7 +109,7 @@ impl Variants {
             variant.file.get_or_init(|| name);
             Ok(())
         };
-        self.threads.for_each(variants, || (), make)?;
+        self.threads.for_each(variants, make)?;
         if interrupts.pending() {
             drop(folder);
         } else {

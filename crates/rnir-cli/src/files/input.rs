@@ -77,12 +77,11 @@ pub fn load(path: &Path) -> Result<Module> {
     input.and_then(|input| Ok(rnir::read(&input.bytes)?)).with_context(|| name(path))
 }
 
-/// Replaces `bytes` by a file's contents, or by just enough of them for the reader to refuse their size.
+/// Appends a file's contents to `bytes`, or just enough of them for the reader to refuse their size.
 pub fn read_into(path: &Path, bytes: &mut Vec<u8>) -> io::Result<()> {
     /// Holds most shaders, so that one call reads them.
     const USUAL_SIZE: usize = 64 << 10;
     let enough = Limits::default().file_size as u64 + 1;
-    bytes.clear();
     bytes.reserve(USUAL_SIZE);
     if is_stream(path) {
         io::stdin().take(enough).read_to_end(bytes)?;

@@ -134,3 +134,18 @@ fn other_kinds_of_file_are_named() {
         s.put("x.spv", contents).fails("rnir opt x.spv -o y.spv", &["x.spv", kind]);
     }
 }
+
+#[test]
+fn batches_keep_each_file_with_its_own_output_or_error() {
+    let s = Sandbox::new();
+    // The lengths are odd, and together they fill many batches.
+    let text = |n: usize| format!("entry Vertex @{}{n}\nfn @{0}{n}() {{}}", "f".repeat(1001 * n));
+    for n in 10..60 {
+        s.put(format!("in/{n}.nir"), if n % 7 == 0 { "broken".into() } else { text(n) });
+    }
+    let errors = s.fails("rnir convert in -o out --emit nir -j 1", &[]);
+    let named: Vec<_> = errors.lines().map(|line| &line["error: in/".len()..][..2]).collect();
+    assert_eq!(named, ["14", "21", "28", "35", "42", "49", "56"]);
+    assert_eq!(s.list("out").len(), 43);
+    s.ok("for f in out/*; do rnir convert in/${f##*/} --emit nir | cmp - $f || exit; done");
+}
