@@ -20,7 +20,8 @@ use call_graph::CallGraph;
 pub use dead_functions::remove_dead_functions;
 pub use one_call::inline_call;
 use rnir_ir::{
-    Builder, Copier, Cursor, FunctionId, Inlining, LabelKind, Module, Op, Region, Value,
+    Builder, Copier, Cursor, Flags, FunctionId, Inlining, LabelKind, Module, Op, Region, Type,
+    Value,
 };
 
 use crate::PassError;
@@ -157,7 +158,8 @@ impl Inliner {
             let copy = b.declare(variable);
             self.copier.bind_variable(local, copy);
             if let Some(initializer) = initializer {
-                b.store(copy, initializer);
+                // Not `store`, which wants a typed address.
+                b.emit(Op::STORE, Type::VOID, Flags::empty(), &[copy.into(), initializer]);
             }
         }
         let found = &mut self.found;
