@@ -82,6 +82,10 @@ impl<'h> Baseline<'h> {
             self.interpreter.step_limit = 64 * before.steps + STEP_LIMIT / 16;
             self.interpreter.floats = Floats::Exact;
             let after = self.interpreter.run(module, inputs).map_err(|error| error.to_string());
+            // A load at an undefined index may become branches on that index.
+            if before.has_stray_load && after.as_ref().is_ok_and(|after| spoiler(after).is_some()) {
+                continue;
+            }
             let after = after.and_then(|after| spoiler(&after).map_or(Ok(after), Err));
             let mut jittered = None;
             let mut variants = || {

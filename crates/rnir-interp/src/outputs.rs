@@ -18,6 +18,8 @@ pub struct Outputs {
     pub(crate) written_texels: BTreeSet<(Binding, usize)>,
     pub(crate) stage_outputs: Vec<StageOutputs>,
     pub(crate) undefined: Vec<Undefined>,
+    /// Whether a load had an undefined address, which is not reported unless its result matters.
+    pub(crate) has_stray_load: bool,
     pub(crate) divergent: BTreeSet<(FunctionId, Value)>,
     pub(crate) steps: u64,
 }

@@ -125,6 +125,7 @@ impl Machine<'_, '_> {
                 scalar.unwrap_or_else(|| Scalar::undefined(self.origin(Cause::OutOfBounds)));
             scalars.push(self.located(scalar));
         });
+        self.outputs.has_stray_load |= address.undefined.is_some();
         Ok(all_after(scalars, address.undefined))
     }
 

@@ -61,6 +61,15 @@ fn seeds_with_undefined_behaviour_are_skipped() {
 }
 
 #[test]
+fn a_load_at_an_undefined_index_may_become_branches() {
+    let [load, branches, constant] = ["v[unset]", "unset < 1 ? sin(v.x) : v.y", "0"]
+        .map(|read| fragment(&format!("int unset; color = vec4({read}, v.yzw);")));
+    assert_eq!(compare(&load, &branches), Ok(0));
+    assert!(compare(&load, &constant).unwrap() > 0);
+    assert!(compare(&constant, &branches).unwrap_err().to_string().contains("decides a branch"));
+}
+
+#[test]
 fn rays_are_stood_in_for() {
     let tracing = |far: &str, after: &str| {
         let source = format!(
