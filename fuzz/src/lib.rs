@@ -4,7 +4,7 @@ pub mod program;
 
 use rnir::{Form, Limits, Module, Pipeline};
 
-/// Any bytes give an error or a valid module, which can be optimized, written and read back.
+/// Any bytes give an error or a valid module, which can be optimized, written, read back and lowered.
 pub fn read_optimize_write(bytes: &[u8]) {
     // Lower limits keep a run short, and are met more often.
     let mut limits = Limits::default();
@@ -13,6 +13,11 @@ pub fn read_optimize_write(bytes: &[u8]) {
     write_and_read_back(&module, bytes.len());
     if Pipeline::optimize().with_validation(false).run(&mut module).is_ok() {
         write_and_read_back(&module, bytes.len() + 4);
+    }
+    // Lowering may refuse a module, but must leave it valid.
+    let _ = Pipeline::new().then_named("classic").unwrap().with_validation(false).run(&mut module);
+    if let Err(error) = module.validate() {
+        panic!("invalid IR after lowering: {error}");
     }
 }
 
