@@ -71,16 +71,14 @@ impl Address {
         b.vec([offset, buffer])
     }
 
-    /// The bits of a generic pointer to it.
-    fn generic_bits(&self, b: &mut Builder) -> Value {
-        let offset = self.offset(b);
-        match tag_of(self.modes).filter(|_| self.offset_type() == Type::U32) {
-            Some(tag) => {
-                let wide = b.u2u(offset, 64);
-                b.ior(wide, tag << TAG_SHIFT)
-            }
-            None => offset,
+    /// The bits of a generic pointer to it, if those reach its memory.
+    fn generic_bits(&self, b: &mut Builder) -> Option<Value> {
+        if self.offset_type() == Type::U64 {
+            return Some(self.offset(b));
         }
+        let (tag, offset) = (tag_of(self.modes)?, self.offset(b));
+        let wide = b.u2u(offset, 64);
+        Some(b.ior(wide, tag << TAG_SHIFT))
     }
 
     /// This address, a signed number of strides further on.
@@ -152,7 +150,8 @@ impl<'a> Addresses<'a> {
                 self.layout(b, step).map(|layout| Address { layout, ..parent })
             }
             (Op::DerefCast, Some(Some(parent))) => {
-                let bits = parent.generic_bits(b);
+                let reason = "only a local, shared or global pointer can be cast to another mode";
+                let bits = parent.generic_bits(b).ok_or_else(|| self.job.error(reason))?;
                 self.at_bits(b, step, bits)
             }
             (Op::DerefCast, None) => self.at_bits(b, step, b.arg(step, 0)),

@@ -176,6 +176,22 @@ fn a_generic_pointer_reaches_each_kind_of_memory() {
 }
 
 #[test]
+fn a_push_constant_has_no_global_address() {
+    let module = rnir::read(
+        b"entry GLCompute @main (LocalSize(1, 1, 1))
+          struct $Push (block) {
+              u32 word (offset=0)
+          }
+          var push_constant $Push @push
+          fn @main() {
+              ptr<global, u32> %far = deref_cast @push
+              store_deref %far, 1 (align=4)
+          }",
+    );
+    assert_refused(&module.unwrap(), "lower-explicit-io", "can be cast to another mode");
+}
+
+#[test]
 fn an_open_length_asks_for_specialization() {
     let module = shader(
         "comp",
