@@ -22,7 +22,8 @@ impl Parser<'_> {
         let value = look_up(&self.globals, symbol, "variable or constant")?;
         match value.as_var() {
             Some(var)
-                if (self.declared_globals..self.module.globals().len()).contains(&var.index()) =>
+                if (self.places.globals.len()..self.module.globals().len())
+                    .contains(&var.index()) =>
             {
                 Err(symbol.fault(format!("{symbol} must be declared above")))
             }

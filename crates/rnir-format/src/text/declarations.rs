@@ -128,10 +128,10 @@ impl<'t> Parser<'t> {
         let (symbol, variable) = self.variable(false)?;
         let var = self.globals.get(symbol.text).and_then(|value| value.as_var());
         let var = var.ok_or_else(|| symbol.fault("a variable's name belongs on its first line"))?;
-        if var.index() != self.declared_globals {
+        if var.index() != self.places.globals.len() {
             return Err(symbol.defined_twice());
         }
-        self.declared_globals += 1;
+        self.places.globals.push(symbol.start);
         let (ty, mode) = (variable.ty(), variable.mode());
         *self.module.variable_mut(var) = variable;
         self.module.retype_variable(var, ty, mode);

@@ -78,8 +78,6 @@ struct Parser<'t> {
     awaited_structs: Symbols<'t, Token<'t>>,
     /// Variables and constants.
     globals: Symbols<'t, Value>,
-    /// How many of the module's globals have had their declarations read.
-    declared_globals: usize,
     functions: Symbols<'t, FunctionId>,
     intrinsics: Symbols<'t, CustomId>,
     /// The values of the current body.
@@ -92,6 +90,8 @@ struct Parser<'t> {
 /// Where things stand in the text, for the faults that show only in the whole module.
 #[derive(Default)]
 struct Places {
+    /// Those that are declared so far, by the index of the variable.
+    globals: Vec<usize>,
     entry_points: Vec<usize>,
     functions: FxHashMap<FunctionId, usize>,
     /// For each body, by the index of the value.
@@ -113,7 +113,6 @@ impl<'t> Parser<'t> {
             types: Symbols::default(),
             awaited_structs: Symbols::default(),
             globals: Symbols::default(),
-            declared_globals: 0,
             functions: Symbols::default(),
             intrinsics: Symbols::default(),
             values: Symbols::default(),
@@ -201,7 +200,8 @@ impl Places {
             || self.values.get(&error.function()?)?.get(error.instruction()?.index()?);
         let function = || self.functions.get(&error.function()?);
         let entry_point = || self.entry_points.get(error.entry_point()?);
-        instruction().or_else(function).or_else(entry_point).copied().unwrap_or(0)
+        let global = || self.globals.get(error.variable()?.index());
+        instruction().or_else(function).or_else(entry_point).or_else(global).copied().unwrap_or(0)
     }
 }
 

@@ -149,8 +149,8 @@ fn lists_keep_their_order_whatever_is_named_first() {
          fn @x() {}
          fn @z() {}
          var input f32 @a
-         var input f32 @b (CounterBuffer(var @c))
-         var input f32 @c",
+         var ssbo f32 @b (CounterBuffer(var @c))
+         var ssbo f32 @c",
     );
     let text = |name: Option<_>| module.text(name.unwrap());
     let names = |vars: &[_]| vars.iter().map(|&var| text(module.variable(var).name)).collect();

@@ -90,6 +90,21 @@ fn variables_functions_and_entry_points() {
 }
 
 #[test]
+fn declarations_name_nothing_that_a_pass_may_remove() {
+    let matrix = "OpTypeCooperativeMatrixKHR type f16, const u32 3, const u32 16, const u32 16,";
+    let holding = |operand| format!("type ^$m = {matrix} {operand}|var private $m @x");
+    let cases = [
+        (holding("var @in"), "only a variable's decoration"),
+        (holding("fn @f"), "only an instruction"),
+        ("fn ^@g() (CounterBuffer(var @in)) {}".into(), "only a variable's decoration"),
+        ("var ssbo f32 ^@x (CounterBuffer(fn @f))".into(), "only an instruction"),
+        ("var ssbo f32 @x (CounterBuffer(var @y))|var input f32 ^@y".into(), "but a buffer"),
+    ];
+    let rest = "|var input u32 @in|fn @f() {}";
+    refused(&Limits::default(), cases.map(|(start, words)| (start + rest, words)));
+}
+
+#[test]
 fn scope() {
     bad_code(&[
         ("if %b { %y = fneg %x }|^%z = fneg %y", "%y is not defined before this"),

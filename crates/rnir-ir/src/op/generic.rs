@@ -19,9 +19,9 @@ pub enum Operand {
     Type(Type),
     /// The id of a constant with this type, outside an instruction.
     Constant(Value, Type),
-    /// The id of a global, outside an instruction.
+    /// The id of a buffer, in a decoration of a variable.
     Variable(Var),
-    /// The id of a function.
+    /// The id of a function, in an instruction.
     Function(FunctionId),
 }
 

@@ -1,5 +1,6 @@
 //! The header, variables, signatures, entry points and the call graph.
 
+use super::generic::Place;
 use super::{Check, Validator, expect_count, expect_shape};
 use crate::print::Item;
 use crate::spv::{AddressingModel, Capability, MemoryModel};
@@ -109,7 +110,7 @@ impl Validator {
             };
             expect_shape(module, "the initializer", ty, found)?;
         }
-        self.attributes(module, &variable.attributes, 0).map(drop)
+        self.attributes(module, &variable.attributes, Place::Variable, 0).map(drop)
     }
 
     pub(super) fn function<const INSTRUCTIONS: bool>(
@@ -128,12 +129,12 @@ impl Validator {
         let function = module.function(id);
         for param in &function.params {
             self.value_type(module, param.ty, 0)?;
-            self.attributes(module, &param.attributes, 0)?;
+            self.attributes(module, &param.attributes, Place::Declaration, 0)?;
         }
         if !function.result.is_void() {
             self.value_type(module, function.result, 0)?;
         }
-        self.annotations(module, &function.annotations, 0)?;
+        self.annotations(module, &function.annotations, Place::Declaration, 0)?;
         if let Some(preamble) = function.preamble {
             runs_alone(module, preamble, "a preamble")?;
             self.calls.push((id, preamble));
@@ -151,7 +152,7 @@ impl Validator {
         ensure!(entry.stage.info().is_some(), "{} is not a known stage", entry.stage);
         runs_alone(module, entry.function, "an entry point")?;
         for mode in &entry.modes {
-            self.enumerant(module, mode.mode.info(), &mode.operands, 0)?;
+            self.enumerant(module, mode.mode.info(), &mode.operands, Place::Declaration, 0)?;
         }
         let are_globals = entry.interface.iter().all(|&var| self.is_global(var));
         ensure!(are_globals, "an interface holds only the module's globals");
@@ -162,7 +163,11 @@ impl Validator {
     pub(super) fn mentions(&mut self, module: &Module) -> Check {
         while let Some(operand) = self.mentioned.pop() {
             match operand {
-                Operand::Variable(var) => ensure!(self.is_global(var), "an operand is no global"),
+                Operand::Variable(var) => {
+                    ensure!(self.is_global(var), "an operand is no global");
+                    may_be_named(module, var)
+                        .map_err(|error| error.quoting(module, Item::Variable(var)))?;
+                }
                 Operand::Function(id) => {
                     ensure!(module.has_function(id), "an operand names a removed function");
                 }
@@ -238,5 +243,12 @@ fn runs_alone(module: &Module, id: FunctionId, role: &str) -> Check {
         function.params.is_empty() && function.result.is_void() && function.body.is_some(),
         "{role} has a body, and takes and returns nothing"
     );
+    Ok(())
+}
+
+/// Other variables go when they are lowered, whatever names them.
+fn may_be_named(module: &Module, var: Var) -> Check {
+    let is_buffer = module.variable(var).mode().may_be(Modes::UBO | Modes::SSBO);
+    ensure!(is_buffer, "a decoration can name no variable but a buffer");
     Ok(())
 }

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use crate::print::Item;
-use crate::{Code, FunctionId, Module, Value};
+use crate::{Code, FunctionId, Module, Value, Var};
 
 /// A broken invariant: the function, the instruction or declaration, and what was expected.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -14,6 +14,7 @@ struct Details {
     message: String,
     function: Option<(FunctionId, String)>,
     instruction: Option<Value>,
+    variable: Option<Var>,
     entry_point: Option<usize>,
     quotation: Option<String>,
 }
@@ -34,6 +35,11 @@ impl ValidationError {
         self.0.instruction
     }
 
+    /// The variable at fault, if one is.
+    pub fn variable(&self) -> Option<Var> {
+        self.0.variable
+    }
+
     /// The position of the entry point at fault, if one is.
     pub fn entry_point(&self) -> Option<usize> {
         self.0.entry_point
@@ -48,8 +54,10 @@ impl ValidationError {
     #[cold]
     pub(super) fn quoting(mut self, module: &Module, item: Item) -> Self {
         self.0.quotation = Some(module.quote(item));
-        if let Item::EntryPoint(position) = item {
-            self.0.entry_point = Some(position);
+        match item {
+            Item::Variable(var) => self.0.variable = Some(var),
+            Item::EntryPoint(position) => self.0.entry_point = Some(position),
+            _ => {}
         }
         self
     }

@@ -11,7 +11,9 @@ pub(super) enum Place {
     Terminator,
     Constant,
     Type,
-    /// A decoration or an execution mode.
+    /// A decoration of a variable.
+    Variable,
+    /// Any other decoration, or an execution mode.
     Declaration,
 }
 
@@ -53,7 +55,7 @@ impl Validator {
                 operands.all(|operand| matches!(operand, Operand::Literal(_) | Operand::Text(_))),
                 "the decorations of a result name no ids"
             );
-            self.annotations(module, &generic.annotations, level)?;
+            self.annotations(module, &generic.annotations, Place::Declaration, level)?;
         }
         self.fit_grammar(info, generic.set.is_some(), &generic.operands)?;
         self.operands(module, &generic.operands, place, level)
@@ -64,11 +66,12 @@ impl Validator {
         &mut self,
         module: &Module,
         attributes: &Attributes,
+        place: Place,
         level: u32,
     ) -> Check<u32> {
         ensure!(is_known(attributes.qualifiers), "a qualifier is not known");
         ensure!(attributes.component.unwrap_or(0) < 4, "a slot has only components 0 to 3");
-        self.annotations(module, &attributes.annotations, level)
+        self.annotations(module, &attributes.annotations, place, level)
     }
 
     #[inline]
@@ -76,10 +79,11 @@ impl Validator {
         &mut self,
         module: &Module,
         annotations: &[Annotation],
+        place: Place,
         level: u32,
     ) -> Check<u32> {
         annotations.iter().try_fold(0, |height, Annotation { decoration, operands }| {
-            Ok(self.enumerant(module, decoration.info(), operands, level)?.max(height))
+            Ok(self.enumerant(module, decoration.info(), operands, place, level)?.max(height))
         })
     }
 
@@ -89,12 +93,13 @@ impl Validator {
         module: &Module,
         info: Option<&Info>,
         operands: &[Operand],
+        place: Place,
         level: u32,
     ) -> Check<u32> {
         if let Some(info) = info {
             self.fit_grammar(info, false, operands)?;
         }
-        self.operands(module, operands, Place::Declaration, level)
+        self.operands(module, operands, place, level)
     }
 
     fn operands(
@@ -121,6 +126,13 @@ impl Validator {
                     self.ty(module, ty, level)?;
                     height = height.max(self.constant(module, value, level)?.height);
                     expect_shape(module, "a constant operand", ty, module.constant_type(value))?;
+                }
+                // Passes look for these in no other place before they remove what is unused.
+                Operand::Variable(_) if place != Place::Variable => {
+                    bail!("only a variable's decoration can name a variable")
+                }
+                Operand::Function(_) if !is_code => {
+                    bail!("only an instruction can name a function")
                 }
                 Operand::Variable(_) | Operand::Function(_) => self.mentioned.push(operand),
             }
@@ -189,6 +201,6 @@ fn may_stand(opcode: Opcode, info: &Info, place: Place) -> bool {
         Place::Terminator => is_terminator,
         Place::Constant => info.has_result_type() && (is_operation || is_constant),
         Place::Type => is_type && info.has_result() && opcode != Opcode::TYPE_FUNCTION,
-        Place::Declaration => false,
+        Place::Variable | Place::Declaration => false,
     }
 }

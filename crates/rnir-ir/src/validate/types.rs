@@ -102,7 +102,7 @@ impl Validator {
                 );
             }
         }
-        Ok(facts.above(self.annotations(module, &array.annotations, level)?))
+        Ok(facts.above(self.annotations(module, &array.annotations, Place::Declaration, level)?))
     }
 
     fn members(
@@ -112,8 +112,12 @@ impl Validator {
         definition: &StructType,
         level: u32,
     ) -> Check<Facts> {
-        let mut facts =
-            Facts::LEAF.above(self.annotations(module, &definition.annotations, level)?);
+        let mut facts = Facts::LEAF.above(self.annotations(
+            module,
+            &definition.annotations,
+            Place::Declaration,
+            level,
+        )?);
         for (position, member) in definition.members.iter().enumerate() {
             let part = self.part(module, ty, member.ty, level)?;
             ensure!(
@@ -123,7 +127,12 @@ impl Validator {
             );
             facts.is_unsized |= part.is_unsized;
             facts.height = facts.height.max(part.height);
-            facts = facts.above(self.attributes(module, &member.attributes, level)?);
+            facts = facts.above(self.attributes(
+                module,
+                &member.attributes,
+                Place::Declaration,
+                level,
+            )?);
         }
         Ok(facts)
     }
