@@ -240,14 +240,14 @@ fn lower_pointer_op(
 ) -> Result<Rewrite, PassError> {
     use Opcode as O;
     let (pointers, ty): (SmallVec<[Value; 2]>, _) = (b.args(inst).collect(), b.ty(inst));
-    let reads_bits = matches!(
-        opcode,
-        O::BITCAST | O::CONVERT_PTR_TO_U | O::PTR_EQUAL | O::PTR_NOT_EQUAL | O::PTR_DIFF
-    );
-    if !reads_bits
-        || !ty.is_numeric()
-        || !pointers.iter().all(|&pointer| addresses.placement.covers(b, pointer))
-    {
+    // The validator leaves the signatures of generic instructions to `spirv-val`.
+    let is_number = ty.is_numeric() && !ty.is_matrix() && ty.bits() > 1;
+    let reads_bits = match (opcode, pointers.len()) {
+        (O::BITCAST | O::CONVERT_PTR_TO_U, 1) | (O::PTR_DIFF, 2) => is_number,
+        (O::PTR_EQUAL | O::PTR_NOT_EQUAL, 2) => ty == Type::BOOL,
+        _ => false,
+    };
+    if !reads_bits || !pointers.iter().all(|&pointer| addresses.placement.covers(b, pointer)) {
         return Ok(Rewrite::Keep);
     }
     if let [pointer] = pointers[..]

@@ -4,14 +4,8 @@ use rnir::Module;
 use rnir::interp::{Binding, Inputs};
 use rnir_testkit::{to_bytes, to_words};
 
-use super::{assert_refused, changed, lowered, run_passes, shader};
+use super::{assert_refused, changed, lowered, run_passes, shader, words_after};
 use crate::support::{assert_writes_valid_spirv, count, run};
-
-fn words_after(module: &Module, words: &[u32]) -> Vec<u32> {
-    let mut inputs = Inputs::default();
-    inputs.buffers.insert(Binding::new(0, 0), to_bytes(words));
-    to_words(run(module, &inputs).buffer(Binding::new(0, 0)).unwrap())
-}
 
 #[test]
 fn split_and_lowered_copies_are_valid_spirv() {
@@ -189,6 +183,31 @@ fn a_push_constant_has_no_global_address() {
           }",
     );
     assert_refused(&module.unwrap(), "lower-explicit-io", "can be cast to another mode");
+}
+
+#[test]
+fn pointer_operations_of_the_wrong_shape_stay() {
+    let whole = "ptr<ssbo, $Data> @data";
+    for operation in [
+        format!("bool %result = OpPtrNotEqual type u32, {whole}"),
+        format!("bool %result = OpConvertPtrToU {whole}"),
+        format!("bool %result = OpPtrDiff {whole}, {whole}"),
+        format!("f32x2x2 %result = OpBitcast {whole}"),
+    ] {
+        let text = format!(
+            "entry GLCompute @main (LocalSize(1, 1, 1))
+             struct $Data (block) {{
+                 u32 word (offset=0)
+             }}
+             var ssbo $Data @data (set=0, binding=0)
+             fn @main() {{
+                 {operation}
+             }}"
+        );
+        let mut module = rnir::read(text.as_bytes()).unwrap();
+        run_passes(&mut module, "lower-explicit-io");
+        assert!(module.to_string().contains(" = Op"), "{module}");
+    }
 }
 
 #[test]

@@ -7,11 +7,11 @@ mod memory;
 mod textures;
 mod values;
 
-use rnir::interp::{Baseline, Interpreter};
+use rnir::interp::{Baseline, Binding, Inputs, Interpreter};
 use rnir::{Module, Pipeline};
-use rnir_testkit::{glsl, to_bytes};
+use rnir_testkit::{glsl, to_bytes, to_words};
 
-use crate::support::count;
+use crate::support::{count, run};
 
 /// Compiles GLSL with the extensions that these tests use, and optimizes it.
 fn shader(stage: &str, source: &str) -> Module {
@@ -76,4 +76,11 @@ fn assert_refused(module: &Module, passes: &str, text: &str) {
     let error = passes.parse::<Pipeline>().unwrap().run(&mut after).expect_err("an error");
     assert!(error.to_string().contains(text), "{error}");
     assert_eq!(after.to_string(), module.to_string());
+}
+
+/// The words of the first buffer after a run.
+fn words_after(module: &Module, words: &[u32]) -> Vec<u32> {
+    let mut inputs = Inputs::default();
+    inputs.buffers.insert(Binding::new(0, 0), to_bytes(words));
+    to_words(run(module, &inputs).buffer(Binding::new(0, 0)).unwrap())
 }
