@@ -5,16 +5,15 @@
 //! %1 = mat_times_vec %0, %v           %1 = load_deref %0
 //!                                     %2 = deref_array @matrix, 1
 //!                                     %3 = load_deref %2
-//!                                     %4 = fmul %1, %v.xx
-//!                                     %5 = fmul %3, %v.yy
-//!                                     %6 = fadd %4, %5
+//!                                     %4 = fmul %3, %v.yy
+//!                                     %5 = ffma %1, %v.xx, %4
 //! ```
 //!
 //! Inline first: a composite that crosses a call is still put together on one side and taken apart
 //! on the other, as is one that a generic instruction takes or gives. Handles and arrays of open
 //! length stay whole.
 
-use rnir_ir::{AluOp, Builder, Intrinsic, Module, Op, Rewrite, Src, Type, Value};
+use rnir_ir::{AluOp, Builder, Flags, Intrinsic, Module, Op, Rewrite, Src, Type, Value};
 use smallvec::SmallVec;
 
 use super::support::{
@@ -23,7 +22,8 @@ use super::support::{
 use crate::PassError;
 
 /// Turns matrix, struct and array values into their scalars and vectors: their loads, stores, phis
-/// and selects, and all matrix arithmetic, which keeps its float restrictions and its order of sums.
+/// and selects, and all matrix arithmetic, which keeps its float restrictions. A product that has
+/// none becomes a chain of `ffma`; any other keeps every bit.
 pub fn lower_composites(module: &mut Module) -> Result<bool, PassError> {
     let mut job = Job::new("lower-composites", module);
     lower_bodies(module, |b| {
@@ -141,7 +141,7 @@ type Columns = SmallVec<[Value; 4]>;
 
 fn lower_matrix_op(b: &mut Builder, inst: Value, op: AluOp) -> Option<Value> {
     use AluOp::*;
-    let ty = b.ty(inst);
+    let (ty, flags) = (b.ty(inst), b.flags(inst));
     if !ty.is_matrix() && !b.args(inst).any(|arg| b.ty(arg).is_matrix()) {
         return None;
     }
@@ -152,7 +152,7 @@ fn lower_matrix_op(b: &mut Builder, inst: Value, op: AluOp) -> Option<Value> {
     let (left, right) = (columns_of(first.value), columns_of(last.value));
     let lane = |src: Src, position| Src::component(src.value, src.swizzle.get(position));
     match op {
-        MatTimesVec => Some(combine(b, &left, last)),
+        MatTimesVec => Some(combine(b, &left, last, flags)),
         VecTimesMat => {
             let dots: Columns = right.iter().map(|&column| b.fdot(first, column)).collect();
             Some(b.vec(dots))
@@ -160,9 +160,9 @@ fn lower_matrix_op(b: &mut Builder, inst: Value, op: AluOp) -> Option<Value> {
         Determinant => Some(Matrix(&left).minor(b, 0, 0)),
         Inverse => Some(Matrix(&left).inverse(b, ty)),
         MatTimesScalar => by_parts(b, ty, |b, column, _| b.fmul(left[column as usize], last)),
-        MatTimesMat => {
-            by_parts(b, ty, |b, column, _| combine(b, &left, b.whole(right[column as usize])))
-        }
+        MatTimesMat => by_parts(b, ty, |b, column, _| {
+            combine(b, &left, b.whole(right[column as usize]), flags)
+        }),
         OuterProduct => by_parts(b, ty, |b, column, _| b.fmul(first, lane(last, column))),
         Transpose => by_parts(b, ty, |b, row, _| {
             b.vec(left.iter().map(|&column| Src::component(column, row)))
@@ -172,13 +172,19 @@ fn lower_matrix_op(b: &mut Builder, inst: Value, op: AluOp) -> Option<Value> {
 }
 
 /// The sum of the columns, each times its weight.
-fn combine(b: &mut Builder, columns: &[Value], weights: Src) -> Value {
-    let mut sum = None;
-    for (&column, lane) in columns.iter().zip(weights.swizzle.iter()) {
-        let term = b.fmul(column, Src::component(weights.value, lane));
-        sum = Some(sum.map_or(term, |sum| b.fadd(sum, term)));
+fn combine(b: &mut Builder, columns: &[Value], weights: Src, flags: Flags) -> Value {
+    let weight = |column: usize| Src::component(weights.value, weights.swizzle.get(column as u32));
+    if flags.intersects(Flags::FLOAT_RESTRICTIONS) {
+        let first = b.fmul(columns[0], weight(0));
+        return (1..columns.len()).fold(first, |sum, column| {
+            let term = b.fmul(columns[column], weight(column));
+            b.fadd(sum, term)
+        });
     }
-    sum.expect("a matrix has columns")
+    // The last weight is often 1, and its product then folds away.
+    let last = columns.len() - 1;
+    let start = b.fmul(columns[last], weight(last));
+    (0..last).rfold(start, |sum, column| b.ffma(columns[column], weight(column), sum))
 }
 
 /// A square matrix, by its columns.

@@ -1,6 +1,6 @@
 //! `lower-composites` and `scalarize`.
 
-use super::{assert_refused, lowered, shader};
+use super::{assert_refused, lowered, run_passes, shader, words_after};
 use crate::support::{assert_writes_valid_spirv, count};
 
 #[test]
@@ -64,6 +64,21 @@ fn precise_code_stays_precise() {
         text.lines().filter(|line| line.contains("= fmul") || line.contains("= fadd")).collect();
     assert_eq!(arithmetic.len(), 28);
     assert!(arithmetic.iter().all(|line| line.contains("exact")), "{text}");
+}
+
+#[test]
+fn a_product_is_fused_only_without_restrictions() {
+    // 4097 * 4097 is 16785409, which a float rounds to 16785408.
+    for (qualifier, expected) in [("", 1.0f32), ("precise", 0.0)] {
+        let source = format!(
+            "layout(binding = 0) buffer B {{ mat2 m; vec2 v; }};
+             void main() {{ {qualifier} vec2 product = m * v; v = product; }}"
+        );
+        let mut module = shader("comp", &source);
+        assert!(run_passes(&mut module, "lower-composites"));
+        let words = [4097.0, 0.0, -16785408.0, 0.0, 4097.0, 1.0].map(f32::to_bits);
+        assert_eq!(words_after(&module, &words)[4], expected.to_bits(), "{qualifier}");
+    }
 }
 
 #[test]
