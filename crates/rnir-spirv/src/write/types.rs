@@ -137,6 +137,16 @@ impl ModuleWriter<'_> {
                 .is_some_and(|definition| definition.block == BlockKind::Buffer)
     }
 
+    /// Whether this is a pointer to a BufferBlock, or to what lies in one.
+    pub(super) fn reaches_buffer_block(&self, form: Form) -> bool {
+        self.module.as_pointer(form.ty).is_some_and(|it| form.twin || self.is_buffer_block(it))
+    }
+
+    /// Refuses such a pointer as a value: the Uniform class has no variable pointers.
+    pub(super) fn refuse_buffer_block(&mut self) -> Id {
+        self.fail("an address in a `buffer_block` is chosen or passed on: make it a `block`")
+    }
+
     /// A type without the arrays around it.
     pub(super) fn innermost(&self, mut ty: Type) -> Type {
         while let Some(array) = self.module.as_array(ty) {

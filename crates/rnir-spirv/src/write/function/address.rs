@@ -74,13 +74,14 @@ impl FunctionWriter<'_, '_> {
                 _ => self.integer(self.arg(step, 1)),
             });
         }
-        let form = Form { ty: self.code.result_type(address), twin: base.form.twin };
+        let twin = self.out.reaches_buffer_block(base.form);
+        let form = Form { ty: self.code.result_type(address), twin };
         let chain = self.glue(opcode, form, &operands);
         if self.plan.slot(address).is_non_uniform {
             self.mark_non_uniform(address, chain.id);
         }
         if opcode == Opcode::PTR_ACCESS_CHAIN {
-            self.can_choose_pointer(form.ty);
+            self.can_choose_pointer(form);
         }
         chain
     }
@@ -156,9 +157,10 @@ impl FunctionWriter<'_, '_> {
     }
 
     /// Requires what it takes for a phi, a select or pointer arithmetic to have this type, or refuses it.
-    pub(super) fn can_choose_pointer(&mut self, ty: Type) -> bool {
-        match self.module.as_pointer(ty).map(|pointer| pointer.modes) {
+    pub(super) fn can_choose_pointer(&mut self, form: Form) -> bool {
+        match self.module.as_pointer(form.ty).map(|pointer| pointer.modes) {
             None | Some(Modes::GLOBAL) => {}
+            Some(_) if self.out.reaches_buffer_block(form) => _ = self.out.refuse_buffer_block(),
             Some(Modes::SSBO) => self.out.require(Capability::VARIABLE_POINTERS_STORAGE_BUFFER),
             Some(Modes::SHARED) => self.out.require(Capability::VARIABLE_POINTERS),
             Some(_) => {

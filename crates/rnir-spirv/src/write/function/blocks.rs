@@ -178,7 +178,7 @@ impl FunctionWriter<'_, '_> {
             }
             operands.reverse();
             let form = self.phi_form(phi);
-            self.can_choose_pointer(form.ty);
+            self.can_choose_pointer(form);
             let head = [self.out.type_id(form), self.out.new_id()];
             self.out.sections.code.add(Opcode::PHI, head, &operands);
             self.plan.slot_mut(phi).written = Written::new(head[1], form);

@@ -206,6 +206,8 @@ impl FunctionWriter<'_, '_> {
             self.cast(value, to.ty)
         } else if matches!(self.module.kind(to.ty), TypeKind::Array(_) | TypeKind::Struct(_)) {
             self.change_layout(value, to)
+        } else if self.out.reaches_buffer_block(value.form) != self.out.reaches_buffer_block(to) {
+            self.out.refuse_buffer_block()
         } else {
             value.id
         }

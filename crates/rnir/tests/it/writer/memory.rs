@@ -60,6 +60,36 @@ fn a_buffer_block_is_in_the_uniform_class_throughout() {
 }
 
 #[test]
+fn an_address_in_a_buffer_block_is_no_variable_pointer() {
+    let declarations = "
+        struct $Old (buffer_block) {
+            u32 word (offset=0)
+        }
+        var ssbo $Old @old (set=0, binding=0)
+        var ssbo $Old @other (set=0, binding=1)
+        var private ptr<ssbo, u32> @kept
+        fn @take(ptr<ssbo, u32> %word) {}
+        fn @clear(ptr<ssbo, $Old> %whole) {
+            %word = deref_struct %whole, 0
+            store_deref %word, 0
+        }";
+    for usage in [
+        "%either = select %is_zero, @old, @other",
+        "%either = select %is_zero, %word, %word",
+        "call @take %word",
+        "store_deref @kept, %word",
+    ] {
+        let body = format!("%is_zero = ieq %u.x, 0\n%word = deref_struct @old, 0\n{usage}");
+        assert!(refusal(&shader(declarations, &body)).contains("`buffer_block`"), "{usage}");
+    }
+
+    let declarations = declarations.replace("ssbo, u32", "private, u32");
+    let bytes = super::write(&parse(&shader(&declarations, "call @clear @old")));
+    let text = rnir::read(&bytes).unwrap().to_string();
+    assert!(text.contains("(ptr<ssbo, $Old> %whole)"), "{text}");
+}
+
+#[test]
 fn wildcards_are_expanded() {
     let body = "
         %lights = deref_struct @scene, 0
