@@ -191,6 +191,13 @@ impl Body {
         self.labels.len()
     }
 
+    /// The loops that are in a region, in no particular order. It looks at no other instruction.
+    #[doc(hidden)]
+    pub fn loops(&self) -> impl Iterator<Item = Value> {
+        let exits = self.labels.iter().filter(|label| label.kind == LabelKind::LoopExit);
+        exits.map(|exit| exit.owner).filter(|&construct| self.region_of(construct).is_some())
+    }
+
     /// The jumps to a label, in no particular order.
     #[inline]
     pub fn jumps(&self, label: Label) -> &[Value] {

@@ -2,7 +2,7 @@
 
 use std::mem::take;
 
-use rnir_ir::{Builder, Module, Op};
+use rnir_ir::{Builder, Module};
 
 use super::dead::{DeadCode, Globals};
 use super::inline::{Inliner, Policy};
@@ -82,12 +82,10 @@ impl Optimizer {
         // The rules weigh what would die, so they wait until uses have been counted.
         progress |= self.sweep.run(b, Steps::all() - Steps::RULES, &mut self.ledger);
         self.ledger.disturb_all(b);
-        let has_loop =
-            b.label_bound() > 1 && b.walk(b.root()).any(|inst| matches!(b.op(inst), Op::Loop(_)));
         for round in 0..MAX_ROUNDS {
             progress |= self.dead_code.run(b, &mut self.ledger);
             // Most loops can be judged at once, which spares the rounds that would follow at the end.
-            let mut changed = round == 0 && has_loop && self.loops(b, options, room);
+            let mut changed = round == 0 && self.loops(b, options, room);
             // New copies of a loop have constant indices only after the sweep.
             changed = changed
                 || take(&mut self.ledger.wants_promotion)
@@ -97,7 +95,7 @@ impl Optimizer {
                 changed |= self.sweep.run(b, Steps::all(), &mut self.ledger);
             }
             // The first round has just looked at the loops.
-            if !(changed || has_loop && round > 0 && self.loops(b, options, room)) {
+            if !(changed || round > 0 && self.loops(b, options, room)) {
                 break;
             }
             progress = true;
@@ -106,6 +104,9 @@ impl Optimizer {
     }
 
     fn loops(&mut self, b: &mut Builder, options: &OptimizeOptions, room: &mut u32) -> bool {
+        if b.loops().next().is_none() {
+            return false;
+        }
         let unrolled =
             unroll_loops(b, Unrolling { hinted: !options.optimize_size, limit: 0 }, room);
         let changed = unrolled | hoist_invariants(b);

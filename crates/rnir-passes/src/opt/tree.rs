@@ -22,6 +22,16 @@ pub(super) fn is_inside(body: &Body, value: Value, construct: Value) -> bool {
         .any(|region| body.owner(region.label()) == Some(construct))
 }
 
+/// By region, whether a loop is nested in it.
+pub(super) fn regions_with_loops(body: &Body) -> Vec<bool> {
+    let mut holds_loop = vec![false; body.label_bound()];
+    for home in body.loops().filter_map(|inst| body.region_of(inst)) {
+        let is_new = |region: &Region| !std::mem::replace(&mut holds_loop[region.index()], true);
+        body.ancestors(home).take_while(is_new).for_each(drop);
+    }
+    holds_loop
+}
+
 /// The instruction of `region` that is, or holds, `inst`.
 pub(super) fn ancestor_in(body: &Body, mut inst: Value, region: Region) -> Value {
     while let Some(own) = body.region_of(inst).filter(|&own| own != region) {

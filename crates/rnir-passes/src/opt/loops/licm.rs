@@ -8,6 +8,7 @@ use rnir_ir::{Body, Builder, Cursor, LabelKind, Module, Op, Region, Step, Value,
 use smallvec::SmallVec;
 
 use crate::opt::speculation::can_speculate;
+use crate::opt::tree::regions_with_loops;
 
 /// Moves instructions whose arguments do not change in a loop to before it.
 pub fn licm(module: &mut Module) -> bool {
@@ -58,17 +59,6 @@ pub fn hoist_invariants(b: &mut Builder) -> bool {
         }
     }
     progress
-}
-
-/// By region, whether a loop is nested in it.
-fn regions_with_loops(body: &Body) -> Vec<bool> {
-    let mut holds_loop = vec![false; body.label_bound()];
-    let loops = body.ids().filter(|&inst| matches!(body.op(inst), Op::Loop(_)));
-    for home in loops.filter_map(|inst| body.region_of(inst)) {
-        let is_new = |region: &Region| !std::mem::replace(&mut holds_loop[region.index()], true);
-        body.ancestors(home).take_while(is_new).for_each(drop);
-    }
-    holds_loop
 }
 
 fn define(depths: &mut ValueMap<u32>, phis: &[Value], depth: u32) {

@@ -7,7 +7,7 @@
 
 use rnir_ir::{
     Builder, Code, ControlHint, Copier, Cursor, Flags, Label, LabelKind, Modes, Module, Op, Step,
-    Type, Value,
+    Type, Value, Walk,
 };
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
@@ -70,60 +70,54 @@ pub fn unroll_loops(b: &mut Builder, unrolling: Unrolling, room: &mut u32) -> bo
     true
 }
 
-/// What a walk has seen of a construct so far.
-#[derive(Default)]
-struct Extent {
-    first: u32,
-    levels: u32,
-    holds_chosen: bool,
-}
-
 fn choose(code: Code, unrolling: Unrolling, room: &mut u32) -> Vec<(Value, Trips)> {
-    let (mut chosen, mut open) = (Vec::new(), SmallVec::<[Extent; 8]>::new());
-    let (mut count, mut folds) = (0, FxHashSet::default());
-    for step in code.steps(code.root()) {
+    let holds_loop = tree::regions_with_loops(&code);
+    let (mut chosen, mut folds) = (Vec::new(), FxHashSet::default());
+    // For each open loop, how many had been chosen before it.
+    let mut open = SmallVec::<[usize; 8]>::new();
+    let is_loop = |inst| matches!(code.op(inst), Op::Loop(_));
+    let mut walk = Walk::new(code.root());
+    while let Some(step) = walk.step(&code) {
         match step {
-            Step::Instruction(inst) => {
-                count += 1;
-                if code.op(inst).exit().is_some() {
-                    open.push(Extent { first: count, ..Extent::default() });
-                }
-            }
-            Step::Exit(construct) => {
-                let mut extent = open.pop().unwrap_or_default();
-                let size = count - extent.first + 2;
-                let fits = open.len() as u32 + extent.levels + 2 <= code.module().limits.nesting;
-                if matches!(code.op(construct), Op::Loop(_))
-                    && !extent.holds_chosen
-                    && fits
-                    && let Some(most) = (MAX_COPIED.min(*room) / size).checked_sub(1)
-                    && let Some(trips) = judge(code, construct, unrolling, most, &mut folds)
+            Step::Enter(region) if !holds_loop[region.index()] => walk.skip_rest(),
+            Step::Instruction(inst) if is_loop(inst) => open.push(chosen.len()),
+            Step::Exit(construct) if is_loop(construct) => {
+                let allowance = Allowance {
+                    instructions: MAX_COPIED.min(*room),
+                    levels: code.module().limits.nesting.saturating_sub(walk.depth() as u32),
+                };
+                if open.pop() == Some(chosen.len())
+                    && let Some((trips, size)) =
+                        judge(code, construct, unrolling, allowance, &mut folds)
                 {
                     *room -= (trips.repeats + 1) * size;
-                    extent.holds_chosen = true;
                     chosen.push((construct, trips));
                 }
-                if let Some(outer) = open.last_mut() {
-                    outer.levels = outer.levels.max(extent.levels + 1);
-                    outer.holds_chosen |= extent.holds_chosen;
-                }
             }
-            Step::Enter(_) | Step::Leave(_) => {}
+            _ => {}
         }
     }
     chosen
 }
 
-/// The trips of a loop that should be unrolled and repeats at most `most` times.
+/// What all copies of a loop may come to.
+#[derive(Clone, Copy)]
+struct Allowance {
+    instructions: u32,
+    /// The levels of nesting, those of the loop and of its wrappers included.
+    levels: u32,
+}
+
+/// The trips of a loop that should be unrolled, and the instructions of one copy.
 fn judge(
     code: Code,
     construct: Value,
     unrolling: Unrolling,
-    most: u32,
+    allowance: Allowance,
     folds: &mut FxHashSet<Value>,
-) -> Option<Trips> {
+) -> Option<(Trips, u32)> {
     let hint = code.hint(construct);
-    if hint == ControlHint::Avoid || most == 0 {
+    if hint == ControlHint::Avoid {
         return None;
     }
     let counters = Counters::new(code, construct)?;
@@ -131,14 +125,38 @@ fn judge(
         return None;
     }
     if hint == ControlHint::Prefer && unrolling.hinted {
-        return counters.run(most);
+        let size = size_within(code, construct, allowance)?;
+        return Some((counters.run(allowance.instructions / size - 1)?, size));
     }
     let (whole, left) = operations(code, construct, &counters, unrolling.limit, folds);
     let copies = (whole + OVERHEAD).max(unrolling.limit).checked_div(left);
-    let trips = counters.run(copies.unwrap_or(MAX_UNASKED.max(unrolling.limit)).min(most))?;
+    let most = copies.unwrap_or(MAX_UNASKED.max(unrolling.limit));
+    let trips = counters.run(most.min(allowance.instructions / 2))?;
     // A test at the end has let the loop go on once less than the body ran.
     let ran = trips.repeats + u32::from(!leads(code, trips.test, construct, folds));
-    copies.is_none_or(|copies| ran <= copies).then_some(trips)
+    if copies.is_some_and(|copies| ran > copies) {
+        return None;
+    }
+    // Few loops come this far, so the others are never measured.
+    let size = size_within(code, construct, allowance)?;
+    (trips.repeats < allowance.instructions / size).then_some((trips, size))
+}
+
+/// The instructions of one copy of a loop, if at least two copies fit.
+fn size_within(code: Code, construct: Value, allowance: Allowance) -> Option<u32> {
+    let (mut size, mut level) = (2, 1);
+    for step in code.regions(construct).iter().flat_map(|&region| code.steps(region)) {
+        match step {
+            Step::Instruction(_) => size += 1,
+            Step::Enter(_) => level += 1,
+            Step::Leave(_) => level -= 1,
+            Step::Exit(_) => {}
+        }
+        if 2 * size > allowance.instructions || level > allowance.levels {
+            return None;
+        }
+    }
+    Some(size)
 }
 
 /// The operations of a loop, and those of one iteration once its counters are constants. Leaves in
@@ -153,7 +171,9 @@ fn operations(
     folds.clear();
     folds.extend(counters.phis());
     let (mut whole, mut left) = (0, 0);
-    for inst in code.regions(construct).iter().flat_map(|&region| code.walk(region)) {
+    let instructions = code.regions(construct).iter().flat_map(|&region| code.walk(region));
+    // A longer loop is never copied.
+    for inst in instructions.take(MAX_COPIED as usize / 2) {
         let known = |value: Value| {
             if value.is_constant() { !code.module().is_open(value) } else { folds.contains(&value) }
         };
