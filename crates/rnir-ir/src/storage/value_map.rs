@@ -23,6 +23,8 @@ impl<T: Clone + Default> ValueMap<T> {
     /// Forgets every entry and makes room for `body`, keeping the memory.
     pub fn reset(&mut self, body: &Body) {
         self.items.clear();
+        // Passes add instructions, and the first would otherwise have the whole table copied.
+        self.items.reserve(body.bound() + body.bound() / 4);
         self.items.resize(body.bound(), T::default());
     }
 
