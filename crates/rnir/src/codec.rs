@@ -7,7 +7,8 @@ use crate::{Error, Form, Limits, Module};
 pub(crate) struct Codec {
     spirv_reader: rnir_spirv::Reader,
     pub spirv_writer: rnir_spirv::Writer,
-    output: Vec<u8>,
+    words: Vec<u32>,
+    bytes: Vec<u8>,
     /// Whether the last input had debug information that the IR does not hold.
     pub dropped_debug_info: bool,
 }
@@ -31,21 +32,25 @@ impl Codec {
     }
 
     pub fn write(&mut self, module: &Module, form: Form) -> Result<&[u8], Error> {
-        match form {
+        let output: &[u8] = match form {
             Form::Spv => {
-                let words = self.spirv_writer.write(module)?;
-                self.output.resize(4 * words.len(), 0);
-                for (bytes, word) in self.output.as_chunks_mut().0.iter_mut().zip(words) {
-                    *bytes = word.to_le_bytes();
-                }
+                self.words = self.spirv_writer.write(module)?;
+                self.words.iter_mut().for_each(|word| *word = word.to_le());
+                bytemuck::cast_slice(&self.words)
             }
-            Form::Nir => self.output = module.to_string().into_bytes(),
-            Form::Nirb => self.output = rnir_format::encode(module)?,
-        }
-        if self.output.len() > module.limits.file_size {
+            Form::Nir => {
+                self.bytes = module.to_string().into_bytes();
+                &self.bytes
+            }
+            Form::Nirb => {
+                self.bytes = rnir_format::encode(module)?;
+                &self.bytes
+            }
+        };
+        if output.len() > module.limits.file_size {
             return Err(Error::OutputTooLarge(module.limits.file_size));
         }
-        Ok(&self.output)
+        Ok(output)
     }
 }
 

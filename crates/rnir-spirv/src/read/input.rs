@@ -12,13 +12,11 @@ const MAGIC: u32 = 0x0723_0203;
 const NEWEST_MINOR_VERSION: u8 = 6;
 pub(super) const HEADER_WORDS: usize = 5;
 
-/// Checks the header and fills `words`. Returns the module in little-endian order, in which its
-/// strings can be read in place.
-pub(super) fn load<'a>(
-    bytes: &'a [u8],
-    words: &mut Vec<u32>,
-    limits: &Limits,
-) -> Result<Cow<'a, [u8]>> {
+/// A module as words, and as little-endian bytes, in which its strings can be read in place.
+type Loaded<'a> = (Cow<'a, [u32]>, Cow<'a, [u8]>);
+
+/// Checks the header. It copies nothing if the bytes are aligned and in the host's order.
+pub(super) fn load<'a>(bytes: &'a [u8], limits: &Limits) -> Result<Loaded<'a>> {
     let (chunks, rest) = bytes.as_chunks::<4>();
     let swapped = match chunks.first().copied().map(u32::from_le_bytes) {
         Some(MAGIC) => false,
@@ -33,15 +31,17 @@ pub(super) fn load<'a>(
     ensure!(rest.is_empty(), "the file is cut short: {} bytes are no whole words", bytes.len());
     ensure!(chunks.len() >= HEADER_WORDS, "the file is cut short inside its header");
 
-    words.clear();
-    words.extend(chunks.iter().copied().map(u32::from_le_bytes));
+    let words: Cow<[u32]> = match bytemuck::try_cast_slice(bytes) {
+        Ok(words @ [MAGIC, ..]) => Cow::Borrowed(words),
+        _ if swapped => chunks.iter().copied().map(u32::from_be_bytes).collect(),
+        _ => chunks.iter().copied().map(u32::from_le_bytes).collect(),
+    };
     let mut bytes = Cow::Borrowed(bytes);
     if swapped {
-        words.iter_mut().for_each(|word| *word = word.swap_bytes());
         bytes = words.iter().flat_map(|word| word.to_le_bytes()).collect();
     }
 
-    let input = Input::new(words, &bytes);
+    let input = Input::new(&words, &bytes);
     let (major, minor) = input.version();
     if major != 1 || minor > NEWEST_MINOR_VERSION {
         return Err(error!(
@@ -52,7 +52,7 @@ pub(super) fn load<'a>(
     if input.id_bound() > limits.id_bound {
         return Err(beyond("id_bound", limits.id_bound as usize));
     }
-    Ok(bytes)
+    Ok((words, bytes))
 }
 
 /// One instruction.

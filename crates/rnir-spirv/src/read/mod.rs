@@ -38,7 +38,6 @@ pub fn read(bytes: &[u8]) -> Result<Module> {
 #[derive(Default)]
 pub struct Reader {
     limits: Limits,
-    words: Vec<u32>,
     scratch: Scratch,
     dropped_debug_info: bool,
 }
@@ -57,15 +56,16 @@ impl Reader {
     /// Reads a module of either byte order. What it returns passes the validator.
     pub fn read(&mut self, bytes: &[u8]) -> Result<Module> {
         self.dropped_debug_info = false;
-        let bytes = input::load(bytes, &mut self.words, &self.limits)?;
-        let module = self.translate(&bytes, false)?;
+        let (words, bytes) = input::load(bytes, &self.limits)?;
+        let input = input::Input::new(&words, &bytes);
+        let module = self.translate(input, false)?;
         if let Err(fault) = self.scratch.validator.finish_structure(&module) {
-            return Err(self.explain(&bytes, &fault));
+            return Err(self.explain(input, &fault));
         }
         debug_assert_eq!(module.validate(), Ok(()), "the reader has accepted invalid IR");
-        if self.words.len() > KEPT_WORDS {
+        if words.len() > KEPT_WORDS {
             // The passes need the memory more than the next module does.
-            (self.words, self.scratch) = Default::default();
+            self.scratch = Scratch::default();
         }
         Ok(module)
     }
@@ -78,27 +78,26 @@ impl Reader {
 
     /// Finds the word that the validator objects to. Only this second reading pays for offsets.
     #[cold]
-    fn explain(&mut self, bytes: &[u8], fault: &ValidationError) -> ReadError {
-        let offset = self.translate(bytes, true).ok().and_then(|traced| {
+    fn explain(&mut self, input: input::Input, fault: &ValidationError) -> ReadError {
+        let offset = self.translate(input, true).ok().and_then(|traced| {
             let body = traced.function(fault.function()?).body.as_ref()?;
             let offset = traced.location(body.location_id(fault.instruction()?)).spirv_offset;
             (offset != 0).then_some(offset as usize)
         });
-        let input = input::Input::new(&self.words, bytes);
         match offset {
             Some(offset) => input.locate(error::error!(Invalid, "{}", fault.message()), offset),
             None => error::error!(Invalid, "{fault}"),
         }
     }
 
-    fn translate(&mut self, bytes: &[u8], trace_offsets: bool) -> Result<Module> {
+    fn translate(&mut self, input: input::Input, trace_offsets: bool) -> Result<Module> {
         let mut module = Module::new();
         module.limits = self.limits;
         let body = Body::hollow();
         let mut context = Context {
-            input: input::Input::new(&self.words, bytes),
+            input,
             at: 0,
-            fuel: 2 * self.words.len() + self.limits.instructions as usize,
+            fuel: 2 * input.len() + self.limits.instructions as usize,
             trace_offsets,
             facts: declarations::Facts::default(),
             module,

@@ -60,6 +60,16 @@ fn big_endian_reads_as_little_endian() {
 }
 
 #[test]
+fn bytes_read_alike_at_any_alignment() {
+    let (_, words) = example_shaders().remove(0);
+    let expected = read(&words).to_string();
+    for offset in 0..4 {
+        let padded = [vec![0; offset], to_bytes(&words)].concat();
+        assert_eq!(rnir::read(&padded[offset..]).unwrap().to_string(), expected);
+    }
+}
+
+#[test]
 fn a_bound_far_above_the_ids_changes_nothing() {
     let mut words = compute(&Graph::new(2).assembly());
     let expected = read(&words).to_string();
