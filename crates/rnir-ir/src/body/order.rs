@@ -124,12 +124,22 @@ impl Body {
 
     /// Moves the instructions from `first` up to their region's terminator, which stays, to a
     /// cursor outside that range.
-    pub fn move_tail(&mut self, first: Value, mut cursor: Cursor) {
-        let mut inst = first;
-        while let Some(next) = self.next(inst) {
-            self.insert(inst, cursor);
-            (cursor, inst) = (Cursor::After(inst), next);
+    pub fn move_tail(&mut self, first: Value, cursor: Cursor) {
+        let (home, before, _) = self.locate(Cursor::Before(first));
+        let end = self.terminator(home);
+        if first == end {
+            return;
         }
+        let last = self.link(end).previous;
+        self.join(home, before.unwrap_or(Value::NONE), end);
+        let (region, previous, next) = self.locate(cursor);
+        let mut inst = first;
+        while inst != end {
+            let link = self.link_mut(inst);
+            (link.region, inst) = (region, link.next);
+        }
+        self.join(region, previous.unwrap_or(Value::NONE), first);
+        self.join(region, last, next.unwrap_or(Value::NONE));
     }
 
     /// Removes an instruction with all that is nested in it. Nothing that stays may use it, and a

@@ -41,13 +41,11 @@ pub(super) fn ancestor_in(body: &Body, mut inst: Value, region: Region) -> Value
 }
 
 /// Moves an instruction and all that follow it, the terminator too.
-pub(super) fn move_rest(body: &mut Body, first: Value, mut to: Cursor) {
-    let mut next = Some(first);
-    while let Some(inst) = next {
-        next = body.next(inst);
-        body.insert(inst, to);
-        to = Cursor::After(inst);
-    }
+pub(super) fn move_rest(body: &mut Body, first: Value, to: Cursor) {
+    let end = body.terminator(body.region_of(first).expect("the instruction is in a region"));
+    let last = body.previous(end).filter(|_| first != end);
+    body.move_tail(first, to);
+    body.insert(end, last.map_or(to, Cursor::After));
 }
 
 /// Moves all of a region but its terminator.
