@@ -82,11 +82,15 @@ impl Liveness {
         while let Some(inst) = next.or_else(|| self.resumes.pop()) {
             self.instructions.push(inst);
             next = b.previous(inst);
-            let op = b.op(inst);
-            if op.exit().is_some() {
-                self.open(b, inst, next.take());
-            }
-            let is_root = self.is_root(b, inst, op);
+            let is_root = match b.op(inst) {
+                Op::Alu(..) => false,
+                op => {
+                    if op.exit().is_some() {
+                        self.open(b, inst, next.take());
+                    }
+                    self.is_root(b, inst, op)
+                }
+            };
             let mark = &mut self.marks[inst];
             mark.is_passed = true;
             if is_root {
@@ -220,7 +224,7 @@ impl Liveness {
     #[inline(always)]
     fn is_root(&mut self, b: &Builder, inst: Value, op: Op) -> bool {
         match op {
-            Op::Alu(..) | Op::DerefStruct(_) | Op::DerefArray | Op::Extract(_) => false,
+            Op::DerefStruct(_) | Op::DerefArray | Op::Extract(_) => false,
             Op::LOAD if !self.has_volatile => false,
             Op::If(_) | Op::Switch(_) | Op::Jump(_) | Op::Unreachable => false,
             // Without a way out, removing it would let control reach what follows.
@@ -319,38 +323,31 @@ impl Liveness {
     #[inline(always)]
     fn propagate(&mut self, b: &Builder, value: Value, needed: Parts, uses: u16) {
         let args = b.stored_args(value);
-        match b.op(value) {
-            // A jump's arguments are needed through their phis.
-            Op::Jump(_) => {}
-            Op::Alu(op, swizzles) => {
-                let kept = if needed == ALL { None } else { self.narrowed(b, value) };
-                for (position, &arg) in args.iter().enumerate() {
-                    let parts = match self.marks.get_mut(arg) {
-                        None => continue,
-                        Some(mark) if mark.needed == ALL => ALL,
-                        Some(mark) => {
-                            parts_read(b, (op, swizzles), kept, position, arg, mark.needed)
-                        }
-                    };
-                    self.need(arg, parts, uses);
+        if let Op::Alu(op, swizzles) = b.op(value) {
+            let kept = if needed == ALL { None } else { self.narrowed(b, value) };
+            for (position, &arg) in args.iter().enumerate() {
+                match self.marks.get_mut(arg) {
+                    None => {}
+                    Some(mark) if mark.needed == ALL => mark.uses = mark.uses.saturating_add(uses),
+                    Some(mark) => {
+                        let parts = parts_read(b, (op, swizzles), kept, position, arg, mark.needed);
+                        self.need(arg, parts, uses);
+                    }
                 }
             }
-            Op::Extract(index) => self.need(args[0], part(index), uses),
-            Op::Phi(_)
-            | Op::Insert(_)
-            | Op::Construct
-            | Op::If(_)
-            | Op::Loop(_)
-            | Op::Switch(_) => self.propagate_rare(b, value, needed, uses),
-            _ => args.iter().for_each(|&arg| self.need(arg, ALL, uses)),
+        } else {
+            self.propagate_other(b, value, needed, uses);
         }
     }
 
     #[inline(never)]
-    fn propagate_rare(&mut self, b: &Builder, value: Value, needed: Parts, uses: u16) {
+    fn propagate_other(&mut self, b: &Builder, value: Value, needed: Parts, uses: u16) {
         let args = b.stored_args(value);
         let whole_if = |index| if needed & part(index) != 0 { ALL } else { 0 };
         match b.op(value) {
+            // A jump's arguments are needed through their phis.
+            Op::Jump(_) => {}
+            Op::Extract(index) => self.need(args[0], part(index), uses),
             Op::Phi(label) => {
                 let keeps_parts = needed != ALL
                     && (!b.result_type(value).is_numeric() || self.narrowed(b, value).is_some());
@@ -369,7 +366,7 @@ impl Liveness {
             Op::Construct => {
                 args.iter().zip(0..).for_each(|(&arg, index)| self.need(arg, whole_if(index), uses))
             }
-            construct => {
+            construct @ (Op::If(_) | Op::Loop(_) | Op::Switch(_)) => {
                 args.iter().for_each(|&arg| self.need(arg, ALL, uses));
                 // The jumps to an `if`'s exit end its own arms, and keep nothing else alive.
                 if !matches!(construct, Op::If(_)) {
@@ -377,6 +374,7 @@ impl Liveness {
                     jumps.for_each(|&jump| self.need(jump, ALL, 0));
                 }
             }
+            _ => args.iter().for_each(|&arg| self.need(arg, ALL, uses)),
         }
     }
 }

@@ -36,7 +36,7 @@ pub(super) fn narrow(
     for &inst in live.instructions() {
         if let Some(op) = b.op(inst).alu()
             && live.is_live(inst)
-            && (kept[inst] != 0 || b.args(inst).any(|arg| kept[arg] != 0))
+            && (kept[inst] != 0 || b.stored_args(inst).iter().any(|&arg| kept[arg] != 0))
         {
             narrow_alu(b, kept, inst, op);
             ledger.disturb(inst);
