@@ -193,3 +193,37 @@ fn calls_that_double_at_each_level_meet_the_limit() {
     let error = Optimizer::new().with_limits(limits).run(&to_bytes(&shader)).unwrap_err();
     assert!(error.to_string().contains("limit of 1000 instructions"), "{error}");
 }
+
+#[test]
+fn the_result_keeps_any_limit_on_nesting() {
+    let shader = to_bytes(&compute(
+        "#extension GL_EXT_control_flow_attributes : require",
+        "void main() {
+            uint x = n[8];
+            switch (0) { default:
+                if (x == 1) { n[9] = 1; break; }
+                if (x == 2) { n[10] = 2; break; }
+                switch (0) { default:
+                    if (x == 3) { n[11] = 3; break; }
+                    if (x == 4) { n[12] = 4; break; }
+                    if (x == 5) { n[13] = 5; break; }
+                    [[unroll]] for (uint k = 0; k < 3; k++) if (n[k + 4] > x) x = atomicAdd(n[14], x);
+                }
+            }
+            n[gl_LocalInvocationIndex] = x;
+        }",
+    ));
+    let mut shapes = Vec::new();
+    for nesting in 1..16 {
+        let mut limits = Limits::default();
+        limits.nesting = nesting;
+        if rnir::read_with_limits(&shader, &limits).is_ok() {
+            let output = Optimizer::new().with_limits(limits).run(&shader).unwrap().to_vec();
+            rnir::read_with_limits(&output, &limits).unwrap();
+            let assembly = disassemble(&to_words(&output));
+            shapes.push(["OpSwitch", "OpLoopMerge"].map(|opcode| count_opcode(&assembly, opcode)));
+        }
+    }
+    assert_ne!(shapes.first(), Some(&[0, 0]), "the tightest limit must hold something back");
+    assert_eq!(shapes.last(), Some(&[0, 0]));
+}

@@ -14,8 +14,14 @@ use crate::opt::tree::{self, Values};
 /// Each break nests what follows it one level deeper.
 const MAX_BREAKS: usize = 16;
 
-/// `room` is the number of levels that may still be nested where the construct is.
-pub(in crate::opt) fn unwrap(b: &mut Builder, construct: Value, room: u32) -> bool {
+/// `room` is the number of levels that may still be nested where the construct is. `deepest` keeps
+/// the depth of the whole function for one sweep: no construct grows deeper before its own visit.
+pub(in crate::opt) fn unwrap(
+    b: &mut Builder,
+    construct: Value,
+    room: u32,
+    deepest: &mut Option<u32>,
+) -> bool {
     let region = match (b.op(construct), b.regions(construct)) {
         (Op::Switch(_), &[only]) => only,
         (Op::Loop(_), &[body, latch]) if b.jumps(latch.label()).is_empty() && b.is_bare(latch) => {
@@ -27,9 +33,10 @@ pub(in crate::opt) fn unwrap(b: &mut Builder, construct: Value, room: u32) -> bo
     let Some(holders) = holders(b, construct) else { return false };
     let nest = Nest { exit, holders };
     if !nest.holders.is_empty() {
-        if !nest.is_possible(b, region, false)
-            || depth(b, region) + b.jumps(exit).len() as u32 > room
-        {
+        let fits = |depth| depth + b.jumps(exit).len() as u32 <= room;
+        let can_nest = nest.is_possible(b, region, false)
+            && (fits(*deepest.get_or_insert_with(|| depth(b, b.root()))) || fits(depth(b, region)));
+        if !can_nest {
             return false;
         }
         nest.apply(b, region);

@@ -171,9 +171,9 @@ fn operations(
     folds.clear();
     folds.extend(counters.phis());
     let (mut whole, mut left) = (0, 0);
-    let instructions = code.regions(construct).iter().flat_map(|&region| code.walk(region));
+    let [body, next] = code.region_pair(construct);
     // A longer loop is never copied.
-    for inst in instructions.take(MAX_COPIED as usize / 2) {
+    for inst in code.walk(body).chain(code.walk(next)).take(MAX_COPIED as usize / 2) {
         let known = |value: Value| {
             if value.is_constant() { !code.module().is_open(value) } else { folds.contains(&value) }
         };

@@ -45,8 +45,8 @@ impl Sweep {
 
     /// The value of a scalar condition here, if it is known.
     pub(super) fn truth(&self, b: &Builder, condition: Value) -> Option<bool> {
-        match self.truths[condition].filter(|_| b.label_bound() > 1) {
-            Some((truth, region)) if self.scope.contains(region) => Some(truth),
+        match self.truths.get(&condition) {
+            Some(&(truth, region)) if self.scope.contains(region) => Some(truth),
             _ => b.module().as_u64(condition).map(|bits| bits != 0),
         }
     }
@@ -54,7 +54,7 @@ impl Sweep {
     /// Notes that a condition has this value in the rest of a region.
     fn learn(&mut self, b: &Builder, condition: Value, truth: bool, region: Region) {
         if condition.is_instruction() && self.truth(b, condition).is_none() {
-            self.truths[condition] = Some((truth, region));
+            self.truths.insert(condition, (truth, region));
         }
     }
 
@@ -74,9 +74,13 @@ impl Sweep {
         match b.op(construct) {
             Op::If(_) => self.restructure_if(b, construct),
             Op::Loop(_) => {
-                loops::merge_continue(b, construct) || breaks::unwrap(b, construct, room)
+                loops::merge_continue(b, construct)
+                    || breaks::unwrap(b, construct, room, &mut self.deepest)
             }
-            _ => switches::simplify(b, construct) || breaks::unwrap(b, construct, room),
+            _ => {
+                switches::simplify(b, construct)
+                    || breaks::unwrap(b, construct, room, &mut self.deepest)
+            }
         }
     }
 

@@ -3,6 +3,8 @@
 //! A write never searches for the facts that it ends. It is logged with the time, in a list for its
 //! variable, and a fact is checked against the writes since its own time when it is asked for.
 
+use std::num::NonZeroU32;
+
 use rnir_ir::{Builder, Effects, Intrinsic, Modes, Op, Src, Value, ValueMap, Var};
 
 use super::Scope;
@@ -66,7 +68,7 @@ struct VarState {
     /// The sweep that the rest belongs to.
     round: u32,
     class: Class,
-    fact: Option<u32>,
+    fact: Option<NonZeroU32>,
     bucket: Bucket,
 }
 
@@ -95,8 +97,9 @@ pub(super) struct Memory {
     time: u32,
     /// The time of the last write of any kind, or of the last start of a loop.
     version: u32,
+    /// Numbered from 1, which halves the tables that refer to them.
     facts: Vec<Fact>,
-    fact_of: ValueMap<Option<u32>>,
+    fact_of: ValueMap<Option<NonZeroU32>>,
     variables: Vec<VarState>,
     pool: Bucket,
     writes: Vec<Write>,
@@ -152,7 +155,7 @@ impl Memory {
             Some(var) => self.variables[var.index()].fact,
             None => self.fact_of[address],
         };
-        let mut fact = self.facts[number? as usize];
+        let mut fact = self.facts[number?.get() as usize - 1];
         if !scope.sees(b, fact.witness)
             || class != Class::ReadOnly && !self.has_survived(b, &fact, class)
         {
@@ -173,10 +176,10 @@ impl Memory {
             None => &mut self.fact_of[fact.address],
         };
         match *slot {
-            Some(number) => self.facts[number as usize] = fact,
+            Some(number) => self.facts[number.get() as usize - 1] = fact,
             None => {
-                *slot = Some(self.facts.len() as u32);
                 self.facts.push(fact);
+                *slot = NonZeroU32::new(self.facts.len() as u32);
             }
         }
     }

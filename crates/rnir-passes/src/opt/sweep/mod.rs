@@ -18,9 +18,8 @@ mod loads;
 mod numbering;
 
 pub(super) use composite::part_of;
-use rnir_ir::{
-    Builder, Cursor, Effects, Intrinsic, Module, Op, Qualifiers, Region, Value, ValueMap,
-};
+use rnir_ir::{Builder, Cursor, Effects, Intrinsic, Module, Op, Qualifiers, Region, Value};
+use rustc_hash::FxHashMap;
 
 use super::arithmetic::Arithmetic;
 use super::ledger::Ledger;
@@ -105,7 +104,9 @@ pub(super) struct Sweep {
     numbers: numbering::Numbers,
     memory: known::Memory,
     /// For a condition, its value and a region in the rest of which it has that value.
-    truths: ValueMap<Option<(bool, Region)>>,
+    truths: FxHashMap<Value, (bool, Region)>,
+    /// The depth of the function, once this sweep has needed it.
+    deepest: Option<u32>,
 }
 
 /// Where the sweep is.
@@ -155,9 +156,10 @@ impl Sweep {
         self.scope.run = 0;
         self.numbers.reset(b);
         self.memory.reset(b);
-        if b.label_bound() > 1 {
-            self.truths.reset(b);
-        }
+        // Clearing costs time in proportion to the room, so a large table must not outlive its shader.
+        self.truths.clear();
+        self.truths.shrink_to(b.label_bound() + 64);
+        self.deepest = None;
         self.region(b, b.root());
         std::mem::swap(&mut self.ledger, ledger);
         self.progress

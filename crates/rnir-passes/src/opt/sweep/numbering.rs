@@ -45,8 +45,12 @@ impl Numbers {
         inst: Value,
         stamp: u32,
     ) -> Option<Value> {
-        let newest = b.stored_args(inst).iter().filter(|arg| arg.is_instruction()).max();
-        if let (Some(&newest), 0) = (newest, stamp) {
+        let newest = match *b.stored_args(inst) {
+            [only] => Some(only).filter(|only| only.is_instruction()),
+            [first, second] => newer(first, second),
+            ref args => args.iter().copied().filter(|arg| arg.is_instruction()).max(),
+        };
+        if let (Some(newest), 0) = (newest, stamp) {
             let first = self.first_users[newest].get_or_insert(inst);
             if *first == inst {
                 return None;
@@ -72,6 +76,13 @@ impl Numbers {
             }
         }
     }
+}
+
+/// The newer instruction of two values. Constants and variables sort after all instructions.
+#[inline(always)]
+fn newer(a: Value, b: Value) -> Option<Value> {
+    let newer = if a.max(b).is_instruction() { a.max(b) } else { a.min(b) };
+    newer.is_instruction().then_some(newer)
 }
 
 /// An equal instruction if it is visible. If not, it never will be again, and `inst` takes its place.
