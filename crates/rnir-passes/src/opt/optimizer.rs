@@ -15,6 +15,8 @@ use crate::PassError;
 /// Real shaders settle within a dozen rounds. These only bound the time that others take.
 const MAX_ROUNDS: u32 = 64;
 const MAX_INLININGS: u32 = 4;
+/// The size of the largest function whose scratch memory is kept.
+const KEPT_INSTRUCTIONS: usize = 1 << 15;
 
 /// What the optimizer must keep, and what it may do beyond its default.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -73,7 +75,13 @@ impl Optimizer {
                 break;
             }
         }
-        Ok(progress | self.globals.run(module, options))
+        progress |= self.globals.run(module, options);
+        let mut bodies = module.functions().filter_map(|id| module.code(id));
+        if bodies.any(|code| code.bound() > KEPT_INSTRUCTIONS) {
+            // The writer needs the memory more than the next module does.
+            *self = Self::default();
+        }
+        Ok(progress)
     }
 
     fn function(&mut self, b: &mut Builder, options: &OptimizeOptions, room: &mut u32) -> bool {
