@@ -205,7 +205,7 @@ impl Body {
             _ => self.region_of(value).is_some(),
         };
         let mut values = (0..self.bound() as u32).map(Value);
-        if values.all(|value| self.link(value).forward == value && is_in_use(value)) {
+        if values.all(|value| self.resolve(value) == value && is_in_use(value)) {
             return self.clone();
         }
         self.compacted()

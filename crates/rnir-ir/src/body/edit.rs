@@ -28,7 +28,7 @@ impl Body {
         self.store_args(&mut record, args);
         self.records.push(record);
         let (next, location) = (Value::NONE, LocationId::NONE);
-        self.links.push(Link { previous, next, region, slot: 0, forward: inst, location });
+        self.links.push(Link { previous, next, region, slot: 0, location });
         if let Op::Jump(label) = op {
             self.list_jump(label, inst);
         }
@@ -58,8 +58,18 @@ impl Body {
     #[inline]
     pub fn replace(&mut self, old: Value, new: Value) {
         let new = self.resolve(new);
-        self.link_mut(old).forward = new;
+        if old.0 as usize >= self.forwards.len() {
+            self.extend_forwards();
+        }
+        self.forwards[old.0 as usize] = new;
         self.touch();
+    }
+
+    #[cold]
+    fn extend_forwards(&mut self) {
+        let covered = self.forwards.len();
+        self.forwards.reserve(self.records.capacity() - covered);
+        self.forwards.extend((covered as u32..self.bound() as u32).map(Value));
     }
 
     /// [Replaces](Self::replace) an instruction and [removes](Self::remove) it.
@@ -137,7 +147,7 @@ impl Body {
     #[doc(hidden)]
     pub fn resolve_args(&mut self, inst: Value) -> bool {
         let is_replaced =
-            |arg: &Value| self.links.get(arg.0 as usize).is_some_and(|link| link.forward != *arg);
+            |arg: &Value| self.forwards.get(arg.0 as usize).is_some_and(|forward| forward != arg);
         let has_replaced = self.stored_args(inst).iter().any(is_replaced);
         if has_replaced {
             self.follow_replacements(inst);
@@ -150,7 +160,7 @@ impl Body {
             let (mut step, end) = (self.stored_args(inst)[position], self.arg(inst, position));
             self.stored_args_mut(inst)[position] = end;
             while step != end {
-                step = std::mem::replace(&mut self.link_mut(step).forward, end);
+                step = std::mem::replace(&mut self.forwards[step.0 as usize], end);
             }
         }
     }

@@ -57,8 +57,6 @@ struct Link {
     region: Region,
     /// A phi's place among its label's phis, or a jump's among its label's jumps.
     slot: u32,
-    /// What replaced it, or itself.
-    forward: Value,
     location: LocationId,
 }
 
@@ -80,6 +78,9 @@ const NO_REGION: Region = Region(u32::MAX);
 pub struct Body {
     records: Vec<Record>,
     links: Vec<Link>,
+    /// What replaced each instruction, or itself. Every read of an argument looks here, so it is
+    /// dense, and it reaches only as far as the body did at some replacement.
+    forwards: Vec<Value>,
     labels: Vec<control::LabelData>,
     values: Pool<Value>,
     regions: Pool<Region>,
@@ -120,6 +121,7 @@ impl Body {
         Self {
             records: Vec::new(),
             links: Vec::new(),
+            forwards: Vec::new(),
             labels: Vec::new(),
             values: Pool::default(),
             regions: Pool::default(),
@@ -232,10 +234,10 @@ impl Body {
     /// What stands for a value now: itself, unless it was replaced.
     #[inline]
     pub fn resolve(&self, mut value: Value) -> Value {
-        while let Some(link) = self.links.get(value.0 as usize)
-            && link.forward != value
+        while let Some(&forward) = self.forwards.get(value.0 as usize)
+            && forward != value
         {
-            value = link.forward;
+            value = forward;
         }
         value
     }
