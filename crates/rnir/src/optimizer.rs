@@ -9,7 +9,7 @@ use crate::{Error, Form, Limits, Module, Observer, OptimizeOptions, Pipeline, Sp
 ///
 /// This is the fastest way to optimize many shaders. Give each thread its own clone: a clone has
 /// the same settings and fresh scratch memory. The output depends only on the input and the
-/// settings, never on what came before.
+/// settings, never on what came before. After a very large shader, some scratch memory is freed.
 ///
 /// ```
 /// use rnir::{Optimizer, Specialization};

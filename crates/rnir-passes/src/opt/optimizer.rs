@@ -35,7 +35,8 @@ pub struct OptimizeOptions {
     pub fast_math: bool,
 }
 
-/// The default pipeline. It keeps its scratch memory from one module to the next, so use one per thread.
+/// The default pipeline. It keeps its scratch memory for the next module, unless a function was very
+/// large, so use one per thread.
 #[derive(Debug, Default)]
 pub struct Optimizer {
     inliner: Inliner,
