@@ -1,5 +1,6 @@
 //! The `rnir` command: arguments, files, threads and progress around the `rnir` library.
 
+mod allocator;
 mod batches;
 mod cache;
 mod commands;

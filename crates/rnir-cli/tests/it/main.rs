@@ -1,5 +1,6 @@
 //! Tests of the command, run as a user runs it.
 
+mod allocator;
 mod builds;
 mod files;
 mod flags;
