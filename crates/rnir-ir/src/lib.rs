@@ -30,8 +30,9 @@ pub use ids::{
 };
 pub use limits::Limits;
 pub use module::{
-    Annotation, Attributes, CompilerOptions, Constant, EntryMode, EntryPoint, Function, Inlining,
-    Location, Module, Param, Qualifiers, ShaderInfo, Stage, Target, Variable,
+    Annotation, Attributes, CompilerOptions, Constant, EntryMode, EntryPoint, Function,
+    GraphEntryPoint, Inlining, Location, Module, Param, Qualifiers, ShaderInfo, Stage, Target,
+    Variable,
 };
 #[doc(hidden)]
 pub use op::NarrowSwizzle;

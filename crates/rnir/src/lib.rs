@@ -32,6 +32,7 @@
 mod cache;
 mod call_serialized;
 mod codec;
+mod entry_point;
 mod error;
 mod form;
 mod hash;
@@ -47,6 +48,7 @@ pub mod spv;
 pub use cache::Cache;
 pub use call_serialized::call_serialized;
 pub use codec::{read, read_with_limits, write};
+pub use entry_point::keep_entry_point;
 pub use error::Error;
 pub use form::Form;
 pub use hash::{ShaderHash, hash};
@@ -60,12 +62,12 @@ pub use rnir_ir::{
     Access, AluClass, AluOp, Annotation, Arg, ArrayType, AtomicOp, Attributes, BaseType, BlockKind,
     Body, Builder, Code, Comparison, CompilerOptions, Constant, ControlHint, Copier, Cursor,
     CustomId, CustomIntrinsic, Effects, EntryMode, EntryPoint, Evaluated, Flags, Function,
-    FunctionId, Generic, GenericId, ImageType, Importer, Index, IndicesId, Inlining, Intrinsic,
-    Label, LabelKind, Lanes, Layout, LayoutError, Length, Limits, Location, LocationId, Member,
-    Modes, Module, Name, Op, Operand, Packing, Param, Phis, PointerType, Qualifiers, Region,
-    Rewrite, Rounding, ShaderInfo, ShapeError, Slots, Src, Stage, Step, StructType, Swizzle,
-    Swizzles, Target, Tex, TexId, TexOp, TexSrc, Type, TypeKind, Uses, ValidationError, Value,
-    ValueMap, Var, Variable, Walk, float_from_bits, float_to_bits,
+    FunctionId, Generic, GenericId, GraphEntryPoint, ImageType, Importer, Index, IndicesId,
+    Inlining, Intrinsic, Label, LabelKind, Lanes, Layout, LayoutError, Length, Limits, Location,
+    LocationId, Member, Modes, Module, Name, Op, Operand, Packing, Param, Phis, PointerType,
+    Qualifiers, Region, Rewrite, Rounding, ShaderInfo, ShapeError, Slots, Src, Stage, Step,
+    StructType, Swizzle, Swizzles, Target, Tex, TexId, TexOp, TexSrc, Type, TypeKind, Uses,
+    ValidationError, Value, ValueMap, Var, Variable, Walk, float_from_bits, float_to_bits,
 };
 
 // Pipelines.

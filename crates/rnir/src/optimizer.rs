@@ -32,6 +32,7 @@ pub struct Optimizer {
 struct Settings {
     pipeline: Pipeline,
     specialization: Specialization,
+    entry_point: Option<String>,
     form: Form,
     strip: bool,
     trim_capabilities: bool,
@@ -44,6 +45,7 @@ impl Optimizer {
         let settings = Settings {
             pipeline: Pipeline::optimize(),
             specialization: Specialization::new(),
+            entry_point: None,
             form: Form::Spv,
             strip: false,
             trim_capabilities: false,
@@ -77,6 +79,12 @@ impl Optimizer {
     /// Fixes specialization constants before the passes run, so that they remove what dies.
     pub fn with_specialization(mut self, values: Specialization) -> Self {
         self.settings.specialization = values;
+        self
+    }
+
+    /// [Keeps only this entry point](crate::keep_entry_point) of each shader that it reads.
+    pub fn with_entry_point(mut self, name: impl Into<String>) -> Self {
+        self.settings.entry_point = Some(name.into());
         self
     }
 
@@ -119,7 +127,11 @@ impl Optimizer {
 
     /// Reads a shader in any form, known by its content.
     pub fn read(&mut self, input: &[u8]) -> Result<Module, Error> {
-        self.codec.read(input, &self.settings.limits)
+        let mut module = self.codec.read(input, &self.settings.limits)?;
+        if let Some(name) = &self.settings.entry_point {
+            crate::keep_entry_point(&mut module, name)?;
+        }
+        Ok(module)
     }
 
     /// Whether the shader read last had information for source debuggers, such as `glslang -gV`

@@ -53,7 +53,10 @@ impl Convert {
     }
 
     pub fn run_with(&self, optimizer: Optimizer, transform: &Transform) -> Result<()> {
-        let optimizer = optimizer.with_strip(self.strip);
+        let mut optimizer = optimizer.with_strip(self.strip);
+        if let Some(name) = &self.source.entry {
+            optimizer = optimizer.with_entry_point(name);
+        }
         let output = self.output.as_deref().unwrap_or("-".as_ref());
         if !files::is_stream(&self.input) && self.input.is_dir() {
             self.folder(output, optimizer, transform)
@@ -63,17 +66,20 @@ impl Convert {
     }
 
     fn file(&self, output: &Path, optimizer: Optimizer, transform: &Transform) -> Result<()> {
-        let form = self.emit.or(Form::of_path(output)).unwrap_or_default();
+        let form = self.emit.map_or_else(|| form_for(output), Ok)?;
         ensure!(
             form == Form::Nir || !files::is_stream(output) || !io::stdout().is_terminal(),
             "will not write binary data to a terminal; give -o FILE or --emit nir"
         );
         let input = Input::open(&self.input, &self.source)?;
+        files::check_is_no_source(output)?;
         let mut optimizer = optimizer.with_form(form);
         let bytes = transform(&mut optimizer, &input.bytes)?;
         // First, so that no output is ever newer than a stale rule.
         if let Some(depfile) = &self.depfile {
-            files::write(depfile, &make_rule(output, &input.dependencies))?;
+            let is_taken = [&self.input, output].iter().any(|it| files::is_same_file(depfile, it));
+            ensure!(!is_taken, "the depfile {} is also the input or output", depfile.display());
+            files::write(depfile, &files::make_rule(output, &input.dependencies)?)?;
         }
         files::write(output, &bytes)?;
         self.note_losses(&optimizer, &self.input);
@@ -86,8 +92,11 @@ impl Convert {
         }
         let form = self.emit.unwrap_or_default();
         let (jobs, is_complete) = self.plan(output, form);
+        if jobs.is_empty() && is_complete {
+            return Err(files::no_shaders_in(&self.input));
+        }
         let optimizer = optimizer.with_form(form);
-        let interrupts = Interrupts::defer()?;
+        let interrupts = Interrupts::defer();
         let folder = OutputFolder::open(output)?;
         let result = self.threads.share(&jobs, |queue| {
             let mut optimizer = optimizer.clone();
@@ -98,7 +107,6 @@ impl Convert {
             });
         });
         folder.finish()?;
-        interrupts.deliver()?;
         if is_complete { result } else { Err(Reported.into()) }
     }
 
@@ -125,9 +133,6 @@ impl Convert {
                 Err(error) => refuse(error),
             }
         }
-        if jobs.is_empty() {
-            report::warning(format_args!("{}: no .spv, .nir or .nirb files", self.input.display()));
-        }
 
         jobs.sort_unstable_by(|a, b| a.output.as_os_str().cmp(b.output.as_os_str()));
         let mut contested = HashSet::new();
@@ -151,20 +156,15 @@ impl Convert {
     }
 }
 
-/// A rule in the syntax that Make, Ninja and CMake share.
-fn make_rule(target: &Path, dependencies: &[PathBuf]) -> Vec<u8> {
-    let escaped = |path: &Path| {
-        let mut word = Vec::new();
-        for &byte in path.as_os_str().as_encoded_bytes() {
-            match byte {
-                b' ' | b'#' => word.push(b'\\'),
-                b'$' => word.push(b'$'),
-                _ => {}
-            }
-            word.push(byte);
-        }
-        word
-    };
-    let dependencies: Vec<_> = dependencies.iter().map(|path| escaped(path)).collect();
-    [&escaped(target)[..], b": ", &dependencies.join(&b' '), b"\n"].concat()
+/// The form that an output's name asks for.
+fn form_for(output: &Path) -> Result<Form> {
+    const OTHER_LANGUAGES: [&str; 6] = ["glsl", "hlsl", "metal", "msl", "spvasm", "wgsl"];
+    let extension = output.extension().unwrap_or_default();
+    ensure!(
+        !OTHER_LANGUAGES.iter().any(|other| extension.eq_ignore_ascii_case(other)),
+        "cannot write {}: rnir writes SPIR-V, .nir and .nirb, and no .{}",
+        output.display(),
+        extension.display()
+    );
+    Ok(Form::of_path(output).unwrap_or_default())
 }

@@ -9,6 +9,7 @@ use rnir::{Form, Language};
 use super::opt::OptimizeArgs;
 use crate::files::{self, OutputFolder};
 use crate::report;
+use crate::signals::Interrupts;
 
 /// Optimize the stages of one pipeline together
 ///
@@ -58,8 +59,9 @@ impl Link {
             }
             outputs.push((name, rnir::write(&module, form).with_context(|| files::name(input))?));
         }
+        let _interrupts = Interrupts::defer();
         let folder = OutputFolder::open(&self.output)?;
-        outputs.iter().try_for_each(|(name, bytes)| folder.write(name, bytes))?;
+        folder.write_together(&outputs)?;
         folder.finish()?;
         if self.verbose {
             report::line(format_args!(

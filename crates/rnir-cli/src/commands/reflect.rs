@@ -107,12 +107,18 @@ fn binding_json(binding: &Binding) -> Value {
     json["count"] = json!(binding.count);
     json["used"] = json!(binding.is_used);
     json["writable"] = json!(binding.is_writable);
+    if let Some(index) = binding.input_attachment_index {
+        json["input_attachment_index"] = json!(index);
+    }
     json
 }
 
 fn port_json(port: &Port) -> Value {
     let mut json = field_json(&port.variable);
     json["component"] = json!(port.component);
+    if let Some(index) = port.index {
+        json["index"] = json!(index);
+    }
     json["qualifiers"] = json!(qualifiers(port));
     json["used"] = json!(port.is_used);
     json
@@ -149,7 +155,8 @@ fn describe(out: &mut impl Write, interface: &Interface) -> io::Result<()> {
     for binding in &interface.bindings {
         let place = format!("set {} binding {}", binding.set, binding.binding);
         let writable = binding.is_writable.then(|| "writable".into());
-        let notes = [Some(binding.kind.name().into()), writable, unused(binding.is_used)];
+        let index = binding.input_attachment_index.map(|it| format!("input attachment index {it}"));
+        let notes = [Some(binding.kind.name().into()), index, writable, unused(binding.is_used)];
         add_rows(&mut rows, place, &binding.variable, notes.into_iter().flatten().collect(), 0);
     }
     for block in &interface.push_constants {
@@ -158,7 +165,12 @@ fn describe(out: &mut impl Write, interface: &Interface) -> io::Result<()> {
     for (direction, ports) in [("input", &interface.inputs), ("output", &interface.outputs)] {
         for port in ports {
             let component = (port.component > 0).then(|| format!("component {}", port.component));
-            let notes = component.into_iter().chain(qualifiers(port)).chain(unused(port.is_used));
+            let index = port.index.map(|index| format!("index {index}"));
+            let notes = component
+                .into_iter()
+                .chain(index)
+                .chain(qualifiers(port))
+                .chain(unused(port.is_used));
             add_rows(&mut rows, direction.into(), &port.variable, notes.collect(), 0);
         }
     }

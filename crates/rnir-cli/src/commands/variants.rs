@@ -91,7 +91,7 @@ impl Variants {
 
     /// A file is named for its contents, so the result does not depend on which thread came first.
     fn write(&self, specializer: &Specializer, variants: &[Variant]) -> Result<()> {
-        let interrupts = Interrupts::defer()?;
+        let interrupts = Interrupts::defer();
         let folder = OutputFolder::open(&self.output)?;
         let written = Mutex::new(HashSet::new());
         let make = |variant: &Variant| {
@@ -111,13 +111,10 @@ impl Variants {
         };
         self.threads.for_each(variants, make)?;
         if interrupts.pending() {
-            drop(folder);
-        } else {
-            folder.write("index.json".as_ref(), index(variants).as_bytes())?;
-            folder.finish()?;
+            return Ok(());
         }
-        interrupts.deliver()?;
-        Ok(())
+        folder.write("index.json".as_ref(), index(variants).as_bytes())?;
+        folder.finish()
     }
 }
 

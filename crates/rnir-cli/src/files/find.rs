@@ -31,12 +31,20 @@ pub fn shaders_in(folder: &Path, except: Option<&Path>) -> impl Iterator<Item = 
     })
 }
 
+/// The error for a folder with nothing to do, which most often is the wrong folder.
+pub fn no_shaders_in(folder: &Path) -> anyhow::Error {
+    anyhow!("{}: no .spv, .nir or .nirb files", folder.display())
+}
+
 /// The paths themselves, with each folder replaced by the shaders in it, sorted by name.
 pub fn find_shaders(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
     let mut found = Vec::new();
     for path in paths {
         if path.is_dir() {
             let mut inside = shaders_in(path, None).collect::<Result<Vec<_>>>()?;
+            if inside.is_empty() {
+                return Err(no_shaders_in(path));
+            }
             inside.sort();
             found.append(&mut inside);
         } else {

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use rnir::{Form, Language, Limits, Module, SourceOptions, TargetEnv};
 
-use super::{is_stream, name};
+use super::{is_stream, name, sources};
 use crate::report;
 
 /// The flags for input that is source code.
@@ -23,9 +23,9 @@ pub struct SourceArgs {
     /// The stage, if the file's name does not say: vert, frag, comp, ...
     #[arg(long)]
     stage: Option<String>,
-    /// The function that is the entry point [default: main; in WGSL, all of them]
+    /// The one entry point to compile or keep [default: main in GLSL and HLSL, else all of them]
     #[arg(long, value_name = "NAME")]
-    entry: Option<String>,
+    pub entry: Option<String>,
     /// The Vulkan version to compile for
     #[arg(long, value_name = "ENV", default_value_t)]
     target_env: TargetEnv,
@@ -64,6 +64,7 @@ impl Input {
         }
         ensure!(!is_stream(path), "source code must be in a file, not on standard input");
         let compiled = rnir::compile(path, &source.options())?;
+        sources::add(&compiled.dependencies);
         if !compiled.warnings.is_empty() {
             report::line(&compiled.warnings);
         }

@@ -3,47 +3,50 @@
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use anyhow::{Context, Result, ensure};
 use tempfile::TempDir;
 
-use super::{UNFINISHED, is_stream};
+use super::pending::Pending;
+use super::{UNFINISHED, folder_of, is_stream, sources};
+use crate::signals::Interrupts;
 
-/// Creates or replaces a file. If that fails, the old file is as it was.
+/// Creates or replaces a file, unless it holds these bytes already. If that fails, the old file is
+/// as it was.
 pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
-    if is_stream(path) {
-        let mut stream = io::stdout().lock();
-        let written = stream.write_all(bytes).and_then(|()| stream.flush());
-        return written.context("cannot write to standard output");
+    let interrupts = Interrupts::defer();
+    let pending = Pending::prepare(path, bytes).with_context(|| cannot_write(path))?;
+    // A stream leaves nothing to clean up, and may wait for its reader for ever.
+    let _interrupts = (!pending.is_stream()).then_some(interrupts);
+    pending.commit().with_context(|| cannot_write(path))
+}
+
+/// Fails if [`write()`] would refuse a path for being source code, so that a command with several
+/// outputs can tell before it writes the first.
+pub fn check_is_no_source(path: &Path) -> Result<()> {
+    sources::protect(path).with_context(|| cannot_write(path))
+}
+
+/// As [`write()`], and a file that stays as it is gets the present time all the same.
+pub fn write_and_touch(path: &Path, bytes: &[u8]) -> Result<()> {
+    write(path, bytes)?;
+    if !is_stream(path) && path.is_file() {
+        // Only a file's owner may set its time, and the output is right without that.
+        let _ = File::open(path).and_then(|file| file.set_modified(SystemTime::now()));
     }
-    replace(path, bytes).with_context(|| cannot_write(path))
+    Ok(())
 }
 
 fn cannot_write(path: &Path) -> String {
+    if is_stream(path) {
+        return "cannot write to standard output".into();
+    }
     format!("cannot write {}", path.display())
 }
 
-fn folder_of(path: &Path) -> &Path {
-    path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
-}
-
 fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let (path, permissions) = match fs::metadata(path) {
-        // Devices and pipes, such as /dev/null, must not be renamed over.
-        Ok(old) if !old.is_file() => return fs::write(path, bytes),
-        // A link stays a link.
-        Ok(old) if path.is_symlink() => (&*path.canonicalize()?, Some(old.permissions())),
-        old => (path, old.ok().map(|old| old.permissions())),
-    };
-    let mut file = tempfile::Builder::new()
-        .prefix(UNFINISHED)
-        .make_in(folder_of(path), |unfinished| File::create_new(unfinished))?;
-    file.as_file_mut().write_all(bytes)?;
-    if let Some(permissions) = permissions {
-        file.as_file().set_permissions(permissions)?;
-    }
-    file.persist(path)?;
-    Ok(())
+    Pending::prepare(path, bytes)?.commit()
 }
 
 /// A folder that receives many files, from any thread.
@@ -84,6 +87,22 @@ impl OutputFolder {
             written => written,
         };
         written.with_context(|| cannot_write(&self.path.join(name)))
+    }
+
+    /// Writes files that fit only each other. None replaces an old one until all are written.
+    pub fn write_together(&self, files: &[(PathBuf, Vec<u8>)]) -> Result<()> {
+        if self.unfinished.is_some() {
+            return files.iter().try_for_each(|(name, bytes)| self.write(name, bytes));
+        }
+        let mut ready = Vec::new();
+        for (name, bytes) in files {
+            let path = self.path.join(name);
+            ready
+                .push((Pending::prepare(&path, bytes).with_context(|| cannot_write(&path))?, path));
+        }
+        ready.sort_by_key(|(pending, _)| !pending.is_stream());
+        let mut ready = ready.into_iter();
+        ready.try_for_each(|(pending, path)| pending.commit().with_context(|| cannot_write(&path)))
     }
 
     /// Makes sure that the folder is there, with all that was written.

@@ -92,3 +92,15 @@ fn a_terminal_gets_a_progress_bar_that_spares_errors_and_is_cleared() {
     assert!(run.stdout.contains(&format!("{clear_line}error: in/bad.spv")), "{run:#?}");
     assert_eq!(s.list("out"), ["a.spv", "b.spv"]);
 }
+
+#[test]
+fn entry_picks_one_entry_point_of_a_compiled_shader() {
+    let s = Sandbox::new();
+    s.put("in/a.nir", "entry Vertex @near\nentry Vertex @far\nfn @near() {}\nfn @far() {}");
+    for name in ["near", "far"] {
+        s.ok(&format!("rnir opt in -o out --entry {name} --cache cache"));
+        let assembly = s.assembly("out/a.spv");
+        assert!(assembly.matches("OpEntryPoint").count() == 1 && assembly.contains(name));
+    }
+    s.fails("rnir convert in/a.nir --entry main -o b.spv", &["`main`; it has near, far"]);
+}

@@ -84,3 +84,33 @@ fn graph_writes_svg() {
     assert_eq!(sandbox.get("a.svg"), picture.as_bytes());
     sandbox.fails("rnir graph a.spv -o a.png", &["SVG"]);
 }
+
+#[test]
+fn reflection_has_the_indices_and_kinds_that_a_pipeline_needs() {
+    let s = Sandbox::new();
+    s.put(
+        "a.frag",
+        "#version 460
+        #extension GL_QCOM_image_processing : require
+        layout(binding = 0, input_attachment_index = 3) uniform subpassInput behind;
+        layout(binding = 1) uniform texture2DArray kernel;
+        layout(binding = 2) uniform texture2D picture;
+        layout(binding = 3) uniform sampler plain;
+        layout(location = 0, index = 1) out vec4 factor;
+        layout(location = 0) out vec4 color;
+        void main() {
+            factor = subpassLoad(behind);
+            color = textureWeightedQCOM(sampler2D(picture, plain), vec2(1), sampler2DArray(kernel, plain));
+        }",
+    );
+    let text = s.ok("rnir reflect a.frag");
+    for words in ["input attachment index 3", "sample_weight_image", "location 0, index 1"] {
+        assert!(text.contains(words), "{text}");
+    }
+    let json: serde_json::Value = s.ok("rnir reflect a.frag --json").parse().unwrap();
+    let entry = &json["entry_points"][0];
+    assert_eq!(entry["bindings"][0]["input_attachment_index"], 3);
+    assert_eq!(entry["bindings"][1]["kind"], "sample_weight_image");
+    assert_eq!(entry["bindings"][2]["kind"], "sampled_image");
+    assert_eq!(entry["outputs"][1]["index"], 1);
+}

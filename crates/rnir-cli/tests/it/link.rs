@@ -34,3 +34,13 @@ fn a_mismatch_writes_nothing() {
     s.fails("rnir link a.vert b.frag -o out", &["a.vert, b.frag", "location 4"]);
     assert_eq!(s.list(""), ["a.vert", "b.frag"]);
 }
+
+#[test]
+fn no_stage_is_replaced_unless_all_can_be() {
+    let s = Sandbox::new();
+    s.put("a.vert", VERTEX).put("b.frag", fragment(0));
+    s.put("out/a.vert.spv", "old").put("out/b.frag.spv/in-the-way", "");
+    s.fails("rnir link a.vert b.frag -o out", &["cannot write out/b.frag.spv"]);
+    assert_eq!(s.list("out"), ["a.vert.spv", "b.frag.spv/in-the-way"]);
+    assert_eq!(s.get("out/a.vert.spv"), b"old");
+}

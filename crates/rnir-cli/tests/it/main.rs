@@ -7,6 +7,7 @@ mod flags;
 mod inspect;
 mod link;
 mod manual;
+mod outputs;
 mod run;
 mod sandbox;
 #[cfg(unix)]

@@ -20,8 +20,7 @@ fn with_inputs() -> Sandbox {
 }
 
 /// Sends a signal once the first result is in the cache, and returns the one that ended the command.
-fn signal_midway(sandbox: &Sandbox, signal: &str) -> Option<i32> {
-    let mut command = Command::new(RNIR);
+fn signal_midway(sandbox: &Sandbox, mut command: Command, signal: &str) -> Option<i32> {
     command.args(ARGUMENTS.split(' ')).current_dir(sandbox.path("")).stdin(Stdio::null());
     let mut child = command.spawn().unwrap();
     while sandbox.path("cache").read_dir().map_or(0, Iterator::count) < 3 {
@@ -44,12 +43,23 @@ fn whole_outputs(sandbox: &Sandbox) -> usize {
 }
 
 #[test]
-fn an_interrupt_leaves_only_whole_files() {
-    let sandbox = with_inputs();
-    let ended_by = signal_midway(&sandbox, "INT");
-    let count = whole_outputs(&sandbox);
-    assert!(ended_by == Some(2) && count > 0 || count == FILES, "{ended_by:?}, {count} outputs");
-    assert!(!sandbox.list("").iter().any(|name| name.contains("unfinished")));
+fn an_interrupt_or_hangup_leaves_only_whole_files() {
+    for (signal, number) in [("HUP", 1), ("INT", 2), ("TERM", 15)] {
+        let sandbox = with_inputs();
+        let ended_by = signal_midway(&sandbox, Command::new(RNIR), signal);
+        let count = whole_outputs(&sandbox);
+        let is_right = ended_by == Some(number) && count > 0 || count == FILES;
+        assert!(is_right, "{signal}: {ended_by:?}, {count} outputs");
+        assert!(!sandbox.list("").iter().any(|name| name.contains("unfinished")));
+    }
+}
+
+#[test]
+fn a_signal_that_the_parent_ignores_stays_ignored() {
+    let (sandbox, mut shell) = (with_inputs(), Command::new("sh"));
+    shell.args(["-c", r#"trap '' HUP; exec "$0" "$@""#, RNIR]);
+    assert_eq!(signal_midway(&sandbox, shell, "HUP"), None);
+    assert_eq!(whole_outputs(&sandbox), FILES);
 }
 
 #[test]
@@ -59,7 +69,7 @@ fn a_kill_costs_only_a_second_run() {
         if folder_exists {
             sandbox.ok("mkdir out");
         }
-        signal_midway(&sandbox, "KILL");
+        signal_midway(&sandbox, Command::new(RNIR), "KILL");
         whole_outputs(&sandbox);
         sandbox.ok(&format!("rnir {ARGUMENTS}"));
         assert_eq!(whole_outputs(&sandbox), FILES);

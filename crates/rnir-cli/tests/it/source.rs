@@ -35,6 +35,7 @@ fn stage_and_entry_can_be_given() {
     let s = Sandbox::new();
     s.put("a.hlsl", "float4 shade(float2 uv : TEXCOORD) : SV_Target { return uv.xyxy; }");
     s.fails("rnir opt a.hlsl -o a.spv", &["a.hlsl", "does not say the stage"]);
+    s.fails("rnir opt a.hlsl --stage frag -o a.spv", &["no function `main`"]);
     assert_eq!(s.sh("rnir opt a.hlsl --stage frag --entry shade -o a.spv").status, Some(0));
     assert!(s.assembly("a.spv").contains("OpEntryPoint Fragment %shade \"shade\""));
 
@@ -68,5 +69,25 @@ fn wgsl_depends_on_its_feature() {
         s.put("b.wgsl", "fn f() { g(); }").fails("rnir opt b.wgsl -o b.spv", &["b.wgsl:1:10"]);
     } else {
         s.fails("rnir opt a.wgsl -o a.spv", &["--features wgsl"]);
+    }
+}
+
+#[test]
+#[cfg(feature = "wgsl")]
+fn wgsl_clamps_indices_and_names_overrides_that_have_an_id() {
+    let s = Sandbox::new();
+    s.put(
+        "a.wgsl",
+        "@id(12) override gain: f32 = 1;
+        @fragment fn paint(@location(0) @interpolate(flat) at: u32) -> @location(0) f32 {
+            var table = array(1.0, 2.0, 3.0, 4.0, 5.0, gain * 3);
+            return table[at];
+        }",
+    );
+    for name in ["gain", "12"] {
+        s.ok(&format!("rnir opt a.wgsl -D {name}=7 -o a.spv"));
+        let assembly = s.assembly("a.spv");
+        let is_clamp = |line: &str| line.contains("UMin") && line.contains("%uint_5");
+        assert!(assembly.contains("%float_21") && assembly.lines().any(is_clamp), "{assembly}");
     }
 }

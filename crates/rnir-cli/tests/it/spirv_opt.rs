@@ -212,3 +212,29 @@ fn every_flag_of_the_real_one_is_known_and_documented() {
         );
     }
 }
+
+#[test]
+fn default_values_are_read_as_spirv_opt_reads_them() {
+    let s = Sandbox::new();
+    s.put(
+        "a.comp",
+        "#version 450
+        layout(constant_id = 0) const int count = 1;
+        layout(constant_id = 17) const float scale = 1.0;
+        layout(binding = 0) buffer Result { float result; };
+        void main() { result = scale * count; }",
+    );
+    s.ok("rnir convert a.comp -o a.spv");
+    for values in ["0:017 17:010", "0:0xfffffffe 0x11:-0", "0:-0x7f 021:0x1.8p-3", "0:-0 17:1e3"] {
+        let flag = format!("--set-spec-const-default-value '{values}' a.spv");
+        s.ok(&format!("spirv-opt {flag} -o theirs.spv && rnir spirv-opt {flag} -o ours.spv"));
+        let [theirs, ours] = ["theirs.spv", "ours.spv"].map(|name| {
+            let assembly = s.assembly(name);
+            let lines = assembly.lines().filter(|line| line.contains("OpSpecConstant "));
+            lines.map(String::from).collect::<std::collections::BTreeSet<_>>()
+        });
+        assert_eq!((&ours, ours.len()), (&theirs, 2), "{values}");
+    }
+    let too_large = "rnir spirv-opt --set-spec-const-default-value 0:4294967295 a.spv -o b.spv";
+    s.fails(too_large, &["cannot hold 4294967295"]);
+}

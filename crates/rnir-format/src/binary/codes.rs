@@ -46,10 +46,11 @@ macro_rules! fields {
 fields! {
     module {
         EXTENSIONS, MODELS, WORKGROUP_SIZE, SPEC_CONSTANTS, SOURCE, NAME, LABEL, INTERNAL, SIZES,
-        CONSTANT_DATA
+        CONSTANT_DATA, HANDLE_BITS, GRAPH_ENTRY_POINTS
     }
     function {
-        NAME, LOCALS, PARAMS, RESULT, ALWAYS_INLINE, NEVER_INLINE, NO_BODY, ANNOTATIONS, PREAMBLE
+        NAME, LOCALS, PARAMS, RESULT, ALWAYS_INLINE, NEVER_INLINE, NO_BODY, ANNOTATIONS, PREAMBLE,
+        GRAPH
     }
     attributes { LOCATION, BUILT_IN, QUALIFIERS, COMPONENT, ANNOTATIONS }
     /// They lie above the mode, and the five from `LOCATION` are those of `attributes`.

@@ -103,7 +103,8 @@ pub fn encode_function(module: &Module, function: FunctionId) -> Result<Vec<u8>>
 /// `.nirb` does, and on a whole shader.
 pub fn decode_function(bytes: &[u8], limits: &Limits) -> Result<(Module, FunctionId)> {
     let module = decode(bytes, limits)?;
-    let function = module.functions().next().filter(|_| module.entry_points.is_empty());
+    let is_shader = !module.entry_points.is_empty() || !module.graph_entry_points.is_empty();
+    let function = module.functions().next().filter(|_| !is_shader);
     Ok((module, function.ok_or_else(|| BinaryError::new(Fault::NoFunction))?))
 }
 

@@ -4,8 +4,8 @@ use rnir_ir::spv::{
     AddressingModel, Capability, ExecutionMode, ExecutionModel, MemoryModel, SourceLanguage,
 };
 use rnir_ir::{
-    Body, CustomIntrinsic, Effects, EntryMode, EntryPoint, Flags, Function, FunctionId, Inlining,
-    LocationId, Modes, Name, Param, Type, Variable,
+    Body, CustomIntrinsic, Effects, EntryMode, EntryPoint, Flags, Function, FunctionId,
+    GraphEntryPoint, Inlining, LocationId, Modes, Name, Param, Type, Var, Variable,
 };
 
 use super::attributes::flag;
@@ -44,6 +44,7 @@ impl<'t> Parser<'t> {
             "const" => self.constant_declaration()?,
             "intrinsic" => self.intrinsic_declaration()?,
             "entry" => self.entry_point(keyword)?,
+            "graph_entry" => self.graph_entry_point()?,
             "keep" => self.separated(",", Self::kept_constant)?,
             "workgroup_size" => {
                 let ty = Type::U32.with_components(3);
@@ -90,6 +91,7 @@ impl<'t> Parser<'t> {
                 self.module.target.memory_model =
                     self.enumerant("a memory model", MemoryModel::from_name, MemoryModel)?;
             }
+            "handle_bits" => self.module.target.handle_bits = Some(self.integer()?),
             "name" => self.module.info.name = Some(self.string()?),
             "label" => self.module.info.label = Some(self.string()?),
             "source" => {
@@ -183,14 +185,25 @@ impl<'t> Parser<'t> {
             entry.modes.push(EntryMode { mode, operands: parser.enumerant_operands()? });
             Ok(true)
         })?;
-        if self.take("interface") {
-            self.separated(",", |parser| {
-                parser.global_variable().map(|var| entry.interface.push(var))
-            })?;
-        }
+        entry.interface = self.interface()?;
         self.module.entry_points.push(entry);
         self.places.entry_points.push(keyword.start);
         Ok(())
+    }
+
+    fn graph_entry_point(&mut self) -> Parsed {
+        let mut entry = GraphEntryPoint::new(self.string()?, self.function_name()?);
+        entry.interface = self.interface()?;
+        self.module.graph_entry_points.push(entry);
+        Ok(())
+    }
+
+    fn interface(&mut self) -> Parsed<Vec<Var>> {
+        let mut interface = Vec::new();
+        if self.take("interface") {
+            self.separated(",", |parser| parser.global_variable().map(|var| interface.push(var)))?;
+        }
+        Ok(interface)
     }
 
     fn function(&mut self) -> Parsed<Option<PendingBody<'t>>> {
@@ -208,6 +221,7 @@ impl<'t> Parser<'t> {
             Ok(parser.switch("inline", &mut function.inlining, Inlining::Always)
                 || parser.switch("dont_inline", &mut function.inlining, Inlining::Never)
                 || parser.field("preamble", &mut function.preamble, Self::function_name)?
+                || parser.field("graph", &mut function.graph_type, Self::ty)?
                 || parser.annotation(&mut function.annotations)?)
         })?;
         let mut body = Body::new(function.params.iter().map(|param| param.ty));

@@ -24,9 +24,9 @@ const VARIANTS: [(&str, &str); 4] = [
 ];
 
 /// Each field of these must take two values, so a field that is added later needs a sample too.
-const RECORDS: &str = "ShaderInfo Target EntryPoint EntryMode Variable Attributes Annotation \
-    Function Param ArrayType StructType Member PointerType ImageType Tex Generic CustomIntrinsic \
-    Location";
+const RECORDS: &str = "ShaderInfo Target EntryPoint GraphEntryPoint EntryMode Variable Attributes \
+    Annotation Function Param ArrayType StructType Member PointerType ImageType Tex Generic \
+    CustomIntrinsic Location";
 
 /// The variants that the fields of those records must show between them.
 const FIELD_VALUES: [(&str, &str); 4] = [

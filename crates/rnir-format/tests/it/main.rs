@@ -10,11 +10,12 @@ mod version_1;
 use rnir_ir::{Limits, Module};
 
 /// Modules that together use every kind of instruction and field, as the printer writes them.
-const SAMPLES: [(&str, &str); 8] = [
+const SAMPLES: [(&str, &str); 9] = [
     ("alu", include_str!("../samples/alu.nir")),
     ("codes", include_str!("../samples/codes.nir")),
     ("control", include_str!("../samples/control.nir")),
     ("declarations", include_str!("../samples/declarations.nir")),
+    ("graphs", include_str!("../samples/graphs.nir")),
     ("intrinsics", include_str!("../samples/intrinsics.nir")),
     ("memory", include_str!("../samples/memory.nir")),
     ("plain", include_str!("../samples/plain.nir")),

@@ -15,6 +15,7 @@ const FROZEN: &[(&str, u32, u32)] = &[
     ("codes", 0xbd8e_b053, 0xe3a6_5d63),
     ("control", 0x221e_fa9c, 0x6255_dd03),
     ("declarations", 0x2eda_74dc, 0x63e4_82d0),
+    ("graphs", 0x85c9_3699, 0x0c21_fa8b),
     ("intrinsics", 0x5332_c595, 0xe043_56a0),
     ("memory", 0x7ccd_507e, 0x8472_99c5),
     ("plain", 0x03f0_5b5e, 0x2e1a_9048),

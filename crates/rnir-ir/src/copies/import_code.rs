@@ -2,8 +2,8 @@
 
 use super::import::{Hollow, Importer};
 use crate::{
-    Body, CustomIntrinsic, EntryMode, EntryPoint, Function, FunctionId, IndicesId, Location,
-    LocationId, Module, Op, Param, ShaderInfo, Target, Value,
+    Body, CustomIntrinsic, EntryMode, EntryPoint, Function, FunctionId, GraphEntryPoint, IndicesId,
+    Location, LocationId, Module, Op, Param, ShaderInfo, Target, Value,
 };
 
 impl Importer<'_> {
@@ -26,6 +26,12 @@ impl Importer<'_> {
         for entry in &source.entry_points {
             let copy = self.complete(|this| this.map_entry_point(entry));
             self.target.entry_points.push(copy);
+        }
+        for entry in &source.graph_entry_points {
+            let mut copy =
+                GraphEntryPoint::new(self.map_name(entry.name), self.function(entry.function));
+            copy.interface = entry.interface.iter().map(|&var| self.variable(var)).collect();
+            self.target.graph_entry_points.push(copy);
         }
         self.target.workgroup_size = source.workgroup_size.map(|size| self.constant(size));
         for &declared in &source.spec_constants {
@@ -72,6 +78,7 @@ impl Importer<'_> {
                 inlining: original.inlining,
                 annotations: this.map_annotations(&original.annotations),
                 preamble: original.preamble.map(|preamble| this.map_function(preamble)),
+                graph_type: original.graph_type.map(|ty| this.map_type(ty)),
                 body: None,
             }
         });
@@ -161,6 +168,7 @@ impl Module {
     #[doc(hidden)]
     pub fn widen_target(&mut self, other: &Self) {
         self.target.version = self.target.version.max(other.target.version);
+        self.target.handle_bits = self.target.handle_bits.or(other.target.handle_bits);
         for &capability in &other.target.capabilities {
             if !self.target.capabilities.contains(&capability) {
                 self.target.capabilities.push(capability);

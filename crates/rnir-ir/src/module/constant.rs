@@ -355,6 +355,11 @@ impl Module {
         (0..self.constants.all.records.len() as u32).map(Value::constant)
     }
 
+    /// The parts of all composite constants and the arguments of all constant operations together.
+    pub fn constant_parts(&self) -> usize {
+        self.constants.all.parts.len()
+    }
+
     /// The debug name of an open constant.
     pub fn constant_name(&self, value: Value) -> Option<Name> {
         self.constants.names.get(&value).copied()

@@ -51,6 +51,25 @@ impl EntryPoint {
     }
 }
 
+/// A [data graph](crate::Function::graph_type) that a pipeline can run.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct GraphEntryPoint {
+    /// The name that the pipeline asks for. Stripping keeps it.
+    pub name: Name,
+    /// The graph.
+    pub function: FunctionId,
+    /// The global that is bound to each of its inputs, and then to each of its outputs.
+    pub interface: Vec<Var>,
+}
+
+impl GraphEntryPoint {
+    /// An entry point whose interface is yet to be given.
+    pub fn new(name: Name, function: FunctionId) -> Self {
+        Self { name, function, interface: Vec::new() }
+    }
+}
+
 impl Module {
     /// An entry point's workgroup size, unless it has none or specialization leaves it open.
     pub fn workgroup_size_of(&self, entry: &EntryPoint) -> Option<[u32; 3]> {

@@ -47,6 +47,9 @@ pub struct Function {
     pub annotations: Vec<Annotation>,
     /// A function to run once, ahead of all invocations.
     pub preamble: Option<FunctionId>,
+    /// The OpTypeGraphARM that makes it a data graph of SPV_ARM_graph. A graph takes and returns
+    /// nothing, holds only generic instructions, and is never called.
+    pub graph_type: Option<Type>,
     /// The code, unless the function is only declared or a builder has it.
     pub body: Option<Body>,
 }

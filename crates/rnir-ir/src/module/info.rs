@@ -43,6 +43,8 @@ pub struct Target {
     pub addressing_model: AddressingModel,
     /// The memory model.
     pub memory_model: MemoryModel,
+    /// The bits of an image or sampler in memory, which SPV_NV_bindless_texture has a module state.
+    pub handle_bits: Option<u32>,
 }
 
 impl Default for Target {
@@ -54,6 +56,7 @@ impl Default for Target {
             extensions: Vec::new(),
             addressing_model: AddressingModel(0),
             memory_model: MemoryModel(1),
+            handle_bits: None,
         }
     }
 }

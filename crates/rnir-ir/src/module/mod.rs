@@ -10,7 +10,7 @@ mod variable;
 
 pub use attributes::{Annotation, Attributes, Qualifiers};
 pub use constant::Constant;
-pub use entry_point::{EntryMode, EntryPoint, Stage};
+pub use entry_point::{EntryMode, EntryPoint, GraphEntryPoint, Stage};
 pub use function::{Function, Inlining, Param};
 pub use info::{CompilerOptions, Location, ShaderInfo, Target};
 pub use variable::Variable;
@@ -45,6 +45,8 @@ pub struct Module {
     pub target: Target,
     /// The entry points.
     pub entry_points: Vec<EntryPoint>,
+    /// The entry points of data graphs.
+    pub graph_entry_points: Vec<GraphEntryPoint>,
     /// A constant of three integers that overrides the workgroup size of every entry point:
     /// SPIR-V's WorkgroupSize built-in.
     pub workgroup_size: Option<Value>,

@@ -25,6 +25,9 @@ impl Printer<'_> {
         if target.memory_model != default.memory_model {
             put!(self, "memory_model {}\n", target.memory_model);
         }
+        if let Some(bits) = target.handle_bits {
+            put!(self, "handle_bits {bits}\n");
+        }
         for (keyword, name) in [("name", info.name), ("label", info.label)] {
             if let Some(name) = name {
                 put!(self, "{keyword} {}\n", Quoted(module.text(name)));
@@ -110,6 +113,13 @@ impl Printer<'_> {
             self.entry_point(entry);
             self.text("\n");
         }
+        for entry in &module.graph_entry_points {
+            put!(self, "graph_entry {} ", Quoted(module.text(entry.name)));
+            self.function_name(entry.function);
+            self.text(if entry.interface.is_empty() { "" } else { " interface" });
+            self.spaced_list(&entry.interface, |printer, &var| printer.variable_name(var));
+            self.text("\n");
+        }
     }
 
     pub(super) fn entry_point(&mut self, entry: &EntryPoint) {
@@ -161,6 +171,10 @@ impl Printer<'_> {
             if let Some(preamble) = function.preamble {
                 printer.entry("preamble=");
                 printer.function_name(preamble);
+            }
+            if let Some(ty) = function.graph_type {
+                printer.entry("graph=");
+                printer.ty(ty);
             }
             printer.annotations(&function.annotations);
         });

@@ -35,6 +35,10 @@ impl Validator {
                 .any(|&found| matches!(found, Capability::KERNEL | Capability::ADDRESSES));
         ensure!(!is_kernel, "this is an OpenCL kernel, and not a shader");
         ensure!(!module.has_nul_in_a_name(), "a name cannot hold the character U+0000");
+        ensure!(
+            matches!(module.target.handle_bits, None | Some(32 | 64)),
+            "a handle has 32 or 64 bits"
+        );
         if let Some(size) = module.workgroup_size {
             self.check_constant(module, size)?;
             let expected = Type::U32.with_components(3);
@@ -135,6 +139,9 @@ impl Validator {
             self.value_type(module, function.result, 0)?;
         }
         self.annotations(module, &function.annotations, Place::Declaration, 0)?;
+        if let Some(ty) = function.graph_type {
+            self.graph(module, id, ty)?;
+        }
         if let Some(preamble) = function.preamble {
             runs_alone(module, preamble, "a preamble")?;
             self.calls.push((id, preamble));
@@ -151,6 +158,7 @@ impl Validator {
     pub(super) fn entry_point(&mut self, module: &Module, entry: &EntryPoint) -> Check {
         ensure!(entry.stage.info().is_some(), "{} is not a known stage", entry.stage);
         runs_alone(module, entry.function, "an entry point")?;
+        ensure!(module.function(entry.function).graph_type.is_none(), "a graph has no stage");
         for mode in &entry.modes {
             self.enumerant(module, mode.mode.info(), &mode.operands, Place::Declaration, 0)?;
         }
@@ -201,6 +209,9 @@ impl Validator {
         {
             return fault(call.0, "is an entry point, which nothing may call", call.1);
         }
+        if let Some(call) = calls.iter().find(|call| module.function(call.1).graph_type.is_some()) {
+            return fault(call.0, "is a graph, which nothing may call", call.1);
+        }
         let calls_of = |id| {
             let first = calls.partition_point(|&(caller, _)| caller < id);
             (id, calls[first..].iter().take_while(move |&&(caller, _)| caller == id))
@@ -231,12 +242,12 @@ impl Validator {
         Ok(())
     }
 
-    fn is_global(&self, var: Var) -> bool {
+    pub(super) fn is_global(&self, var: Var) -> bool {
         self.homes.get(var.index()) == Some(&Home::Globals)
     }
 }
 
-fn runs_alone(module: &Module, id: FunctionId, role: &str) -> Check {
+pub(super) fn runs_alone(module: &Module, id: FunctionId, role: &str) -> Check {
     ensure!(module.has_function(id), "the function of {role} was removed");
     let function = module.function(id);
     ensure!(

@@ -24,6 +24,7 @@ mod copy;
 mod declarations;
 mod error;
 mod generic;
+mod graphs;
 mod instruction;
 mod intrinsic;
 mod scope;
@@ -182,6 +183,9 @@ impl Validator {
         for (position, entry) in module.entry_points.iter().enumerate() {
             let checked = self.entry_point(module, entry);
             checked.map_err(|error| error.quoting(module, Item::EntryPoint(position)))?;
+        }
+        for entry in &module.graph_entry_points {
+            self.graph_entry_point(module, entry)?;
         }
         self.call_graph(module)?;
         while let Some(ty) = self.pointed_to.pop() {

@@ -161,7 +161,8 @@ fn choose(inputs: &Interface, known: &FxHashMap<Place, Known>) -> Vec<Option<Sub
     // Equal outputs are equal inputs only if they are interpolated alike.
     let identity = |index: usize| {
         let input = &inputs.scalars[index];
-        (known.get(&input.place).copied().unwrap_or(Known::Varying), input.ty, input.qualifiers)
+        let known = known.get(&input.place).filter(|_| !input.is_special);
+        (known.copied().unwrap_or(Known::Varying), input.ty, input.qualifiers)
     };
 
     // A large variable is more likely to hold all of a small one than the other way round.

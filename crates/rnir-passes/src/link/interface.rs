@@ -6,7 +6,7 @@ use rnir_ir::spv::Decoration;
 use rnir_ir::{
     Attributes, BaseType, LayoutError, Modes, Module, Qualifiers, Slots, Stage, Type, Var,
 };
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::access::{Access, accesses};
 use super::{error, stage_name};
@@ -26,6 +26,8 @@ pub(super) struct Scalar {
     pub ty: Type,
     /// Those of its variable and its block member together.
     pub qualifiers: Qualifiers,
+    /// Whether it has a decoration that may change what a load gives, such as ExplicitInterpAMD.
+    pub is_special: bool,
     /// Its variable, among the interface's.
     pub port: usize,
 }
@@ -44,6 +46,9 @@ pub(super) struct Interface {
     pub stage: Stage,
     pub ports: Vec<Port>,
     pub scalars: Vec<Scalar>,
+    /// The first location of each variable whose length awaits specialization. Such a variable is
+    /// no port: it stays as it is, and may reach any location from there on.
+    pub open_locations: Vec<u32>,
     /// Every use of the ports, in tree order.
     pub accesses: Vec<Access>,
 }
@@ -52,7 +57,13 @@ impl Interface {
     /// The inputs or outputs of a module with one entry point. Built-ins are no part of it.
     pub fn of(module: &Module, mode: Modes) -> Result<Self, PassError> {
         let stage = module.entry_points[0].stage;
-        let mut interface = Self { stage, ports: vec![], scalars: vec![], accesses: vec![] };
+        let mut interface = Self {
+            stage,
+            ports: vec![],
+            scalars: vec![],
+            open_locations: vec![],
+            accesses: vec![],
+        };
         for &var in module.globals().iter().filter(|&&var| module.variable(var).mode() == mode) {
             if module.variable(var).driver_location.is_some() {
                 return Err(error("link before lower-io".into()));
@@ -76,6 +87,11 @@ impl Interface {
         let first_location =
             attributes.location.or(members.first().and_then(|m| m.attributes.location));
         let Some(mut location) = first_location else { return Ok(()) };
+        if whole.count(module) == Err(LayoutError::OpenLength) {
+            let own = members.iter().filter_map(|member| member.attributes.location);
+            self.open_locations.push(own.fold(location, u32::min));
+            return Ok(());
+        }
         let start = self.scalars.len();
         if start + module.scalar_count(whole.ty()) as usize > MOST_SCALARS {
             return Err(LayoutError::TooLarge);
@@ -95,10 +111,12 @@ impl Interface {
             location = own.and_then(|own| own.location).unwrap_or(location);
             let qualifiers =
                 attributes.qualifiers | own.map_or(Qualifiers::empty(), |own| own.qualifiers);
+            let is_special = is_special(attributes) || own.is_some_and(is_special);
             self.scalars.extend(piece.scalars(module)?.into_iter().map(|scalar| Scalar {
                 place: (location.saturating_add(scalar.slot() - piece.slot()), scalar.component()),
                 ty: scalar.ty(),
                 qualifiers,
+                is_special,
                 port: self.ports.len(),
             }));
             location = location.saturating_add(piece.count(module)?);
@@ -111,6 +129,11 @@ impl Interface {
         let per_vertex = module.is_per_vertex(var, self.stage);
         self.ports.push(Port { var, scalars: start..self.scalars.len(), per_vertex, is_pinned });
         Ok(())
+    }
+
+    /// Whether a variable of open length may lie at a location.
+    pub fn may_reach(&self, location: u32) -> bool {
+        self.open_locations.iter().any(|&first| first <= location)
     }
 
     /// Whether the stage may read each scalar.
@@ -127,14 +150,23 @@ impl Interface {
     pub fn check_supplies(&self, inputs: &Self) -> Result<(), PassError> {
         let outputs: FxHashMap<_, _> =
             self.scalars.iter().map(|output| (output.place, output)).collect();
+        let [producer, consumer] = [self.stage, inputs.stage].map(stage_name);
+        let locations: FxHashSet<_> = outputs.keys().map(|&(location, _)| location).collect();
+        let is_missing = |&&first: &&u32| !locations.contains(&first) && !self.may_reach(first);
+        if let Some(location) = inputs.open_locations.iter().find(is_missing) {
+            return Err(error(format!(
+                "location {location}: the {consumer} shader reads an array, but the {producer} \
+                 shader writes nothing there"
+            )));
+        }
         for input in &inputs.scalars {
             let written = match outputs.get(&input.place) {
                 Some(output) if output.matches(input) => continue,
                 Some(output) => output.describe(),
+                None if self.may_reach(input.place.0) => continue,
                 None => "nothing".into(),
             };
             let ((location, component), read) = (input.place, input.describe());
-            let [producer, consumer] = [self.stage, inputs.stage].map(stage_name);
             return Err(error(format!(
                 "location {location}, component {component}: the {consumer} shader reads {read}, \
                  but the {producer} shader writes {written} there"
@@ -142,6 +174,11 @@ impl Interface {
         }
         Ok(())
     }
+}
+
+fn is_special(attributes: &Attributes) -> bool {
+    let remarks = [Decoration::USER_SEMANTIC, Decoration::USER_TYPE_GOOGLE];
+    attributes.annotations.iter().any(|found| !remarks.contains(&found.decoration))
 }
 
 impl Scalar {

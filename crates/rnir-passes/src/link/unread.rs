@@ -21,8 +21,10 @@ pub(super) fn remove(
     let mut stays: Vec<_> = outputs.ports.iter().map(|port| port.is_pinned).collect();
     let mut is_needed = outputs.read_scalars();
     for (output, is_needed) in outputs.scalars.iter().zip(&mut is_needed) {
-        stays[output.port] |= is_read_next.contains_key(&output.place);
-        *is_needed |= is_read_next.get(&output.place) == Some(&true);
+        let is_read = is_read_next.get(&output.place).copied();
+        let is_read = is_read.or(inputs.may_reach(output.place.0).then_some(true));
+        stays[output.port] |= is_read.is_some();
+        *is_needed |= is_read == Some(true);
     }
     let is_shared = matches!(outputs.stage, Stage::TESSELLATION_CONTROL | Stage::MESH_NV);
     for access in &outputs.accesses {

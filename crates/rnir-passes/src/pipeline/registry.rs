@@ -140,7 +140,8 @@ const PASSES: &[Pass] = &[
             &["y-uv", "y-u-v", "yx-xuxv"],
             "Sample these planes, and convert to RGB",
         ),
-        PassOption::number("binding", "The one texture that holds YUV"),
+        PassOption::number("set", "Only textures in this descriptor set hold YUV"),
+        PassOption::number("binding", "Only textures at this binding hold YUV"),
         PassOption::choice("space", &["bt601", "bt709", "bt2020"], "The colour space of YUV")
             .or("bt601"),
         PassOption::flag("full-range", "YUV spans 0 to 255"),
@@ -209,6 +210,7 @@ fn lower_tex(module: &mut Module, Call { settings, .. }: Call) -> Result<bool, P
             "y-u-v" => YuvLayout::ThreePlanes,
             _ => YuvLayout::Packed,
         },
+        set: settings.number("set"),
         binding: settings.number("binding"),
         space: match settings.choice("space") {
             Some("bt709") => ColorSpace::Bt709,

@@ -25,8 +25,14 @@ pub(super) fn fold(
         (Opcode::SELECT, &[condition, if_true, if_false]) if module.as_u64(condition).is_some() => {
             Some(if module.as_u64(condition)? != 0 { if_true } else { if_false })
         }
-        (Opcode::SPEC_CONSTANT_COMPOSITE_REPLICATE_EXT, &[part]) if ty.is_vector() => {
-            composite(module, ty, &[part; 16][..ty.components() as usize])
+        (
+            Opcode::SPEC_CONSTANT_COMPOSITE_REPLICATE_EXT
+            | Opcode::CONSTANT_COMPOSITE_REPLICATE_EXT,
+            &[part],
+        ) => replicate(module, ty, part),
+        // The reader leaves an array as an operation while its length is open.
+        (Opcode::SPEC_CONSTANT_COMPOSITE | Opcode::CONSTANT_COMPOSITE, parts) => {
+            composite(module, ty, parts)
         }
         (opcode, _) => arithmetic(module, opcode, ty, args),
     };
@@ -53,6 +59,16 @@ fn arithmetic(module: &mut Module, opcode: Opcode, ty: Type, args: &[Value]) -> 
     // A lane that SPIR-V leaves undefined may hold anything, so the evaluator's bits will do.
     (ty.is_numeric() && op.check(ty, &types).is_ok())
         .then(|| module.const_bits(ty, op.evaluate(ty, &sources).value.as_slice()))
+}
+
+fn replicate(module: &mut Module, ty: Type, part: Value) -> Option<Value> {
+    // A few words of input spell any number of parts, so all such constants share one allowance.
+    let count = module.part_count(ty)?;
+    let fits = module.constant_parts() + count as usize <= module.limits.instructions as usize;
+    if !fits || module.scalar_count(ty) > module.limits.type_size {
+        return None;
+    }
+    composite(module, ty, &vec![part; count as usize])
 }
 
 fn insert(module: &mut Module, whole: Value, path: &[u32], part: Value) -> Option<Value> {

@@ -80,6 +80,8 @@ impl SpecValue {
             (Self::Bool(truth), BaseType::Bool) => Some(truth.into()),
             (Self::Float(number), BaseType::Float) => Some(float_to_bits(number, size)),
             (Self::Int(number), BaseType::Float) => Some(float_to_bits(number as f64, size)),
+            // `-0` is read as a float, to keep its sign.
+            (Self::Float(number), _) if number.to_bits() == (-0.0f64).to_bits() => Some(0),
             (Self::Int(number), base) => {
                 let lowest = if base == BaseType::Int { -1 << (size - 1) } else { 0 };
                 (lowest..lowest + (1 << size)).contains(&number).then_some(number as u64 & mask)
@@ -105,8 +107,14 @@ impl FromStr for SpecValue {
     type Err = PassError;
 
     fn from_str(text: &str) -> Result<Self, PassError> {
-        let hexadecimal = text.strip_prefix("0x").or(text.strip_prefix("0X"));
-        let integer = hexadecimal.map_or(text.parse(), |digits| i128::from_str_radix(digits, 16));
+        let (sign, digits) = text.strip_prefix('-').map_or((1, text), |digits| (-1, digits));
+        let hexadecimal = digits.strip_prefix("0x").or(digits.strip_prefix("0X"));
+        let magnitude =
+            hexadecimal.map_or(digits.parse(), |digits| u64::from_str_radix(digits, 16));
+        let integer = match magnitude {
+            Ok(0) if sign < 0 => return Ok(Self::Float(-0.0)),
+            magnitude => magnitude.map(|magnitude| sign * i128::from(magnitude)),
+        };
         (text.parse().map(Self::Bool).ok())
             .or(integer.map(Self::Int).ok())
             .or(text.parse().map(Self::Float).ok())

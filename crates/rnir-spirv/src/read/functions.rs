@@ -36,7 +36,7 @@ fn is_terminator(opcode: Opcode) -> bool {
 }
 
 impl<'a> Context<'a> {
-    /// Declares the functions from this word offset on, and their blocks.
+    /// Declares the functions from this word offset on, and their blocks. Graphs are read whole.
     pub(super) fn outline_functions(&mut self, mut at: usize) -> Result {
         self.scratch.outlines.clear();
         self.scratch.blocks.clear();
@@ -44,6 +44,8 @@ impl<'a> Context<'a> {
             let inst = self.step(&mut at)?;
             match inst.opcode {
                 Opcode::FUNCTION => self.outline_function(inst, &mut at)?,
+                Opcode::GRAPH_ARM => self.read_graph(inst, &mut at)?,
+                Opcode::GRAPH_ENTRY_POINT_ARM => self.facts.entry_instructions.push(self.at as u32),
                 _ => self.between_blocks(inst)?,
             }
         }
@@ -52,7 +54,7 @@ impl<'a> Context<'a> {
 
     /// Moves past the instruction at a word offset, which must be inside a function.
     #[inline(always)]
-    fn step(&mut self, at: &mut usize) -> Result<Instruction<'a>> {
+    pub(super) fn step(&mut self, at: &mut usize) -> Result<Instruction<'a>> {
         ensure!(*at < self.input.len(), "the file ends inside a function");
         self.at = *at;
         let inst = self.input.instruction(*at)?;

@@ -11,12 +11,13 @@ mod decorations;
 mod error;
 mod functions;
 mod generic;
+mod graphs;
 mod ids;
 mod input;
 
 use rnir_ir::{Body, Limits, LocationId, Module, Region, ValidationError, Validator};
 
-pub(crate) use declarations::may_be_specialized;
+pub(crate) use declarations::{may_be_specialized, takes_only_ids};
 pub use error::{ReadError, ReadErrorKind};
 
 /// The size of the largest module whose scratch memory is kept.

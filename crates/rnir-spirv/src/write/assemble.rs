@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::section::{Index, Section};
 use super::{Id, ModuleWriter, WriteError};
+use crate::read::takes_only_ids;
 
 const MAGIC: u32 = 0x0723_0203;
 /// Khronos has registered no number for this tool.
@@ -97,7 +98,7 @@ impl ModuleWriter<'_> {
         }
         if text.starts_with("NonSemantic.") {
             self.require_extension_before(6, "SPV_KHR_non_semantic_info");
-        } else if text != "GLSL.std.450" && !text.starts_with("SPV_AMD_") {
+        } else if !takes_only_ids(text) {
             return self.fail(format_args!("the instruction set {text:?} is unknown"));
         }
         let id = self.new_import(text);

@@ -1,6 +1,6 @@
 //! Constants. The IR's numbers have no type, so each is declared in the types that its uses need.
 
-use rnir_ir::spv::{Class, Decoration, Info, Opcode};
+use rnir_ir::spv::{Capability, Class, Decoration, Info, Opcode};
 use rnir_ir::{BaseType, Constant, GenericId, Type, Value};
 use rustc_hash::FxHashMap;
 
@@ -198,15 +198,29 @@ impl ModuleWriter<'_> {
     }
 
     fn composite(&mut self, value: Value, parts: &[Value], form: Form, type_id: Id) -> Id {
+        let is_replicated = self.declares(Capability::REPLICATED_COMPOSITES_EXT)
+            && self.module.as_array(form.ty).is_some()
+            && parts.iter().all(|&part| part == parts[0]);
+        let (parts, open, fixed) = match is_replicated {
+            true => (
+                &parts[..1],
+                Opcode::SPEC_CONSTANT_COMPOSITE_REPLICATE_EXT,
+                Opcode::CONSTANT_COMPOSITE_REPLICATE_EXT,
+            ),
+            false => (parts, Opcode::SPEC_CONSTANT_COMPOSITE, Opcode::CONSTANT_COMPOSITE),
+        };
+        if is_replicated {
+            self.require(Capability::REPLICATED_COMPOSITES_EXT);
+        }
         let mut ids = Words::new();
         for (index, &part) in (0..).zip(parts) {
             let part_form = self.part_form(form, index);
             ids.push(self.constant(part, part_form));
         }
         if self.module.is_open(value) {
-            self.new_open_constant(value, Opcode::SPEC_CONSTANT_COMPOSITE, type_id, &ids)
+            self.new_open_constant(value, open, type_id, &ids)
         } else {
-            self.declare(Opcode::CONSTANT_COMPOSITE, type_id, &ids)
+            self.declare(fixed, type_id, &ids)
         }
     }
 

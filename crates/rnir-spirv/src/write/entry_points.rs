@@ -32,6 +32,7 @@ pub(super) struct Usage {
     pending: Vec<FunctionId>,
     interface: Vec<Id>,
     /// The bit sizes, ORed, at which some instruction cares for signed zeros, infinities or NaNs.
+    /// Once the functions are written, only those that no entry point has a mode for.
     pub preserved_sizes: u32,
 }
 
@@ -97,8 +98,18 @@ impl ModuleWriter<'_> {
         self.require_for(module.target.memory_model.info());
         let models = [addressing.0, module.target.memory_model.0];
         self.sections.entry_points.add(Opcode::MEMORY_MODEL, models, &[]);
-        if module.entry_points.is_empty() {
+        if let Some(bits) = module.target.handle_bits {
+            let opcode = Opcode::SAMPLER_IMAGE_ADDRESSING_MODE_NV;
+            self.require_for(opcode.info());
+            self.sections.entry_points.add(opcode, [bits], &[]);
+        }
+        if module.entry_points.is_empty() && module.graph_entry_points.is_empty() {
             self.require(Capability::LINKAGE);
+        }
+        for bits in [16, 32, 64] {
+            if self.usage.preserved_sizes & bits != 0 && self.preserves_special_floats(bits) {
+                self.usage.preserved_sizes &= !bits;
+            }
         }
         for (position, entry) in module.entry_points.iter().enumerate() {
             self.require_for(entry.stage.info());
@@ -165,7 +176,7 @@ impl ModuleWriter<'_> {
             _ => {}
         }
         for bits in [16, 32, 64] {
-            if self.usage.preserved_sizes & bits != 0 && !self.preserves_special_floats(bits) {
+            if self.usage.preserved_sizes & bits != 0 {
                 self.write_mode(
                     function,
                     M::SIGNED_ZERO_INF_NAN_PRESERVE,

@@ -11,6 +11,7 @@ mod entry_points;
 mod error;
 mod features;
 mod function;
+mod graphs;
 mod proofread;
 mod section;
 mod types;
@@ -88,6 +89,7 @@ impl Writer {
         };
         writer.declare_globals();
         writer.write_functions(&mut self.function);
+        writer.write_graphs();
         writer.declare_scratch_memory();
         writer.write_entry_points();
         writer.assemble(self.trim_capabilities)

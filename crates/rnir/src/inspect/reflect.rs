@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::calls::Calls;
 use super::fields::{Field, Fields, text};
-use crate::spv::{Dim, ExecutionMode, Opcode};
+use crate::spv::{Decoration, Dim, ExecutionMode, Opcode};
 use crate::{
     Constant, EntryPoint, Error, Lanes, Member, Modes, Module, Operand, Qualifiers, Specialization,
     Stage, TypeKind, Value, Var, Variable, specialized,
@@ -46,6 +46,8 @@ pub struct Binding {
     pub kind: BindingKind,
     /// The number of descriptors, unless the array is as long as the pipeline makes it.
     pub count: Option<u32>,
+    /// For an input attachment, its position among those of the subpass.
+    pub input_attachment_index: Option<u32>,
     /// Whether the entry point's code names it.
     pub is_used: bool,
     /// Whether the shader is allowed to write it.
@@ -99,6 +101,10 @@ binding_kinds! {
     Tensor "tensor",
     /// Anything else that has a binding.
     Other "other",
+    /// The weights of a filter, from SPV_QCOM_image_processing.
+    SampleWeightImage "sample_weight_image",
+    /// An image whose blocks are compared, from SPV_QCOM_image_processing.
+    BlockMatchImage "block_match_image",
 }
 
 /// An input or output of a stage.
@@ -107,6 +113,8 @@ binding_kinds! {
 pub struct Port {
     /// The first component in its location.
     pub component: u32,
+    /// For a fragment output that states it, which source of dual-source blending it is.
+    pub index: Option<u32>,
     /// How it is interpolated, and its other decorations without operands.
     pub qualifiers: Qualifiers,
     /// Whether the entry point's code names it.
@@ -138,7 +146,8 @@ pub fn reflect(module: &Module) -> Result<Vec<Interface>, Error> {
     let used: Vec<_> =
         module.entry_points.iter().map(|it| used_globals(module, &calls, it)).collect();
     let listed = module.entry_points.iter().flat_map(|entry| &entry.interface);
-    let claimed: HashSet<&Var> = used.iter().flatten().chain(listed).collect();
+    let of_graphs = module.graph_entry_points.iter().flat_map(|entry| &entry.interface);
+    let claimed: HashSet<&Var> = used.iter().flatten().chain(listed).chain(of_graphs).collect();
 
     let (mut interfaces, mut fields) = (Vec::new(), Fields::new(module));
     for ((entry, open_entry), used) in module.entry_points.iter().zip(&open.entry_points).zip(&used)
@@ -165,7 +174,13 @@ pub fn reflect(module: &Module) -> Result<Vec<Interface>, Error> {
         }
         interface.bindings.sort_by_key(|binding| (binding.set, binding.binding));
         for ports in [&mut interface.inputs, &mut interface.outputs] {
-            ports.sort_by_key(|port| (port.variable.location.unwrap_or(u32::MAX), port.component));
+            ports.sort_by_key(|port| {
+                (
+                    port.variable.location.unwrap_or(u32::MAX),
+                    port.index.unwrap_or(0),
+                    port.component,
+                )
+            });
         }
         interfaces.push(interface);
     }
@@ -190,7 +205,12 @@ impl Interface {
         };
         let attributes = &variable.attributes;
         let (component, qualifiers) = (attributes.component.unwrap_or(0), attributes.qualifiers);
-        let port = |variable| Port { component, qualifiers, is_used, variable };
+        let number = |decoration| match attributes.annotation(decoration)? {
+            &[Operand::Literal(number)] => Some(number),
+            _ => None,
+        };
+        let index = number(Decoration::INDEX);
+        let port = |variable| Port { component, index, qualifiers, is_used, variable };
         match (variable.mode(), variable.binding) {
             (Modes::INPUT | Modes::SYSTEM_VALUE, _) => self.inputs.push(port(field()?)),
             (Modes::OUTPUT, _) => self.outputs.push(port(field()?)),
@@ -210,6 +230,7 @@ impl Interface {
                     binding,
                     kind,
                     count: field.array.iter().try_fold(1u32, |count, &it| count.checked_mul(it?)),
+                    input_attachment_index: number(Decoration::INPUT_ATTACHMENT_INDEX),
                     is_used,
                     is_writable: is_storage && !is_read_only,
                     variable: field,
@@ -224,7 +245,10 @@ impl Interface {
 fn binding_kind(module: &Module, variable: &Variable) -> BindingKind {
     let ty = module.innermost_element(variable.ty());
     let image = module.image_of(ty).map(|image| (image.dim, image.storage));
+    let has = |decoration| variable.attributes.annotation(decoration).is_some();
     match (variable.mode(), module.kind(ty), image) {
+        (.., Some(_)) if has(Decoration::WEIGHT_TEXTURE_QCOM) => BindingKind::SampleWeightImage,
+        (.., Some(_)) if has(Decoration::BLOCK_MATCH_TEXTURE_QCOM) => BindingKind::BlockMatchImage,
         (Modes::UBO, ..) => BindingKind::UniformBuffer,
         (Modes::SSBO, ..) => BindingKind::StorageBuffer,
         (.., Some((Dim::SUBPASS_DATA, _))) => BindingKind::InputAttachment,

@@ -34,6 +34,11 @@ pub(super) fn compile(
     if !output.status.success() {
         return Err(format!("glslang failed ({}):\n{messages}", output.status));
     }
+    // For HLSL this is only a warning, and glslang goes on to write an empty shader.
+    if messages.contains("Entry point not found") {
+        let entry = options.entry.as_deref().unwrap_or("main");
+        return Err(format!("there is no function `{entry}`; name the entry point that it has"));
+    }
     let read = |path| fs::read(path).map_err(|error| format!("glslang wrote no output: {error}"));
     let dependencies = prerequisites(&String::from_utf8_lossy(&read(rule)?));
     Ok(Compiled { spirv: read(spirv)?, dependencies, warnings: messages })

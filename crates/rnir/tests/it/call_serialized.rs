@@ -1,8 +1,12 @@
 //! Stored functions, inlined into a shader that is being built.
 
-use rnir::interp::compare;
-use rnir::{Builder, Cursor, Form, Module, Op, Value, call_serialized};
+use rnir::interp::{Inputs, compare};
+use rnir::{
+    Builder, Cursor, Form, Module, Op, Stage, Type, Value, call_serialized, encode_function,
+};
 use rnir_testkit::{assert_valid, to_words};
+
+use crate::support::output_of;
 
 const DECLARATIONS: &str = "
 struct $Data (block) {
@@ -95,7 +99,7 @@ fn what_does_not_fit_is_refused_and_adds_no_code() {
     let other_pair = DECLARATIONS.replace("u32 b", "f32 b");
     for (declarations, count, words) in [
         (DECLARATIONS, 2, "takes 1 arguments, not 2"),
-        (&other_pair, 1, "as argument 0"),
+        (&other_pair, 1, "takes a $Pair as argument 0, not a $Pair"),
         (&other_buffer, 1, "with another type"),
     ] {
         let mut module = shader(declarations, "u32 %r = mov 0", "");
@@ -107,4 +111,59 @@ fn what_does_not_fit_is_refused_and_adds_no_code() {
         drop(b);
         assert_eq!(module.to_string(), before);
     }
+}
+
+const COUNTER: &str = "
+var private u32 @count = 0
+fn @next() -> u32 {
+    %old = load_deref @count
+    %new = iadd %old, 1
+    store_deref @count, %new
+    return %new
+}
+fn @peek() -> u32 {
+    %count = load_deref @count
+    return %count
+}";
+
+/// What the calls of some stored functions give, as the digits of one number.
+fn digits_from(calls: &[&[u8]]) -> u64 {
+    let module = Module::build_shader(Stage::FRAGMENT, "count", |b| {
+        let mut digits = b.imm(0);
+        for stored in calls {
+            let digit = call_serialized(b, stored, &[]).unwrap().unwrap();
+            let shifted = b.imul(digits, 10);
+            digits = b.iadd(shifted, digit);
+        }
+        let output = b.output("digits", Type::U32, 0);
+        b.store(output, digits);
+    });
+    output_of(&module, &Inputs::default(), Type::U32).get(0)
+}
+
+#[test]
+fn calls_share_a_private_global() {
+    let mut library = rnir::read(COUNTER.as_bytes()).unwrap();
+    let [next, peek] = library.functions().collect::<Vec<_>>()[..] else { unreachable!() };
+    let [named_next, named_peek] = [next, peek].map(|it| encode_function(&library, it).unwrap());
+    assert_eq!(digits_from(&[&named_next, &named_next, &named_peek]), 122);
+    library.strip();
+    let nameless = encode_function(&library, next).unwrap();
+    assert_eq!(digits_from(&[&nameless, &named_next, &nameless, &nameless]), 1123);
+}
+
+#[test]
+fn a_global_of_the_same_name_must_start_alike() {
+    Module::build_shader(Stage::FRAGMENT, "count", |b| {
+        let [first, second] =
+            [COUNTER.into(), COUNTER.replace("= 0", "= 5")].map(|text: String| {
+                let library = rnir::read(text.as_bytes()).unwrap();
+                let stored =
+                    encode_function(&library, library.functions().next().unwrap()).unwrap();
+                call_serialized(b, &stored, &[])
+            });
+        first.unwrap();
+        let error = second.unwrap_err().to_string();
+        assert!(error.contains("`count`") && error.contains("another initializer"), "{error}");
+    });
 }

@@ -283,3 +283,64 @@ fn a_mesh_shader_loses_unread_outputs_of_vertices_and_of_primitives() {
     let error = rnir::link(&mut stages, &OptimizeOptions::default()).unwrap_err().to_string();
     assert!(error.contains("location 2") && error.contains("primitive"), "{error}");
 }
+
+/// Links stages that the interpreter cannot run, and gives their texts.
+#[track_caller]
+fn link_unrun(stages: &[(&str, &str)]) -> Vec<String> {
+    let mut modules = compile(stages);
+    rnir::link(&mut modules, &OptimizeOptions::default()).unwrap();
+    for module in &modules {
+        assert_valid(&to_words(&rnir::write(module, Form::Spv).unwrap()));
+    }
+    modules.iter().map(Module::to_string).collect()
+}
+
+#[test]
+fn an_input_that_is_not_interpolated_stands_for_no_other() {
+    let texts = link_unrun(&[
+        (
+            "vert",
+            "@(location = 0) in vec2 uv; @(location = 0) out vec2 corner; @(location = 1) out vec2 blend;
+            void main() { corner = uv; blend = uv; }",
+        ),
+        (
+            "frag",
+            "#extension GL_AMD_shader_explicit_vertex_parameter : require
+            @(location = 0) __explicitInterpAMD in vec2 corner; @(location = 1) in vec2 blend;
+            @(location = 0) out vec2 color;
+            void main() { color = blend * interpolateAtVertexAMD(corner, 2); }",
+        ),
+    ]);
+    assert!(texts[0].contains("store_deref @blend"), "{}", texts[0]);
+    assert!(texts[1].contains("load_deref @blend"), "{}", texts[1]);
+}
+
+#[test]
+fn varyings_of_open_length_stay_and_the_others_are_linked() {
+    let open = "@(constant_id = 0) const int N = 2;";
+    let producer = |weights: &str| {
+        format!(
+            "{open} @(location = 0) out float unread; @(location = 1) out float gain; {weights}
+            void main() {{ unread = gl_VertexIndex; gain = 4.0; first = 1.5; last = gl_VertexIndex; }}"
+        )
+    };
+    let consumer = format!(
+        "{open} @(location = 1) in float gain; @(location = 2) in float weights[N];
+        @(location = 0) out float color;
+        void main() {{ color = gain * weights[N - 1]; }}"
+    );
+    let array = "@(location = 2) out float w[N];\n#define first w[0]\n#define last w[N - 1]";
+    let scalars = "@(location = 2) out float first; @(location = 3) out float last;";
+    for weights in [array, scalars] {
+        let texts = link_unrun(&[("vert", &producer(weights)), ("frag", &consumer)]);
+        assert_eq!(texts[0].matches("store_deref").count(), 2, "{}", texts[0]);
+        assert!(!texts[1].contains("@gain") && texts[1].contains("4.0"), "{}", texts[1]);
+    }
+    let elsewhere = producer(&scalars.replace("= 2", "= 4"));
+    let mut stages = compile(&[("vert", &elsewhere), ("frag", &consumer)]);
+    let error = rnir::link(&mut stages, &OptimizeOptions::default()).unwrap_err();
+    assert!(
+        error.to_string().contains("location 2: the fragment shader reads an array"),
+        "{error}"
+    );
+}

@@ -1,6 +1,7 @@
 //! `rnir spirv-opt`, which is also what the program does under the name `spirv-opt`.
 
 mod flags;
+mod numbers;
 mod request;
 
 use std::ffi::OsString;
@@ -63,7 +64,8 @@ fn optimize(request: &Request, input: &Path, output: &Path) -> Result<()> {
         }
     }
     request.observers.transform(&mut optimizer, &mut module)?;
-    files::write(output, optimizer.write(&module)?)
+    // Builds that were made for spirv-opt count on an output that is newer than its input.
+    files::write_and_touch(output, optimizer.write(&module)?)
 }
 
 fn drop_locations(module: &mut Module) {

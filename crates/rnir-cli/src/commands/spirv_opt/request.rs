@@ -5,14 +5,15 @@ use std::fs;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
-use rnir::{Limits, OptimizeOptions, Pipeline, SpecValue, Specialization};
+use rnir::{Limits, OptimizeOptions, Pipeline};
 
 use super::flags::{ENVIRONMENTS, FLAGS, Meaning, help};
+use super::numbers::SpecDefaults;
 use crate::observers::ObserverArgs;
 
 enum Step {
     Passes(&'static str),
-    SetSpecDefaults(Specialization),
+    SetSpecDefaults(SpecDefaults),
     DropUnusedSpecConstants,
     DropUnusedVariables,
     DropUnusedFromInterface,
@@ -91,7 +92,8 @@ impl Request {
                 self.steps.push(Step::DropUnusedFromInterface)
             }
             ("--set-spec-const-default-value", Some(pairs)) => {
-                let values = spec_values(pairs).with_context(|| format!("{flag} \"{pairs}\""))?;
+                let values =
+                    SpecDefaults::parse(pairs).with_context(|| format!("{flag} \"{pairs}\""))?;
                 self.steps.push(Step::SetSpecDefaults(values));
             }
             ("--max-id-bound", Some(bound)) => {
@@ -137,9 +139,7 @@ impl Request {
             Step::Passes(list) => pipeline.then_named(list).expect("registered passes"),
             Step::SetSpecDefaults(values) => {
                 let values = values.clone();
-                pipeline.then("set-spec-defaults", move |module| {
-                    rnir::set_spec_defaults(module, &values)
-                })
+                pipeline.then("set-spec-defaults", move |module| values.apply(module))
             }
             Step::DropUnusedSpecConstants if keep_spec_constants => pipeline,
             Step::DropUnusedSpecConstants => pipeline.then("dead-spec-constants", |module| {
@@ -173,13 +173,4 @@ fn words(text: &str) -> Vec<OsString> {
         .lines()
         .filter(|line| !line.trim_start().starts_with('#'));
     lines.flat_map(str::split_whitespace).map(OsString::from).collect()
-}
-
-fn spec_values(pairs: &str) -> Result<Specialization> {
-    const EXPECTED: &str = "expected pairs of ID:VALUE";
-    ensure!(!pairs.trim().is_empty(), EXPECTED);
-    pairs.split_whitespace().try_fold(Specialization::new(), |values, pair| {
-        let (id, value) = pair.split_once(':').context(EXPECTED)?;
-        Ok(values.set(id.parse::<u32>().context(EXPECTED)?, value.parse::<SpecValue>()?))
-    })
 }

@@ -5,8 +5,8 @@ use rnir_ir::spv::{
     SourceLanguage,
 };
 use rnir_ir::{
-    Attributes, Body, EntryMode, EntryPoint, Function, FunctionId, Inlining, Modes, Param,
-    Qualifiers, Value, Var, Variable,
+    Attributes, Body, EntryMode, EntryPoint, Function, FunctionId, GraphEntryPoint, Inlining,
+    Modes, Param, Qualifiers, Value, Var, Variable,
 };
 
 use super::doubts::{Doubt, Extent};
@@ -27,6 +27,9 @@ impl Decoder<'_> {
             self.module.spec_constants = self.list(Self::constant)?;
         }
         self.module.entry_points = self.list(Self::entry_point)?;
+        if fields.has(module::GRAPH_ENTRY_POINTS) {
+            self.module.graph_entry_points = self.list(Self::graph_entry_point)?;
+        }
         (0..self.known.functions.len()).try_for_each(|number| self.function(number))
     }
 
@@ -57,6 +60,8 @@ impl Decoder<'_> {
             let size = self.number()?;
             self.module.info.constant_data = self.bytes(size as usize)?.to_vec();
         }
+        self.module.target.handle_bits =
+            self.when(fields.has(module::HANDLE_BITS), Self::number)?;
         Ok(())
     }
 
@@ -163,6 +168,12 @@ impl Decoder<'_> {
         Ok(entry)
     }
 
+    fn graph_entry_point(&mut self) -> Result<GraphEntryPoint> {
+        let mut entry = GraphEntryPoint::new(self.name()?, self.function_id()?);
+        entry.interface = self.list(Self::variable_id)?;
+        Ok(entry)
+    }
+
     fn function(&mut self, number: usize) -> Result<()> {
         let fields = self.fields(function::ALL)?;
         let mut function = Function::default();
@@ -182,6 +193,7 @@ impl Decoder<'_> {
         }
         function.annotations = self.annotations(fields.has(function::ANNOTATIONS))?;
         function.preamble = self.when(fields.has(function::PREAMBLE), Self::function_id)?;
+        function.graph_type = self.when(fields.has(function::GRAPH), Self::ty)?;
         if !fields.has(function::NO_BODY) {
             let globals = self.known.variables.len();
             self.when(fields.has(function::LOCALS), |this| this.variables(true))?;

@@ -1,7 +1,9 @@
 //! The module, its variables, functions and entry points.
 
 use rnir_ir::spv::{AddressingModel, MemoryModel};
-use rnir_ir::{Attributes, EntryPoint, Function, FunctionId, Inlining, Var, Variable};
+use rnir_ir::{
+    Attributes, EntryPoint, Function, FunctionId, GraphEntryPoint, Inlining, Var, Variable,
+};
 
 use super::{Encoder, bit};
 use crate::binary::codes::{SHORT_BITS, SHORT_ESCAPE, attributes, function, module, variable};
@@ -20,6 +22,9 @@ impl Encoder<'_> {
             self.list(&module.spec_constants, |this, &spec| this.constant(spec, 0));
         }
         self.list(&module.entry_points, Self::entry_point);
+        if !module.graph_entry_points.is_empty() {
+            self.list(&module.graph_entry_points, Self::graph_entry_point);
+        }
         module.functions().for_each(|id| self.function(module.function(id)));
     }
 
@@ -44,7 +49,9 @@ impl Encoder<'_> {
                 | bit(module::LABEL, info.label.is_some())
                 | bit(module::INTERNAL, info.internal)
                 | bit(module::SIZES, sizes != [0; 5])
-                | bit(module::CONSTANT_DATA, !info.constant_data.is_empty()),
+                | bit(module::CONSTANT_DATA, !info.constant_data.is_empty())
+                | bit(module::HANDLE_BITS, target.handle_bits.is_some())
+                | bit(module::GRAPH_ENTRY_POINTS, !self.module.graph_entry_points.is_empty()),
         );
         self.bytes.extend_from_slice(&[target.version.0, target.version.1]);
         self.list(&target.capabilities, |this, capability| this.number(capability.0));
@@ -68,6 +75,7 @@ impl Encoder<'_> {
             self.number(info.constant_data.len() as u64);
             self.bytes.extend_from_slice(&info.constant_data);
         }
+        self.present(target.handle_bits);
     }
 
     /// Initializers and annotations come after the whole list, since they may name any variable.
@@ -137,7 +145,17 @@ impl Encoder<'_> {
             this.number(mode.mode.0);
             this.operands(&mode.operands);
         });
-        self.list(&entry.interface, |this, &var| {
+        self.interface(&entry.interface);
+    }
+
+    fn graph_entry_point(&mut self, entry: &GraphEntryPoint) {
+        self.name(entry.name);
+        self.function_number(entry.function);
+        self.interface(&entry.interface);
+    }
+
+    fn interface(&mut self, interface: &[Var]) {
+        self.list(interface, |this, &var| {
             let number = this.variable_number(var);
             this.number(number);
         });
@@ -154,7 +172,8 @@ impl Encoder<'_> {
                 | bit(function::NEVER_INLINE, function.inlining == Inlining::Never)
                 | bit(function::NO_BODY, function.body.is_none())
                 | bit(function::ANNOTATIONS, !function.annotations.is_empty())
-                | bit(function::PREAMBLE, function.preamble.is_some()),
+                | bit(function::PREAMBLE, function.preamble.is_some())
+                | bit(function::GRAPH, function.graph_type.is_some()),
         );
         self.present_name(function.name);
         if !function.params.is_empty() {
@@ -169,6 +188,9 @@ impl Encoder<'_> {
         self.present_annotations(&function.annotations);
         if let Some(preamble) = function.preamble {
             self.function_number(preamble);
+        }
+        if let Some(ty) = function.graph_type {
+            self.ty(ty);
         }
         let Some(body) = &function.body else { return };
         let globals = self.variables.count;

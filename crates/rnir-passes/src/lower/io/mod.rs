@@ -29,8 +29,9 @@ const INTERFACE: Modes = Modes::INPUT.union(Modes::OUTPUT).union(Modes::SYSTEM_V
 /// and turns their derefs into `load_input`, `store_output` and the per-vertex and interpolated
 /// forms of those. [`Slots`] says where each scalar lies.
 ///
-/// Driver locations follow the order of locations, with built-ins last. Built-in inputs become
-/// `load_system_value`, except for clip and cull distances and those that come per vertex.
+/// Driver locations that are given stay. The others follow them in the order of locations, with
+/// built-ins last. Built-in inputs become `load_system_value`, except for clip and cull distances
+/// and those that come per vertex.
 pub fn lower_io(module: &mut Module) -> Result<bool, PassError> {
     Job::all_or_nothing("lower-io", module, |module, job| {
         let (stages, users) = stages(module);
@@ -105,29 +106,36 @@ fn assign_locations(module: &mut Module, users: &[Stages]) -> Result<bool, Layou
         let variable = module.variable(var);
         let takes_slots =
             stages(var).iter().any(|&stage| system_value(module, var, stage).is_none());
-        INTERFACE.contains(variable.mode()) && variable.driver_location.is_none() && takes_slots
+        INTERFACE.contains(variable.mode()) && takes_slots
     });
     vars.sort_by_key(|&var| {
         let variable = module.variable(var);
         let block = module.as_struct(module.innermost_element(variable.ty()));
         let first_member = block.and_then(|block| block.members.first()?.attributes.location);
         (
+            variable.driver_location.is_none(),
             variable.attributes.location.or(first_member).unwrap_or(u32::MAX),
             variable.attributes.component,
         )
     });
+    let mut progress = false;
+    // Those that have a place come first, and the others follow the last of them.
     for &var in &vars {
         let mut slots = 0;
         for &stage in stages(var) {
             slots = Slots::of_variable(module, var, stage).count(module)?.max(slots);
         }
-        let is_output = module.variable(var).mode() == Modes::OUTPUT;
+        let variable = module.variable(var);
+        let (given, is_output) = (variable.driver_location, variable.mode() == Modes::OUTPUT);
         let size =
             if is_output { &mut module.info.output_size } else { &mut module.info.input_size };
-        let first = std::mem::replace(size, size.checked_add(slots).ok_or(LayoutError::TooLarge)?);
+        let first = given.unwrap_or(*size);
+        let end = first.checked_add(slots).ok_or(LayoutError::TooLarge)?;
+        progress |= given.is_none() || end > *size;
+        *size = end.max(*size);
         module.variable_mut(var).driver_location = Some(first);
     }
-    Ok(!vars.is_empty())
+    Ok(progress)
 }
 
 fn initialize_outputs(

@@ -11,7 +11,6 @@ pub(super) fn lower(b: &mut Builder, sampling: &mut Sampling) {
         [sampling.get(TexSrc::Coord), sampling.take(TexSrc::Ddx), sampling.take(TexSrc::Ddy)];
     let [coord, ddx, ddy] = sources.map(|source| widen(b, source.expect("txd has gradients")));
     let mut lod = match sampling.tex.dim {
-        Dim::RECT => b.imm(0.0),
         Dim::CUBE => {
             let (size, gradients) = (sampling.size(b), on_cube_face(b, coord, [ddx, ddy]));
             // A face runs from -1 to 1.

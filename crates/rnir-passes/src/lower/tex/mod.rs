@@ -24,7 +24,8 @@ pub struct TexLowering {
     pub projector: bool,
     /// Makes rectangle textures two-dimensional, and divides coordinates and gradients by their size.
     pub rect: bool,
-    /// Turns sampling by gradients into sampling at the level that they give.
+    /// Turns sampling by gradients into sampling at the level that they give. A rectangle texture
+    /// has no levels to name, so it keeps its gradients unless [`rect`](Self::rect) is set too.
     pub gradient: bool,
     /// Turns sampling of a YUV image into sampling of its planes, and a conversion to RGB.
     pub yuv: Option<Yuv>,
@@ -43,9 +44,10 @@ pub fn lower_tex(module: &mut Module, lowering: &TexLowering) -> bool {
     let retyped = lowering.rect && retype_rectangles(module);
     module.lower_textures(|b, inst, tex| {
         let is_rect = lowering.rect && tex.dim == Dim::RECT;
-        let has_gradient = lowering.gradient && tex.op == TexOp::Txd;
         let mut sampling = Sampling::of(b, inst, tex);
         sampling.tex.dim = if is_rect { Dim::D2 } else { tex.dim };
+        let has_gradient =
+            lowering.gradient && tex.op == TexOp::Txd && sampling.tex.dim != Dim::RECT;
         let yuv = lowering.yuv.filter(|yuv| yuv.applies_to(b, &sampling));
         if !(is_rect
             || has_gradient

@@ -1,7 +1,7 @@
 //! Sampling a YUV image by its planes.
 
 use rnir_ir::spv::Dim;
-use rnir_ir::{BaseType, Builder, Intrinsic, Op, TexOp, TexSrc, Value};
+use rnir_ir::{BaseType, Builder, Intrinsic, Op, TexOp, TexSrc, Value, Variable};
 
 use super::Sampling;
 
@@ -36,7 +36,9 @@ pub enum ColorSpace {
 pub struct Yuv {
     /// The planes.
     pub layout: YuvLayout,
-    /// The binding of the texture, or its index if it has no variable. `None` means every 2D texture.
+    /// The descriptor set of the texture. `None` means every set.
+    pub set: Option<u32>,
+    /// The binding of the texture, or its index if it has no variable. `None` means every binding.
     pub binding: Option<u32>,
     /// The colour space.
     pub space: ColorSpace,
@@ -47,19 +49,21 @@ pub struct Yuv {
 impl Yuv {
     /// Every 2D texture, in BT.601 of limited range.
     pub fn new(layout: YuvLayout) -> Self {
-        Self { layout, binding: None, space: ColorSpace::default(), full_range: false }
+        Self { layout, set: None, binding: None, space: ColorSpace::default(), full_range: false }
     }
 
     pub(super) fn applies_to(&self, b: &Builder, sampling: &Sampling) -> bool {
         let tex = &sampling.tex;
-        let binding = match sampling.get(TexSrc::Texture) {
-            Some(texture) => binding_of(b, texture),
-            None => Some(tex.texture_index),
+        let (set, binding) = match sampling.get(TexSrc::Texture) {
+            Some(texture) => variable_of(b, texture)
+                .map_or((None, None), |variable| (variable.set.or(Some(0)), variable.binding)),
+            None => (Some(0), Some(tex.texture_index)),
         };
         matches!(tex.op, TexOp::Tex | TexOp::Txb | TexOp::Txl | TexOp::Txd)
             && (tex.dim, tex.texel.base()) == (Dim::D2, BaseType::Float)
             && sampling.ty.bits() >= 16
             && !(tex.is_shadow || tex.is_sparse || tex.has(TexSrc::Plane))
+            && self.set.is_none_or(|wanted| set == Some(wanted))
             && self.binding.is_none_or(|wanted| binding == Some(wanted))
     }
 
@@ -111,10 +115,10 @@ impl Yuv {
     }
 }
 
-fn binding_of(b: &Builder, mut texture: Value) -> Option<u32> {
+fn variable_of<'b>(b: &'b Builder, mut texture: Value) -> Option<&'b Variable> {
     use Intrinsic::{ImageOf, LoadDeref, SampledImage};
     while let Op::Intrinsic(LoadDeref | SampledImage | ImageOf, _) = b.op(texture) {
         texture = b.arg(texture, 0);
     }
-    b.module().variable(b.deref_root(texture).as_var()?).binding
+    Some(b.module().variable(b.deref_root(texture).as_var()?))
 }

@@ -59,6 +59,9 @@ impl Globals {
                 self.function(module, id);
             }
         }
+        for &var in module.graph_entry_points.iter().flat_map(|entry| &entry.interface) {
+            self.variable(module, var);
+        }
         for &var in module.globals() {
             let variable = module.variable(var);
             let is_lowered = variable.driver_location.is_some();

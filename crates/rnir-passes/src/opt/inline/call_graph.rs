@@ -5,6 +5,7 @@ use std::ops::{Index, IndexMut};
 use rnir_ir::{Code, FunctionId, Module, Op, Operand, Step, Var, spv::Decoration};
 use smallvec::SmallVec;
 
+use super::Policy;
 use crate::PassError;
 
 #[derive(Clone, Debug, Default)]
@@ -13,7 +14,7 @@ pub(super) struct Facts {
     pub callees: SmallVec<[FunctionId; 4]>,
     /// The functions that it names without calling them.
     pub references: Vec<FunctionId>,
-    /// Its instructions and locals once every call is inlined. Those with long lists count for more.
+    /// Its instructions and locals once the policy's calls are inlined. Those with long lists count for more.
     pub inlined_size: u64,
     /// The depth of its most nested region.
     pub depth: u32,
@@ -36,7 +37,7 @@ enum Visit {
 pub(super) struct CallGraph(Vec<Facts>);
 
 impl CallGraph {
-    pub fn build(&mut self, module: &Module) -> Result<(), PassError> {
+    pub fn build(&mut self, module: &Module, policy: Policy) -> Result<(), PassError> {
         self.0.clear();
         self.0.resize(module.function_bound(), Facts::default());
         for id in module.functions() {
@@ -44,7 +45,7 @@ impl CallGraph {
                 self.refresh(code, id);
             }
         }
-        module.functions().try_for_each(|id| self.sum_sizes(module, id))
+        module.functions().try_for_each(|id| self.sum_sizes(module, id, policy))
     }
 
     /// The functions that stay although nothing calls them. In a library without entry points, all do.
@@ -62,6 +63,7 @@ impl CallGraph {
             .flat_map(|mode| functions_in(&mode.operands));
         libraries
             .chain(in_modes)
+            .chain(module.graph_entry_points.iter().map(|entry| entry.function))
             .chain(module.entry_points.iter().rev().map(|entry| entry.function))
             .collect()
     }
@@ -109,7 +111,12 @@ impl CallGraph {
     }
 
     /// Adds the callees' sizes to their callers', from the leaves up.
-    fn sum_sizes(&mut self, module: &Module, start: FunctionId) -> Result<(), PassError> {
+    fn sum_sizes(
+        &mut self,
+        module: &Module,
+        start: FunctionId,
+        policy: Policy,
+    ) -> Result<(), PassError> {
         let mut path = SmallVec::<[(FunctionId, usize); 16]>::new();
         if self[start].visit == Visit::NotYet {
             path.push((start, 0));
@@ -123,8 +130,10 @@ impl CallGraph {
             match self[callee].visit {
                 Visit::NotYet => path.extend([(id, next), (callee, 0)]),
                 Visit::Done => {
-                    self[id].inlined_size =
-                        self[id].inlined_size.saturating_add(self[callee].inlined_size);
+                    if policy.inlines(module.function(callee)) {
+                        self[id].inlined_size =
+                            self[id].inlined_size.saturating_add(self[callee].inlined_size);
+                    }
                     path.push((id, next + 1));
                 }
                 Visit::Underway => {

@@ -2,6 +2,7 @@
 
 use rnir_ir::Module;
 
+use super::Policy;
 use super::call_graph::CallGraph;
 use crate::PassError;
 
@@ -11,7 +12,7 @@ use crate::PassError;
 /// If a function calls itself.
 pub fn remove_dead_functions(module: &mut Module) -> Result<bool, PassError> {
     let mut graph = CallGraph::default();
-    graph.build(module)?;
+    graph.build(module, Policy::Everything)?;
     let mut is_reached = vec![false; module.function_bound()];
     let mut pending = graph.roots(module);
     while let Some(id) = pending.pop() {

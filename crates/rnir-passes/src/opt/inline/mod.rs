@@ -20,8 +20,8 @@ use call_graph::CallGraph;
 pub use dead_functions::remove_dead_functions;
 pub use one_call::inline_call;
 use rnir_ir::{
-    Builder, Copier, Cursor, Flags, FunctionId, Inlining, LabelKind, Module, Op, Region, Type,
-    Value,
+    Builder, Copier, Cursor, Flags, Function, FunctionId, Inlining, LabelKind, Module, Op, Region,
+    Type, Value,
 };
 
 use crate::PassError;
@@ -40,6 +40,12 @@ pub(super) enum Policy {
     Everything,
     /// Not those of functions marked [`Inlining::Never`].
     ObeyHints,
+}
+
+impl Policy {
+    fn inlines(self, callee: &Function) -> bool {
+        callee.body.is_some() && (self == Self::Everything || callee.inlining != Inlining::Never)
+    }
 }
 
 /// A call, with the depth of its region and whether that is in a continue region.
@@ -63,7 +69,7 @@ impl Inliner {
         if module.function_bound() == 1 && !module.entry_points.is_empty() {
             return Ok(false);
         }
-        self.graph.build(module)?;
+        self.graph.build(module, policy)?;
         let mut progress = false;
         let mut budget = u64::from(module.limits.instructions);
         let mut pending = self.graph.roots(module);
@@ -123,9 +129,8 @@ impl Inliner {
     }
 
     fn may_inline(&self, module: &Module, site: Site, callee: FunctionId, policy: Policy) -> bool {
-        let (function, facts) = (module.function(callee), &self.graph[callee]);
-        function.body.is_some()
-            && !(policy == Policy::ObeyHints && function.inlining == Inlining::Never)
+        let facts = &self.graph[callee];
+        policy.inlines(module.function(callee))
             && !(site.in_continue && facts.kills)
             && site.depth + facts.depth + 2 <= module.limits.nesting
     }

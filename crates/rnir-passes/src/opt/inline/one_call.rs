@@ -20,7 +20,7 @@ pub fn inline_call(
     args: &[Value],
 ) -> Result<Option<Value>, PassError> {
     let mut inliner = Inliner::default();
-    inliner.graph.build(b.module())?;
+    inliner.graph.build(b.module(), Policy::Everything)?;
     let (region, ..) = b.locate(b.cursor);
     let depth = b.ancestors(region).count() as u32 - 1;
     let in_continue = b.ancestors(region).any(|at| b.label_kind(at.label()) == LabelKind::Continue);

@@ -87,7 +87,7 @@ impl Context<'_> {
         self.region = self.body.root();
     }
 
-    pub(super) fn close_function(&mut self) {
+    pub(in crate::read) fn close_function(&mut self) {
         let scopes = &mut self.scratch.scopes;
         scopes.spans[scopes.base as usize].end = 0;
     }

@@ -78,7 +78,7 @@ impl<'a> Context<'a> {
             Opcode::SPEC_CONSTANT if !self.is_generic(ty) => {
                 self.spec_constant(id, ty, literal(ty, words)?)?
             }
-            Opcode::SPEC_CONSTANT | Opcode::SPEC_CONSTANT_DATA_KHR => {
+            Opcode::SPEC_CONSTANT | Opcode::SPEC_CONSTANT_DATA_KHR | Opcode::GRAPH_CONSTANT_ARM => {
                 let mut generic =
                     Generic::new(inst.opcode, words.iter().copied().map(Operand::Literal));
                 self.annotate_result(id, &mut generic)?;

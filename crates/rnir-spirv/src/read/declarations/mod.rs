@@ -30,7 +30,7 @@ pub(super) struct Facts {
     has_memory_model: bool,
     has_invariant_member: bool,
     /// The word offsets of the entry points and execution modes, which name what comes later.
-    entry_instructions: SmallVec<[u32; 8]>,
+    pub entry_instructions: SmallVec<[u32; 8]>,
     /// The ids of the globals that have a decoration with ids, which may come later too.
     late_variables: Vec<u32>,
     /// By id, the word offset of each pointer type, once a forward pointer has asked for them.
@@ -42,13 +42,15 @@ fn opencl() -> ReadError {
 }
 
 impl<'a> Context<'a> {
-    /// Reads up to the first function, and returns its word offset.
+    /// Reads up to the first function or graph, and returns its word offset.
     pub(super) fn read_declarations(&mut self) -> Result<usize> {
         let mut at = HEADER_WORDS;
         while at < self.input.len() {
             self.at = at;
             let inst = self.input.instruction(at)?;
-            if inst.opcode == Opcode::FUNCTION {
+            if let Opcode::FUNCTION | Opcode::GRAPH_ENTRY_POINT_ARM | Opcode::GRAPH_ARM =
+                inst.opcode
+            {
                 break;
             }
             self.declaration(inst)?;
@@ -135,6 +137,12 @@ impl<'a> Context<'a> {
             Opcode::EXT_INST | Opcode::EXT_INST_WITH_FORWARD_REFS_KHR => {
                 self.extended_outside_blocks(words)
             }
+            Opcode::SAMPLER_IMAGE_ADDRESSING_MODE_NV => {
+                operands!([bits] = words);
+                self.module.target.handle_bits = Some(bits);
+                Ok(())
+            }
+            Opcode::GRAPH_CONSTANT_ARM => self.other_constant(inst),
             Opcode::UNDEF | Opcode::POISON_KHR => self.undef(words),
             opcode => match grammar(opcode)?.class() {
                 Class::TypeDeclaration => self.generic_type(inst),
@@ -186,8 +194,7 @@ impl<'a> Context<'a> {
             name if name.starts_with("NonSemantic.Shader.DebugInfo") => Set::ShaderDebugInfo,
             name if name.starts_with("NonSemantic.") => Set::Dropped,
             "DebugInfo" | "OpenCL.DebugInfo.100" => Set::Dropped,
-            // These take only ids as operands, so they need no grammar.
-            name if name.starts_with("SPV_AMD_") => Set::Generic(self.module.intern_name(name)),
+            name if takes_only_ids(name) => Set::Generic(self.module.intern_name(name)),
             name => return Err(error!(Unsupported, "the instruction set {name:?} is unknown")),
         };
         self.define(id, Definition::Set(set))
@@ -203,6 +210,11 @@ impl<'a> Context<'a> {
         });
         self.module.target.extensions = extensions;
     }
+}
+
+/// Whether all operands in an extended instruction set are ids, so that it needs no grammar.
+pub(crate) fn takes_only_ids(set: &str) -> bool {
+    ["SPV_AMD_", "TOSA.", "Arm.MotionEngine."].iter().any(|family| set.starts_with(family))
 }
 
 fn push_new<T: PartialEq>(list: &mut Vec<T>, item: T) {

@@ -82,7 +82,8 @@ impl ModuleWriter<'_> {
         // SPIR-V wants the functions without a body first.
         for has_body in [false, true] {
             for id in module.functions() {
-                if module.function(id).body.is_some() == has_body && !self.has_failed() {
+                let Function { body, graph_type, .. } = module.function(id);
+                if body.is_some() == has_body && graph_type.is_none() && !self.has_failed() {
                     self.write_function(id, scratch);
                 }
             }

@@ -1,6 +1,7 @@
 //! The lowering passes on whole shaders. Their exact outputs are in `tests/passes/lower`.
 
 mod classic;
+mod declarations;
 mod divergence;
 mod interface;
 mod memory;
