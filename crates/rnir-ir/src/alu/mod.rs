@@ -14,7 +14,7 @@ pub use shape::ShapeError;
 pub use spirv::AluSpirv;
 pub(crate) use table::for_each_alu_op;
 
-use crate::Type;
+use crate::{BaseType, Type};
 use shape::Rule;
 use spirv::Mapping;
 
@@ -42,6 +42,10 @@ enum Property {
     Associative = 2,
     /// Some operands make the behaviour undefined, and not only the result.
     Partial = 4,
+    /// It takes its integers for signed ones.
+    Signed = 8,
+    /// It takes its integers for unsigned ones.
+    Unsigned = 16,
 }
 
 /// One entry of the table, without its evaluator.
@@ -191,6 +195,18 @@ impl AluOp {
     #[inline]
     pub const fn can_speculate(self) -> bool {
         !self.has(Property::Partial)
+    }
+
+    /// The sign that the operation gives its integers, if its meaning has one. Counts and offsets have none.
+    #[inline]
+    pub const fn sign(self) -> Option<BaseType> {
+        if self.has(Property::Signed) {
+            Some(BaseType::Int)
+        } else if self.has(Property::Unsigned) {
+            Some(BaseType::Uint)
+        } else {
+            None
+        }
     }
 
     #[inline]

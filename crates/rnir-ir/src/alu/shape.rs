@@ -79,7 +79,7 @@ impl AluOp {
         result.map_err(|fault| ShapeError { op: self, fault })
     }
 
-    /// Checks the shapes of an instruction. Base types are hints, and play no part.
+    /// Checks the shapes of an instruction. Base types play no part.
     #[inline(always)]
     pub fn check(self, result: Type, sources: &[Type]) -> Result<(), ShapeError> {
         // Most arithmetic is on numbers of one shape, in a size that suits every class.

@@ -78,41 +78,41 @@ macro_rules! for_each_alu_op {
         /// The low half of `a * b`.
         26 Imul imul(a: Int, b: Int) -> Int, Same, [Commutative, Associative], Core(132), each(a.u.wrapping_mul(b.u));
         /// `-a`.
-        27 Ineg ineg(a: Int) -> Int, Same, [], Core(126), each(a.u.wrapping_neg());
+        27 Ineg ineg(a: Int) -> Int, Same, [Signed], Core(126), each(a.u.wrapping_neg());
         /// The magnitude of a signed integer.
-        28 Iabs iabs(a: Int) -> Int, Same, [], Glsl(5), each(a.s.unsigned_abs());
+        28 Iabs iabs(a: Int) -> Int, Same, [Signed], Glsl(5), each(a.s.unsigned_abs());
         /// -1, 0 or 1, by the sign of `a`.
-        29 Isign isign(a: Int) -> Int, Same, [], Glsl(7), each(a.s.signum());
+        29 Isign isign(a: Int) -> Int, Same, [Signed], Glsl(7), each(a.s.signum());
         /// Unsigned `a / b`. `b` must not be 0.
-        30 Udiv udiv(a: Unsigned, b: Unsigned) -> Unsigned, Same, [Partial], Core(134), each(a.u.checked_div(b.u));
+        30 Udiv udiv(a: Unsigned, b: Unsigned) -> Unsigned, Same, [Partial, Unsigned], Core(134), each(a.u.checked_div(b.u));
         /// Signed `a / b`, rounded toward zero. `b` must not be 0, nor the quotient overflow.
-        31 Idiv idiv(a: Int, b: Int) -> Int, Same, [Partial], Core(135), each(a.divides_by(b).then(|| a.s / b.s));
+        31 Idiv idiv(a: Int, b: Int) -> Int, Same, [Partial, Signed], Core(135), each(a.divides_by(b).then(|| a.s / b.s));
         /// The remainder of `udiv`.
-        32 Umod umod(a: Unsigned, b: Unsigned) -> Unsigned, Same, [Partial], Core(137), each(a.u.checked_rem(b.u));
+        32 Umod umod(a: Unsigned, b: Unsigned) -> Unsigned, Same, [Partial, Unsigned], Core(137), each(a.u.checked_rem(b.u));
         /// The remainder of `idiv`, with the sign of `a`.
-        33 Irem irem(a: Int, b: Int) -> Int, Same, [Partial], Core(138), each(a.divides_by(b).then(|| a.s % b.s));
+        33 Irem irem(a: Int, b: Int) -> Int, Same, [Partial, Signed], Core(138), each(a.divides_by(b).then(|| a.s % b.s));
         /// The signed remainder with the sign of `b`, defined where `idiv` is.
-        34 Imod imod(a: Int, b: Int) -> Int, Same, [Partial], Core(139), each(a.divides_by(b).then(|| a.floored_rem(b)));
+        34 Imod imod(a: Int, b: Int) -> Int, Same, [Partial, Signed], Core(139), each(a.divides_by(b).then(|| a.floored_rem(b)));
         /// The signed minimum.
-        35 Imin imin(a: Int, b: Int) -> Int, Same, [Commutative, Associative], Glsl(39), each(a.s.min(b.s));
+        35 Imin imin(a: Int, b: Int) -> Int, Same, [Commutative, Associative, Signed], Glsl(39), each(a.s.min(b.s));
         /// The signed maximum.
-        36 Imax imax(a: Int, b: Int) -> Int, Same, [Commutative, Associative], Glsl(42), each(a.s.max(b.s));
+        36 Imax imax(a: Int, b: Int) -> Int, Same, [Commutative, Associative, Signed], Glsl(42), each(a.s.max(b.s));
         /// The unsigned minimum.
-        37 Umin umin(a: Int, b: Int) -> Int, Same, [Commutative, Associative], Glsl(38), each(a.u.min(b.u));
+        37 Umin umin(a: Int, b: Int) -> Int, Same, [Commutative, Associative, Unsigned], Glsl(38), each(a.u.min(b.u));
         /// The unsigned maximum.
-        38 Umax umax(a: Int, b: Int) -> Int, Same, [Commutative, Associative], Glsl(41), each(a.u.max(b.u));
+        38 Umax umax(a: Int, b: Int) -> Int, Same, [Commutative, Associative, Unsigned], Glsl(41), each(a.u.max(b.u));
         /// `imin(imax(a, low), high)`, undefined if `low > high`.
-        39 Iclamp iclamp(a: Int, low: Int, high: Int) -> Int, Same, [], Glsl(45), each(a.s.max(low.s).min(high.s).unless(low.s > high.s));
+        39 Iclamp iclamp(a: Int, low: Int, high: Int) -> Int, Same, [Signed], Glsl(45), each(a.s.max(low.s).min(high.s).unless(low.s > high.s));
         /// `umin(umax(a, low), high)`, undefined if `low > high`.
-        40 Uclamp uclamp(a: Int, low: Int, high: Int) -> Int, Same, [], Glsl(44), each(a.u.max(low.u).min(high.u).unless(low.u > high.u));
+        40 Uclamp uclamp(a: Int, low: Int, high: Int) -> Int, Same, [Unsigned], Glsl(44), each(a.u.max(low.u).min(high.u).unless(low.u > high.u));
         /// 1 if unsigned `a + b` overflows, else 0.
-        41 UaddCarry uadd_carry(a: Unsigned, b: Unsigned) -> Unsigned, Same, [Commutative], CoreMember(149, 1), each(b.u > a.mask() - a.u);
+        41 UaddCarry uadd_carry(a: Unsigned, b: Unsigned) -> Unsigned, Same, [Commutative, Unsigned], CoreMember(149, 1), each(b.u > a.mask() - a.u);
         /// 1 if unsigned `a - b` underflows, else 0.
-        42 UsubBorrow usub_borrow(a: Unsigned, b: Unsigned) -> Unsigned, Same, [], CoreMember(150, 1), each(a.u < b.u);
+        42 UsubBorrow usub_borrow(a: Unsigned, b: Unsigned) -> Unsigned, Same, [Unsigned], CoreMember(150, 1), each(a.u < b.u);
         /// The high half of unsigned `a * b`.
-        43 UmulHigh umul_high(a: Unsigned, b: Unsigned) -> Unsigned, Same, [Commutative], CoreMember(151, 1), each(((a.u as u128 * b.u as u128) >> a.bits) as u64);
+        43 UmulHigh umul_high(a: Unsigned, b: Unsigned) -> Unsigned, Same, [Commutative, Unsigned], CoreMember(151, 1), each(((a.u as u128 * b.u as u128) >> a.bits) as u64);
         /// The high half of signed `a * b`.
-        44 ImulHigh imul_high(a: Signed, b: Signed) -> Signed, Same, [Commutative], CoreMember(152, 1), each(((a.s as i128 * b.s as i128) >> a.bits) as i64);
+        44 ImulHigh imul_high(a: Signed, b: Signed) -> Signed, Same, [Commutative, Signed], CoreMember(152, 1), each(((a.s as i128 * b.s as i128) >> a.bits) as i64);
 
         // Logic and integer comparisons.
 
@@ -129,13 +129,13 @@ macro_rules! for_each_alu_op {
         /// `a != b`, of integers or bools.
         50 Ine ine(a: Int, b: Int) -> Bool, Compare, [Commutative], Logical(171, 165), each(a.u != b.u);
         /// Signed `a < b`.
-        51 Ilt ilt(a: Int, b: Int) -> Bool, Compare, [], Core(177), each(a.s < b.s);
+        51 Ilt ilt(a: Int, b: Int) -> Bool, Compare, [Signed], Core(177), each(a.s < b.s);
         /// Signed `a >= b`.
-        52 Ige ige(a: Int, b: Int) -> Bool, Compare, [], Core(175), each(a.s >= b.s);
+        52 Ige ige(a: Int, b: Int) -> Bool, Compare, [Signed], Core(175), each(a.s >= b.s);
         /// Unsigned `a < b`.
-        53 Ult ult(a: Int, b: Int) -> Bool, Compare, [], Core(176), each(a.u < b.u);
+        53 Ult ult(a: Int, b: Int) -> Bool, Compare, [Unsigned], Core(176), each(a.u < b.u);
         /// Unsigned `a >= b`.
-        54 Uge uge(a: Int, b: Int) -> Bool, Compare, [], Core(174), each(a.u >= b.u);
+        54 Uge uge(a: Int, b: Int) -> Bool, Compare, [Unsigned], Core(174), each(a.u >= b.u);
         /// Whether any component holds.
         55 Any any(a: Bool) -> Bool, Reduce(2), [], Core(154), whole(moves::any);
         /// Whether every component holds.
@@ -146,15 +146,15 @@ macro_rules! for_each_alu_op {
         /// `a << count`, undefined from a count of the bit size on.
         57 Ishl ishl(a: Int, count: Int) -> Int, Shift, [], Core(196), each(a.shifted(count, |n| a.u << n));
         /// `a >> count` with copies of the sign, undefined from a count of the bit size on.
-        58 Ishr ishr(a: Int, count: Int) -> Int, Shift, [], Core(195), each(a.shifted(count, |n| (a.s >> n) as u64));
+        58 Ishr ishr(a: Int, count: Int) -> Int, Shift, [Signed], Core(195), each(a.shifted(count, |n| (a.s >> n) as u64));
         /// `a >> count` with zeros, undefined from a count of the bit size on.
-        59 Ushr ushr(a: Int, count: Int) -> Int, Shift, [], Core(194), each(a.shifted(count, |n| a.u >> n));
+        59 Ushr ushr(a: Int, count: Int) -> Int, Shift, [Unsigned], Core(194), each(a.shifted(count, |n| a.u >> n));
         /// `base` with a field replaced by the low bits of `insert`, undefined if the field sticks out.
         60 BitfieldInsert bitfield_insert(base: Int, insert: Int, offset: Int, count: Int) -> Int, Field, [], Core(201), each(base.with_field(insert, offset, count));
         /// A field of `base`, sign-extended, and undefined if it sticks out.
-        61 IbitfieldExtract ibitfield_extract(base: Int, offset: Int, count: Int) -> Int, Field, [], Core(202), each(base.field(offset, count).map(|field| field.s));
+        61 IbitfieldExtract ibitfield_extract(base: Int, offset: Int, count: Int) -> Int, Field, [Signed], Core(202), each(base.field(offset, count).map(|field| field.s));
         /// A field of `base`, zero-extended, and undefined if it sticks out.
-        62 UbitfieldExtract ubitfield_extract(base: Int, offset: Int, count: Int) -> Int, Field, [], Core(203), each(base.field(offset, count).map(|field| field.u));
+        62 UbitfieldExtract ubitfield_extract(base: Int, offset: Int, count: Int) -> Int, Field, [Unsigned], Core(203), each(base.field(offset, count).map(|field| field.u));
         /// The bits in reverse order.
         63 BitfieldReverse bitfield_reverse(base: Int) -> Int, Same, [], Core(204), each(base.u.reverse_bits() >> (64 - base.bits));
         /// The number of set bits, in a result of any bit size.
@@ -162,9 +162,9 @@ macro_rules! for_each_alu_op {
         /// The position of the lowest set bit, or -1.
         65 FindLsb find_lsb(a: Int) -> Int, Same, [], Glsl(73), each(highest_bit(a.u & a.u.wrapping_neg()));
         /// The position of the highest bit that differs from the sign, or -1.
-        66 IfindMsb ifind_msb(a: Int) -> Int, Same, [], Glsl(74), each(highest_bit((a.s ^ (a.s >> 63)) as u64));
+        66 IfindMsb ifind_msb(a: Int) -> Int, Same, [Signed], Glsl(74), each(highest_bit((a.s ^ (a.s >> 63)) as u64));
         /// The position of the highest set bit, or -1.
-        67 UfindMsb ufind_msb(a: Int) -> Int, Same, [], Glsl(75), each(highest_bit(a.u));
+        67 UfindMsb ufind_msb(a: Int) -> Int, Same, [Unsigned], Glsl(75), each(highest_bit(a.u));
 
         // Conversions, to the bit size of the result.
 
@@ -175,17 +175,17 @@ macro_rules! for_each_alu_op {
         /// A float of another size, rounded toward zero.
         70 F2fRtz f2f_rtz(a: Float) -> Float, Resize, [], Core(115), each(|bits| Float::toward_zero(a.value(), bits));
         /// A signed integer, rounded toward zero, and undefined if it does not fit.
-        71 F2i f2i(a: Float) -> Signed, Convert, [], Core(110), each(|bits| a.to_integer(-1 << (bits - 1), 1 << (bits - 1)));
+        71 F2i f2i(a: Float) -> Signed, Convert, [Signed], Core(110), each(|bits| a.to_integer(-1 << (bits - 1), 1 << (bits - 1)));
         /// An unsigned integer, rounded toward zero, and undefined if it does not fit.
-        72 F2u f2u(a: Float) -> Unsigned, Convert, [], Core(109), each(|bits| a.to_integer(0, 1 << bits));
+        72 F2u f2u(a: Float) -> Unsigned, Convert, [Unsigned], Core(109), each(|bits| a.to_integer(0, 1 << bits));
         /// The float nearest to a signed integer.
-        73 I2f i2f(a: Int) -> Float, Convert, [], Core(111), each(|bits| Float::from_integer(a.s.into(), bits));
+        73 I2f i2f(a: Int) -> Float, Convert, [Signed], Core(111), each(|bits| Float::from_integer(a.s.into(), bits));
         /// The float nearest to an unsigned integer.
-        74 U2f u2f(a: Int) -> Float, Convert, [], Core(112), each(|bits| Float::from_integer(a.u.into(), bits));
+        74 U2f u2f(a: Int) -> Float, Convert, [Unsigned], Core(112), each(|bits| Float::from_integer(a.u.into(), bits));
         /// An integer of another size, sign-extended or cut.
-        75 I2i i2i(a: Int) -> Signed, Resize, [], Core(114), each(a.s);
+        75 I2i i2i(a: Int) -> Signed, Resize, [Signed], Core(114), each(a.s);
         /// An integer of another size, zero-extended or cut.
-        76 U2u u2u(a: Int) -> Unsigned, Resize, [], Core(113), each(a.u);
+        76 U2u u2u(a: Int) -> Unsigned, Resize, [Unsigned], Core(113), each(a.u);
         /// `a` rounded to a 16-bit float and back, with subnormals flushed to zero.
         77 Fquantize2f16 fquantize2f16(a: Float) -> Float, Same, [], Core(116), each(a.quantized());
 

@@ -194,7 +194,17 @@ impl Body {
     /// The loops that are in a region, in no particular order. It looks at no other instruction.
     #[doc(hidden)]
     pub fn loops(&self) -> impl Iterator<Item = Value> {
-        let exits = self.labels.iter().filter(|label| label.kind == LabelKind::LoopExit);
+        self.constructs(LabelKind::LoopExit)
+    }
+
+    /// As [`loops`](Self::loops), for the switches.
+    #[doc(hidden)]
+    pub fn switches(&self) -> impl Iterator<Item = Value> {
+        self.constructs(LabelKind::SwitchExit)
+    }
+
+    fn constructs(&self, exit: LabelKind) -> impl Iterator<Item = Value> {
+        let exits = self.labels.iter().filter(move |label| label.kind == exit);
         exits.map(|exit| exit.owner).filter(|&construct| self.region_of(construct).is_some())
     }
 

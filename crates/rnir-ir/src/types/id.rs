@@ -18,7 +18,7 @@ pub enum BaseType {
 /// A type. Equal ids are equal types; those that are not numbers belong to one module.
 ///
 /// In memory and in signatures a type means what it says. Of an SSA scalar or vector only the
-/// [shape](Self::shape) counts: its base type is a hint of how to write the value in SPIR-V.
+/// [shape](Self::shape) counts for its uses. Its base type is the one that SPIR-V gets for the instruction.
 ///
 /// ```
 /// # use rnir_ir as rnir;
@@ -233,7 +233,7 @@ impl Type {
         Self::vector(base, self.bits(), self.components())
     }
 
-    /// The type without its hint: numbers become unsigned, and other types stay as they are.
+    /// The type without its base type: numbers become unsigned, and other types stay as they are.
     /// Values of equal shapes can stand in for each other.
     #[inline]
     pub const fn shape(self) -> Self {

@@ -12,6 +12,7 @@ mod phis;
 mod speculation;
 mod sweep;
 mod tree;
+mod types;
 mod vars;
 
 pub(crate) use arithmetic::Arithmetic;

@@ -4,8 +4,9 @@ use std::mem::take;
 
 use rnir_ir::{Builder, Module};
 
+use super::control::portable;
 use super::dead::{DeadCode, Globals};
-use super::inline::{Inliner, Policy};
+use super::inline::{Inliner, Policy, chooses_handle, has_phi_of_handles};
 use super::ledger::Ledger;
 use super::loops::{Unrolling, hoist_invariants, unroll_loops};
 use super::sweep::{Steps, Sweep};
@@ -62,10 +63,29 @@ impl Optimizer {
         module: &mut Module,
         options: &OptimizeOptions,
     ) -> Result<bool, PassError> {
+        // Only optimizing tells whether such a choice is made at run time. If it is, the call must stay.
+        let fallback =
+            module.functions().any(|id| chooses_handle(module, id)).then(|| module.clone());
+        let progress = self.run_with(module, options, Policy::ObeyHints)?;
+        match fallback.filter(|_| has_phi_of_handles(module)) {
+            Some(original) => {
+                *module = original;
+                self.run_with(module, options, Policy::KeepChoices)
+            }
+            None => Ok(progress),
+        }
+    }
+
+    fn run_with(
+        &mut self,
+        module: &mut Module,
+        options: &OptimizeOptions,
+        policy: Policy,
+    ) -> Result<bool, PassError> {
         let (mut progress, mut room) = (false, module.limits.instructions);
         // A call that had to stay may be free once its loop, or its callee's kill, has gone.
         for round in 0..MAX_INLININGS {
-            let inlined = self.inliner.run(module, Policy::ObeyHints)?;
+            let inlined = self.inliner.run(module, policy)?;
             if round > 0 && !inlined {
                 break;
             }
@@ -104,12 +124,19 @@ impl Optimizer {
                 changed |= self.sweep.run(b, Steps::all(), &mut self.ledger);
             }
             // The first round has just looked at the loops.
-            if !(changed || round > 0 && self.loops(b, options, room)) {
-                break;
+            if !(changed || round > 0 && self.loops(b, options, room) || self.reshape(b)) {
+                return progress;
             }
             progress = true;
         }
+        portable::reshape(b);
         progress
+    }
+
+    fn reshape(&mut self, b: &mut Builder) -> bool {
+        let changed = portable::reshape(b);
+        self.ledger.wants_sweep |= changed;
+        changed
     }
 
     fn loops(&mut self, b: &mut Builder, options: &OptimizeOptions, room: &mut u32) -> bool {

@@ -9,6 +9,7 @@ use smallvec::SmallVec;
 
 use super::speculation::can_speculate;
 use super::tree;
+use super::types::can_merge;
 
 /// Removes the trivial and the duplicate phis of a label.
 pub(super) fn simplify_phis(b: &mut Builder, label: Label) -> bool {
@@ -45,7 +46,7 @@ pub(super) fn simplify_phis(b: &mut Builder, label: Label) -> bool {
         let first = b.phis(label)[alike[0].1];
         for &(_, position) in &alike[1..] {
             let phi = b.phis(label)[position];
-            if b.ty(phi).same_shape(b.ty(first)) && sources(b, phi).eq(sources(b, first)) {
+            if can_merge(b, phi, first) && sources(b, phi).eq(sources(b, first)) {
                 let flags = b.flags(first).merge(b.flags(phi));
                 b.set_flags(first, flags);
                 b.replace(phi, first);
@@ -77,9 +78,7 @@ fn only_source(b: &mut Builder, phi: Value, label: Label, sources: &[Value]) -> 
 fn hoist_common_source(b: &mut Builder, label: Label, sources: &[Value]) -> Option<Value> {
     let (construct, &first) = (b.owner(label)?, sources.first()?);
     let is_alike = |&other: &Value| {
-        b.args(other).eq(b.args(first))
-            && b.op(other) == b.op(first)
-            && b.ty(other).same_shape(b.ty(first))
+        b.args(other).eq(b.args(first)) && b.op(other) == b.op(first) && can_merge(b, other, first)
     };
     let can_move =
         |&source: &Value| tree::is_inside(b, source, construct) && can_speculate(b.code(), source);

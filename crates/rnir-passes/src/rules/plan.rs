@@ -23,8 +23,18 @@ pub fn replace(b: &mut Builder, root: Value, rule: &Rule, found: &Match) -> Opti
     if !plan.ty(&result).same_shape(ty) || added + u32::from(found.regroups) > freed {
         return None;
     }
+    if !plan.steps.iter().all(|step| step.op.sign().is_none_or(|sign| plan.has_sign(sign))) {
+        return None;
+    }
     // Regrouped integers may wrap where the old ones did not.
-    let flags = found.flags - Flags::NO_SIGNED_WRAP - Flags::NO_UNSIGNED_WRAP;
+    let mut flags = found.flags - Flags::NO_SIGNED_WRAP - Flags::NO_UNSIGNED_WRAP;
+    // A relaxed integer is extended by the sign of its type, so the mark cannot move to the other.
+    if flags.contains(Flags::RELAXED_PRECISION)
+        && plan.has_sign(BaseType::Int)
+        && plan.has_sign(BaseType::Uint)
+    {
+        flags -= Flags::RELAXED_PRECISION;
+    }
     let mut built = SmallVec::<[Value; 4]>::new();
     for Step { op, ty, operands, .. } in plan.steps {
         let srcs: SmallVec<[Src; 4]> = operands.iter().map(|term| term.src(b, &built)).collect();
@@ -71,6 +81,18 @@ struct Plan<'a> {
 }
 
 impl Plan<'_> {
+    /// Whether the match has an integer or an operation of this sign. No rule brings in another,
+    /// which the shader's language may not even have.
+    fn has_sign(&self, sign: BaseType) -> bool {
+        let code = self.code;
+        let is_signed_so = |value: Value| value.is_instruction() && code.ty(value).base() == sign;
+        self.found.freed.iter().any(|&inst| {
+            code.op(inst).alu().and_then(AluOp::sign) == Some(sign)
+                || is_signed_so(inst)
+                || code.args(inst).any(is_signed_so)
+        })
+    }
+
     /// `size` is the bit size of a literal or a conversion.
     fn term(&mut self, node: Node, size: u32) -> Option<Term> {
         let known = |literal: Literal| {
@@ -97,8 +119,9 @@ impl Plan<'_> {
         for (position, &node) in nodes.iter().enumerate() {
             let class = op.operand_class(position);
             let inherited = if class == op.result_class() { size } else { 32 };
-            operands
-                .push(self.term(node, self.operand_size(op, nodes, class).unwrap_or(inherited))?);
+            let term = self.term(node, self.operand_size(op, nodes, class).unwrap_or(inherited))?;
+            self.retype_move(term, class);
+            operands.push(term);
         }
         let width = operands.iter().map(|term| self.ty(term).components()).max()?;
         for (position, term) in operands.iter_mut().enumerate() {
@@ -120,7 +143,7 @@ impl Plan<'_> {
         Some(Term::Planned(self.steps.len() - 1, swizzle))
     }
 
-    /// Where the opcode leaves the hint open, the root's is what the users expect.
+    /// Where the opcode leaves the base type open, the root's is what the users expect.
     fn result_type(&self, op: AluOp, types: &[Type], size: u32) -> Option<Type> {
         let ty = match op {
             AluOp::Bitcast => self.root,
@@ -135,16 +158,37 @@ impl Plan<'_> {
             _ => op.infer(types).ok()?,
         };
         op.check(ty, types).ok()?;
-        let open = match op.result_class() {
-            AluClass::Any => true,
-            AluClass::Int => self.root.base() != BaseType::Float,
-            _ => false,
+        let base = match op.result_class() {
+            _ if !ty.is_numeric() || ty.bits() == 1 => return Some(ty),
+            AluClass::Any if ty.bits() == self.root.bits() => self.root.base(),
+            AluClass::Int => {
+                op.sign().filter(|_| op != AluOp::Ineg).unwrap_or_else(|| self.integer_base())
+            }
+            _ => return Some(ty),
         };
-        Some(if open && ty.bits() == self.root.bits() {
-            ty.with_base(self.root.base())
-        } else {
-            ty
-        })
+        Some(ty.with_base(base))
+    }
+
+    /// Gives a new select the kind of number that its user takes, so that no float one moves integers.
+    fn retype_move(&mut self, term: Term, wanted: AluClass) {
+        let Term::Planned(position, _) = term else { return };
+        let Step { op, ty, .. } = self.steps[position];
+        let base = match wanted {
+            _ if op.result_class() != AluClass::Any || ty.bits() == 1 => return,
+            AluClass::Any | AluClass::Bool => return,
+            AluClass::Float => BaseType::Float,
+            _ => self.integer_base(),
+        };
+        self.steps[position].ty = ty.with_base(base);
+    }
+
+    /// The sign for a new integer that may have either: the root's, or else one that the match has.
+    fn integer_base(&self) -> BaseType {
+        match self.root.base() {
+            base @ (BaseType::Int | BaseType::Uint) => base,
+            _ if self.has_sign(BaseType::Uint) => BaseType::Uint,
+            _ => BaseType::Int,
+        }
     }
 
     /// The bit size of an expression, unless it takes one from where it stands.

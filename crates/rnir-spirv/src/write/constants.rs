@@ -86,10 +86,10 @@ impl ModuleWriter<'_> {
     }
 
     pub(super) fn write_scalar_constants(&mut self) {
-        let only_signed = self.types.is_declared(Type::I32) && !self.types.is_declared(Type::U32);
+        let either = self.cheapest_integer(Type::I32);
         for position in 0..self.constants.scalars.len() {
             let Scalar { id, ty, bits } = self.constants.scalars[position];
-            let ty = ty.unwrap_or(if only_signed { Type::I32 } else { Type::U32 });
+            let ty = ty.unwrap_or(either);
             let head = [self.type_id(ty), id];
             let scalars = &mut self.sections.scalars;
             match (ty, bits) {
@@ -148,11 +148,12 @@ impl ModuleWriter<'_> {
         }
     }
 
-    /// The integer type of this shape that adds the fewest declarations.
+    /// The integer type of this shape that adds the fewest declarations. If neither is declared
+    /// it is the signed one, which GLSL ES 1.00 has too.
     pub(super) fn cheapest_integer(&self, shape: Type) -> Type {
         let (unsigned, signed) = (shape.with_base(BaseType::Uint), shape.with_base(BaseType::Int));
         let saved = |ty: Type| (self.types.is_declared(ty), self.types.is_declared(ty.component()));
-        if saved(signed) > saved(unsigned) { signed } else { unsigned }
+        if saved(signed) >= saved(unsigned) { signed } else { unsigned }
     }
 
     /// Any constant as a declaration of this type, whose shape it has.

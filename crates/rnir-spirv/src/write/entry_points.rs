@@ -107,8 +107,10 @@ impl ModuleWriter<'_> {
             self.require(Capability::LINKAGE);
         }
         for bits in [16, 32, 64] {
-            if self.usage.preserved_sizes & bits != 0 && self.preserves_special_floats(bits) {
-                self.usage.preserved_sizes &= !bits;
+            if self.usage.preserved_sizes != 0 && self.preserves_special_floats(bits) {
+                // Each size needs a property of the device. A module that was read with one has had
+                // its say, and its restrictions reach other sizes only through conversions.
+                self.usage.preserved_sizes &= if self.features.is_built { !bits } else { 0 };
             }
         }
         for (position, entry) in module.entry_points.iter().enumerate() {

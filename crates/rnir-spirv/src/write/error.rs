@@ -2,18 +2,24 @@
 
 use std::fmt::{self, Write};
 
-use rnir_ir::{FunctionId, Location, Module};
+use rnir_ir::{Code, FunctionId, Location, Module, Value};
 
 /// A module holds something that SPIR-V cannot express. The message says what, and where.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct WriteError {
     reason: String,
     place: String,
+    instruction: Option<String>,
 }
 
 impl WriteError {
     pub(super) fn new(reason: String) -> Self {
-        Self { reason, place: String::new() }
+        Self { reason, place: String::new(), instruction: None }
+    }
+
+    /// Names the instruction at fault, unless one is named already.
+    pub(super) fn blame(&mut self, code: Code, inst: Value) {
+        self.instruction.get_or_insert_with(|| code.quote(inst));
     }
 
     pub(super) fn locate(&mut self, module: &Module, function: FunctionId, location: Location) {
@@ -29,7 +35,11 @@ impl WriteError {
 
 impl fmt::Display for WriteError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "cannot write SPIR-V{}: {}", self.place, self.reason)
+        write!(f, "cannot write SPIR-V{}", self.place)?;
+        if let Some(instruction) = &self.instruction {
+            write!(f, ", `{instruction}`")?;
+        }
+        write!(f, ": {}", self.reason)
     }
 }
 

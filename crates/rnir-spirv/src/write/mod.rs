@@ -24,7 +24,7 @@ use assemble::Sections;
 use constants::Constants;
 use entry_points::Usage;
 use features::Features;
-use function::FunctionScratch;
+use function::{FunctionScratch, Relaxed};
 use types::Types;
 use variables::Variables;
 
@@ -49,6 +49,7 @@ pub struct Writer {
     constants: Constants,
     variables: Variables,
     usage: Usage,
+    relaxed: Relaxed,
     function: FunctionScratch,
 }
 
@@ -74,6 +75,7 @@ impl Writer {
         self.constants.reset();
         self.variables.reset(module);
         self.usage.reset(module);
+        self.relaxed.reset();
         let mut writer = ModuleWriter {
             module,
             minor_version: module.target.version.1,
@@ -86,6 +88,7 @@ impl Writer {
             constants: &mut self.constants,
             variables: &mut self.variables,
             usage: &mut self.usage,
+            relaxed: &mut self.relaxed,
         };
         writer.declare_globals();
         writer.write_functions(&mut self.function);
@@ -121,6 +124,7 @@ struct ModuleWriter<'a> {
     constants: &'a mut Constants,
     variables: &'a mut Variables,
     usage: &'a mut Usage,
+    relaxed: &'a mut Relaxed,
 }
 
 impl ModuleWriter<'_> {

@@ -34,6 +34,7 @@ struct Known {
     /// Of the type itself, and of its twin.
     ids: [Id; 2],
     has_layout: Option<bool>,
+    holds_handle: Option<bool>,
 }
 
 /// The types that are declared so far.
@@ -178,6 +179,26 @@ impl ModuleWriter<'_> {
         ty.index().is_some_and(|index| {
             self.types.interned[index].has_layout.unwrap_or_else(|| self.find_layout(ty, index))
         })
+    }
+
+    /// Whether a type is an image, a sampler or an acceleration structure, or has one as a part.
+    #[inline]
+    pub(super) fn holds_handle(&mut self, ty: Type) -> bool {
+        ty.index().is_some_and(|index| {
+            self.types.interned[index].holds_handle.unwrap_or_else(|| self.find_handle(ty, index))
+        })
+    }
+
+    fn find_handle(&mut self, ty: Type, index: usize) -> bool {
+        let found = match self.module.kind(ty) {
+            TypeKind::Image(_) | TypeKind::Sampler | TypeKind::SampledImage(_) => true,
+            TypeKind::Generic(generic) => generic.opcode == Opcode::TYPE_ACCELERATION_STRUCTURE_KHR,
+            TypeKind::Array(array) => self.holds_handle(array.element),
+            TypeKind::Struct(it) => it.members.iter().any(|member| self.holds_handle(member.ty)),
+            _ => false,
+        };
+        self.types.interned[index].holds_handle = Some(found);
+        found
     }
 
     fn find_layout(&mut self, ty: Type, index: usize) -> bool {

@@ -96,6 +96,7 @@ impl ModuleWriter<'_> {
         let class = self.storage_class(held, twin);
         self.variables.declared[var.index()] = Declared { id, twin, class: class.0 };
 
+        self.check_descriptor_array(variable);
         let head = [self.type_id(Form { ty: address_type, twin }), id, class.0];
         let mut tail = Words::new();
         let pointee = self.pointee_form(held);
@@ -123,6 +124,19 @@ impl ModuleWriter<'_> {
         match class {
             StorageClass::FUNCTION => self.sections.code.add(opcode, head, &tail),
             _ => self.sections.declarations.add(opcode, head, &tail),
+        }
+    }
+
+    fn check_descriptor_array(&mut self, variable: &Variable) {
+        let element = self.module.as_array(variable.ty()).map(|array| array.element);
+        if (Modes::UNIFORM | Modes::UBO | Modes::SSBO).contains(variable.mode())
+            && element.is_some_and(|element| self.module.as_array(element).is_some())
+            && (variable.mode() != Modes::UNIFORM || self.holds_handle(variable.ty()))
+        {
+            let name = variable.name.map_or("", |name| self.module.text(name));
+            self.fail(format_args!(
+                "the variable `{name}` is an array of arrays of descriptors, which have one dimension"
+            ));
         }
     }
 

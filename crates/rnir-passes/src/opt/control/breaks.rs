@@ -135,8 +135,10 @@ impl Nest {
         let phis: Values = Values::from_slice(b.phis(self.exit))
             .into_iter()
             .map(|phi| {
-                let ty = b.ty(phi);
-                b.push_phi(join, ty, None)
+                let (ty, flags) = (b.ty(phi), b.flags(phi));
+                let inner = b.push_phi(join, ty, None);
+                b.set_flags(inner, flags);
+                inner
             })
             .collect();
         b.append(region, Op::Jump(self.exit), Type::VOID, Flags::empty(), &phis);

@@ -34,8 +34,10 @@ pub(in crate::opt) fn merge_continue(b: &mut Builder, looping: Value) -> bool {
     }
     b.set_args(entry, &args);
     for position in 0..args.len() {
-        let ty = b.ty(b.phis(body.label())[position]);
+        let header = b.phis(body.label())[position];
+        let (ty, flags) = (b.ty(header), b.flags(header));
         let phi = b.push_phi(latch.label(), ty, None);
+        b.set_flags(phi, flags);
         b.set_arg(end, position, phi);
     }
     true

@@ -1,7 +1,9 @@
-//! Rewrites of single constructs, which the sweep calls as it meets them.
+//! Rewrites of control flow. The sweep calls those of single constructs as it meets them.
 
 pub(super) mod branches;
 pub(super) mod breaks;
+pub(super) mod detours;
 pub(super) mod loops;
+pub(super) mod portable;
 pub(super) mod select;
 pub(super) mod switches;

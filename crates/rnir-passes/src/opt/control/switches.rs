@@ -12,6 +12,9 @@ pub(in crate::opt) fn simplify(b: &mut Builder, switch: Value) -> bool {
         let is_plain = b.case_literals(only).is_empty() && b.module().as_bits(selector).is_some();
         return !is_plain && keep_only(b, switch, only);
     }
+    if b.module().is_undef(selector) {
+        return keep_only(b, switch, default);
+    }
     if let Some(bits) = b.module().as_u64(selector) {
         let taken = cases.iter().copied().find(|&case| b.case_literals(case).contains(&bits));
         return keep_only(b, switch, taken.unwrap_or(default));

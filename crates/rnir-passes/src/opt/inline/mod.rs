@@ -21,9 +21,10 @@ pub use dead_functions::remove_dead_functions;
 pub use one_call::inline_call;
 use rnir_ir::{
     Builder, Copier, Cursor, Flags, Function, FunctionId, Inlining, LabelKind, Module, Op, Region,
-    Type, Value,
+    Type, TypeKind, Value,
 };
 
+use super::control::portable;
 use crate::PassError;
 
 /// Inlines every call that can be inlined, and removes the functions that are left unused.
@@ -31,7 +32,11 @@ use crate::PassError;
 /// # Errors
 /// If a function calls itself, or the result would pass the limit on instructions.
 pub fn inline(module: &mut Module) -> Result<bool, PassError> {
-    Inliner::default().run(module, Policy::Everything)
+    let progress = Inliner::default().run(module, Policy::Everything)?;
+    if progress {
+        module.for_each_body(portable::reshape);
+    }
+    Ok(progress)
 }
 
 /// Which calls to inline.
@@ -40,6 +45,29 @@ pub(super) enum Policy {
     Everything,
     /// Not those of functions marked [`Inlining::Never`].
     ObeyHints,
+    /// Nor those of functions that [choose a handle](chooses_handle).
+    KeepChoices,
+}
+
+/// Whether a function returns an image or sampler from several places. Inlining it makes a phi of
+/// those, which SPIR-V has no form for.
+pub(super) fn chooses_handle(module: &Module, function: FunctionId) -> bool {
+    is_handle(module, module.function(function).result)
+        && module.code(function).is_some_and(|code| {
+            code.walk(code.root()).filter(|&inst| code.op(inst) == Op::Return).nth(1).is_some()
+        })
+}
+
+/// Whether some function has a phi of images or samplers.
+pub(super) fn has_phi_of_handles(module: &Module) -> bool {
+    module.functions().filter_map(|id| module.code(id)).any(|code| {
+        code.definitions()
+            .any(|value| matches!(code.op(value), Op::Phi(_)) && is_handle(module, code.ty(value)))
+    })
+}
+
+fn is_handle(module: &Module, ty: Type) -> bool {
+    matches!(module.kind(ty), TypeKind::Image(_) | TypeKind::Sampler | TypeKind::SampledImage(_))
 }
 
 impl Policy {
@@ -131,6 +159,7 @@ impl Inliner {
     fn may_inline(&self, module: &Module, site: Site, callee: FunctionId, policy: Policy) -> bool {
         let facts = &self.graph[callee];
         policy.inlines(module.function(callee))
+            && !(policy == Policy::KeepChoices && chooses_handle(module, callee))
             && !(site.in_continue && facts.kills)
             && site.depth + facts.depth + 2 <= module.limits.nesting
     }

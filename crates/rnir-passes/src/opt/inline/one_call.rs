@@ -4,6 +4,7 @@ use rnir_ir::{Builder, Cursor, FunctionId, LabelKind, Value};
 
 use super::{Inliner, Policy, Site, returns};
 use crate::PassError;
+use crate::opt::control::portable;
 
 /// Builds the code of a function at the cursor, in place of a call, and gives its result if it has
 /// one. The calls in that code stay calls.
@@ -33,7 +34,9 @@ pub fn inline_call(
         return Err(PassError::new("inline", reason));
     }
     if inliner.graph[callee].returns_early {
-        returns::merge_returns(&mut b.module_mut().build(callee));
+        let mut callee = b.module_mut().build(callee);
+        returns::merge_returns(&mut callee);
+        portable::reshape(&mut callee);
     }
     let (next, has_result) = (b.next(call), !b.ty(call).is_void());
     inliner.expand(b, call, callee);

@@ -2,17 +2,16 @@
 //!
 //! What follows the first early return goes into a switch with only a default, which the returns
 //! break out of. A break cannot leave two switches, so a return inside one needs a loop that runs
-//! once instead. No break leaves two loops: a return in a loop breaks with a flag, which is tested
-//! after it.
+//! once instead. No break leaves two loops: a return in a loop takes a detour. What is left of these
+//! shapes after optimizing is [made portable](crate::opt::control::portable).
 
-use rnir_ir::{Builder, Cursor, Flags, Label, LabelKind, Op, Region, Type, Value};
-use rustc_hash::FxHashMap;
+use rnir_ir::{Builder, Cursor, Flags, LabelKind, Op, Region, Type, Value};
 
-use crate::opt::tree;
+use crate::opt::control::detours::{Detours, carried};
+use crate::opt::tree::{self, Values};
 
 pub(super) fn merge_returns(b: &mut Builder) {
-    let result = b.module().function(b.function()).result;
-    let returns = hoist_out_of_loops(b, result);
+    let returns = hoist_out_of_loops(b);
     let root = b.root();
     let first =
         returns.first().map_or(b.terminator(root), |&first| tree::ancestor_in(b, first, root));
@@ -36,55 +35,29 @@ pub(super) fn merge_returns(b: &mut Builder) {
         let value = b.args(inst).next();
         b.rewrite(inst, Op::Jump(exit), value.as_slice());
     }
-    let value = (!result.is_void()).then(|| b.push_phi(exit, result, None));
-    b.emit(Op::Return, Type::VOID, Flags::empty(), value.as_slice());
+    let mut results = Values::new();
+    for (ty, flags) in carried(b, Op::Return) {
+        let phi = b.push_phi(exit, ty, None);
+        b.set_flags(phi, flags);
+        results.push(phi);
+    }
+    b.emit(Op::Return, Type::VOID, Flags::empty(), &results);
 }
 
 /// Leaves no return inside a loop, and lists the returns that there are then, first one first.
-fn hoist_out_of_loops(b: &mut Builder, result: Type) -> Vec<Value> {
+fn hoist_out_of_loops(b: &mut Builder) -> Vec<Value> {
     let original: Vec<_> = b.walk(b.root()).filter(|&inst| b.op(inst) == Op::Return).collect();
-    let (mut outside, mut phis_before) = (Vec::new(), FxHashMap::<Label, usize>::default());
+    let (mut outside, mut detours) = (Vec::new(), Detours::default());
     for inst in original {
         let mut next = Some(inst);
         while let Some(inst) = next.take() {
-            let Some(looping) =
-                innermost(b, inst, LabelKind::Body).and_then(|body| b.owner(body.label()))
-            else {
-                outside.push(inst);
-                break;
-            };
-            let exit = b.exit(looping);
-            let before = *phis_before.entry(exit).or_insert_with(|| {
-                let before = b.phis(exit).len();
-                next = Some(return_after(b, looping, result));
-                before
-            });
-            let mut args = tree::undefs_for(b, exit);
-            args[before] = b.module_mut().const_bool(true);
-            if let Some(value) = b.args(inst).next() {
-                args[before + 1] = value;
+            match innermost(b, inst, LabelKind::Body).and_then(|body| b.owner(body.label())) {
+                Some(looping) => next = detours.take(b, inst, looping),
+                None => outside.push(inst),
             }
-            b.rewrite(inst, Op::Jump(exit), &args);
         }
     }
     outside
-}
-
-/// Adds a flag and a result to a loop's exit, and a return after it if the flag is set.
-fn return_after(b: &mut Builder, looping: Value, result: Type) -> Value {
-    let exit = b.exit(looping);
-    let no = b.module_mut().const_bool(false);
-    let flag = b.add_phi(exit, Type::BOOL, None, |_, _| no);
-    let value = (!result.is_void()).then(|| {
-        let undef = b.undef(result);
-        b.add_phi(exit, result, None, |_, _| undef)
-    });
-    let test = b.create_if(flag);
-    b.cursor = Cursor::After(looping);
-    b.place(test);
-    let ([leave, stay], onward) = (b.region_pair(test), b.exit(test));
-    b.append(stay, Op::Jump(onward), Type::VOID, Flags::empty(), &[]);
-    b.append(leave, Op::Return, Type::VOID, Flags::empty(), value.as_slice())
 }
 
 fn innermost(b: &Builder, inst: Value, kind: LabelKind) -> Option<Region> {

@@ -108,13 +108,12 @@ pub(super) fn become_src(b: &mut Builder, inst: Value, src: Src) -> Outcome {
     become_move(b, inst, AluOp::Mov, &[src])
 }
 
-/// Turns an instruction into a `mov` or `vec`, which takes no marks but for NonUniform.
+/// Turns an instruction into a `mov` or `vec`, which keeps its precision and no other mark but NonUniform.
 pub(super) fn become_move(b: &mut Builder, inst: Value, op: AluOp, srcs: &[Src]) -> Outcome {
-    let flags = if b.op(inst).alu().is_some() {
-        b.flags(inst) & Flags::NON_UNIFORM
-    } else {
-        Flags::empty()
-    };
+    let mut flags = b.flags(inst) & (Flags::RELAXED_PRECISION | Flags::NON_UNIFORM);
+    if b.op(inst).alu().is_none() {
+        flags -= Flags::NON_UNIFORM;
+    }
     b.rewrite_alu(inst, op, srcs);
     b.set_flags(inst, flags);
     Outcome::Changed

@@ -63,6 +63,7 @@ impl Sweep {
         if self.memory.knows_aggregates
             && let Some(part) = self.part_of_known(b, target.address, class)
         {
+            share_precision(b, part, inst);
             return become_src(
                 b,
                 inst,
@@ -137,7 +138,10 @@ impl Sweep {
         let target = self.target(b, address);
         let is_wide_and_masked =
             target.width == 1 && target.ty.is_vector() && b.index(inst, Index::WriteMask) != 0;
-        if class == Class::Untracked || is_wide_and_masked {
+        // SPIR-V lets nothing but a store use a conversion with a rounding mode.
+        let is_rounded = b.arg_count(inst) > 1
+            && matches!(b.op(b.arg(inst, 1)).alu(), Some(AluOp::F2fRtne | AluOp::F2fRtz));
+        if class == Class::Untracked || is_wide_and_masked || is_rounded {
             self.scope.run += 1;
             self.memory.apply_effects(b, inst);
             return None;
@@ -211,6 +215,7 @@ impl Sweep {
 /// Replaces a load by its known lanes.
 fn become_known(b: &mut Builder, inst: Value, srcs: &[Src]) -> Outcome {
     let first = srcs[0].value;
+    srcs.iter().for_each(|src| share_precision(b, src.value, inst));
     if srcs.iter().any(|src| src.value != first) {
         return become_move(b, inst, AluOp::Vec, srcs);
     }
@@ -219,4 +224,19 @@ fn become_known(b: &mut Builder, inst: Value, srcs: &[Src]) -> Outcome {
     }
     let swizzle: Swizzle = srcs.iter().flat_map(|src| src.swizzle.iter()).collect();
     become_src(b, inst, Src::new(b.resolve(first), swizzle))
+}
+
+/// Takes RelaxedPrecision from an earlier load of the same variable that is to serve a load without it.
+#[inline]
+fn share_precision(b: &mut Builder, mut earlier: Value, load: Value) {
+    while let Op::Extract(_) = b.op(earlier) {
+        earlier = b.arg(earlier, 0);
+    }
+    if (b.flags(earlier) - b.flags(load)).contains(Flags::RELAXED_PRECISION)
+        && b.op(earlier) == Op::LOAD
+        && b.deref_root(b.arg(earlier, 0)) == b.deref_root(b.arg(load, 0))
+    {
+        let flags = b.flags(earlier) - Flags::RELAXED_PRECISION;
+        b.set_flags(earlier, flags);
+    }
 }

@@ -8,6 +8,7 @@ use rnir_ir::{AluOp, Body, Builder, Op, Value, ValueMap};
 use rustc_hash::FxBuildHasher;
 
 use super::Scope;
+use crate::opt::types::can_merge;
 
 #[derive(Clone, Copy, Debug)]
 struct Numbered {
@@ -140,5 +141,5 @@ fn are_equal(b: &Builder, known: Value, inst: Value) -> bool {
             && (b.src(known, 0), b.src(known, 1)) == (b.src(inst, 1), b.src(inst, 0))
             && b.srcs(known).skip(2).eq(b.srcs(inst).skip(2))
     };
-    (is_in_order() || is_swapped()) && b.result_type(known).same_shape(b.result_type(inst))
+    (is_in_order() || is_swapped()) && can_merge(b, known, inst)
 }

@@ -12,6 +12,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::places::{Access, Places};
+use super::precision::is_relaxed;
 use crate::opt::memory::Hazards;
 
 /// The indices from a variable to an address. A member's is a constant too.
@@ -29,8 +30,11 @@ pub(super) fn simplify(b: &mut Builder, places: &Places) -> bool {
         let var = places[root_of(&group[0])].var;
         let (loads, stores) = group.split_at(group.partition_point(|access| !access.is_store));
         let initializer = b.module().variable(var).initializer;
+        // Tables of unlike precision stay apart, so that neither is read with the other's.
+        let is_relaxed = is_relaxed(b.module(), places, root_of(&group[0]));
         if let (Some(table), []) = (initializer, stores) {
-            progress |= read_table(b, var, *tables.entry(table).or_insert(var), table, loads);
+            progress |=
+                read_table(b, var, *tables.entry((table, is_relaxed)).or_insert(var), table, loads);
         } else if initializer.is_some()
             || stores.iter().any(|store| b.index(store.inst, Index::WriteMask) != 0)
         {
@@ -38,7 +42,7 @@ pub(super) fn simplify(b: &mut Builder, places: &Places) -> bool {
         } else if let Some(table) = constant_contents(b, var, stores) {
             b.module_mut().variable_mut(var).initializer = Some(table);
             stores.iter().for_each(|store| b.remove(store.inst));
-            read_table(b, var, *tables.entry(table).or_insert(var), table, loads);
+            read_table(b, var, *tables.entry((table, is_relaxed)).or_insert(var), table, loads);
             progress = true;
         } else if let [store] = stores {
             progress |= read_original(b, var, store.inst, loads);

@@ -5,6 +5,7 @@
 
 mod arrays;
 mod places;
+mod precision;
 mod promote;
 mod split;
 

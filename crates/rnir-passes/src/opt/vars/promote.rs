@@ -11,11 +11,12 @@
 //! the same question. So only the phis that some load needs are ever made, and no table is copied
 //! at a branch.
 
-use rnir_ir::{AluOp, Builder, Cursor, Flags, Index, Label, LabelKind, Region, Src, Value};
+use rnir_ir::{AluOp, Builder, Cursor, Index, Label, LabelKind, Region, Src, Value};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::places::{Access, PlaceId, Places, Reach, Span};
+use super::precision::flags_for;
 use crate::opt::phis::simplify_phis;
 use crate::opt::sweep::part_of;
 use crate::opt::tree::{self, Values};
@@ -117,7 +118,7 @@ impl Promoter {
             Some(lane) => (AluOp::Mov, &[Src::component(whole, lane)]),
             None => (AluOp::VectorExtract, &[b.whole(whole), b.whole(index)]),
         };
-        b.alu_with(op, ty, Flags::empty(), srcs)
+        b.alu_with(op, ty, flags_for(b.module(), places, access.address.place), srcs)
     }
 
     /// Makes the value of a store to some components that of the whole vector after it.
@@ -149,7 +150,7 @@ impl Promoter {
                 [old, new, index].iter().map(|&value| b.whole(value)).collect(),
             ),
         };
-        let whole = b.alu_with(op, ty, Flags::empty(), &srcs);
+        let whole = b.alu_with(op, ty, flags_for(b.module(), places, access.address.place), &srcs);
         b.set_arg(access.inst, 1, whole);
     }
 
@@ -223,7 +224,9 @@ impl Promoter {
 
     fn phi(&mut self, b: &mut Builder, places: &Places, place: PlaceId, label: Label) -> Value {
         *self.phis.entry((label, place)).or_insert_with(|| {
+            let flags = flags_for(b.module(), places, place);
             let phi = b.push_phi(label, places[place].ty, None);
+            b.set_flags(phi, flags);
             self.unfilled.push((phi, label, place));
             phi
         })

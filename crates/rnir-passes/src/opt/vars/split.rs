@@ -9,9 +9,10 @@
 //! A load or store of the whole becomes one for each part. What is indexed dynamically stays in one
 //! piece, and the parts beside it can then be promoted.
 
-use rnir_ir::{Builder, Constant, Cursor, Value, Var};
+use rnir_ir::{Builder, Constant, Cursor, Qualifiers, Value, Var};
 
 use super::places::{Place, PlaceId, Places, Reach};
+use super::precision::is_relaxed;
 use crate::opt::tree::Values;
 
 /// How far to split.
@@ -64,6 +65,8 @@ pub(super) fn split(b: &mut Builder, places: &Places, how: Split) -> bool {
             let whole = b.module().variable(place.var);
             let mut variable = whole.clone().retyped(place.ty, whole.mode());
             variable.initializer = initializer;
+            let is_relaxed = is_relaxed(b.module(), places, id);
+            variable.attributes.qualifiers.set(Qualifiers::RELAXED_PRECISION, is_relaxed);
             Fate::Variable(b.declare(variable))
         };
     }

@@ -116,7 +116,7 @@ impl<'a> Context<'a> {
         operands!([ty, id, source] = inst.operands);
         let (ty, Typed { value, ty: from }) = (self.value_type(ty)?, self.typed(source)?);
         if ty.same_shape(from) {
-            // Values have no types, only shapes.
+            // Each instruction has its own type, and the writer casts its operands to what it needs.
             self.inherit_non_uniform(id, source)?;
             self.define_result(id, ty, value)
         } else if self.module.as_pointer(ty).is_some() {

@@ -4,6 +4,7 @@
 //! on a wrong one. Most go to the validator at once. The commonest few have just been taken apart
 //! by the reader, which then knows that they are right, and appends them without asking.
 
+use rnir_ir::spv::Capability;
 use rnir_ir::{AluOp, Code, Flags, Op, Src, Swizzle, Type, Value};
 
 use crate::read::decorations::Remark;
@@ -116,10 +117,21 @@ impl Context<'_> {
     #[inline(always)]
     pub(in crate::read) fn define_result(&mut self, id: u32, ty: Type, value: Value) -> Result {
         self.define_local(id, ty, value)?;
-        if self.has_notes(id) { self.name_value(id, value) } else { Ok(()) }
+        if self.has_notes(id) { self.apply_notes(id, value) } else { Ok(()) }
     }
 
     #[inline(never)]
+    fn apply_notes(&mut self, id: u32, value: Value) -> Result {
+        // FPFastMathMode may be on any float instruction, and not only on arithmetic.
+        if value.is_instruction()
+            && self.module.target.capabilities.contains(&Capability::FLOAT_CONTROLS2)
+            && let Some(restrictions) = self.stated_restrictions(id)?
+        {
+            self.body.set_flags(value, self.body.flags(value) | restrictions);
+        }
+        self.name_value(id, value)
+    }
+
     fn name_value(&mut self, id: u32, value: Value) -> Result {
         if !value.is_instruction() || self.body.value_name(value).is_some() {
             return Ok(());

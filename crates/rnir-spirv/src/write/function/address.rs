@@ -1,7 +1,7 @@
 //! Derefs, as few and short access chains.
 
-use rnir_ir::spv::{Capability, Opcode};
-use rnir_ir::{BaseType, Flags, Modes, Op, Src, Type, Value};
+use rnir_ir::spv::Opcode;
+use rnir_ir::{BaseType, Flags, Length, Modes, Op, Src, Type, Value};
 use smallvec::SmallVec;
 
 use super::composite::LONGEST_PATH;
@@ -21,6 +21,8 @@ impl FunctionWriter<'_, '_> {
         let is_needed = match (slot.uses, slot.part_uses) {
             _ if slot.is_below_wildcard => false,
             (0, 0 | 1) => false,
+            // naga has no pointer to a runtime array.
+            (0, _) if self.points_to_runtime_array(inst) => false,
             (0, parts) => self.unwritten_steps(inst) * usize::from(parts - 1) > PATH_COST,
             _ => true,
         };
@@ -29,6 +31,26 @@ impl FunctionWriter<'_, '_> {
             let written = self.written(inst);
             self.bind(inst, written, first_new);
         }
+    }
+
+    fn points_to_runtime_array(&self, value: Value) -> bool {
+        let array = self.module.as_array(self.code.pointee(value));
+        array.is_some_and(|array| array.length == Length::Runtime)
+    }
+
+    /// The index of an array deref. Validators and translators refuse a constant that is out of range
+    /// even where it never runs, as in an unrolled loop, so that one is written as a sum.
+    fn element_index(&mut self, deref: Value) -> Id {
+        let index = self.arg(deref, 1);
+        let Some(lanes) = self.module.as_bits(index.value) else { return self.integer(index) };
+        let (number, shape) = (lanes[index.swizzle.get(0) as usize], self.code.src_type(index));
+        let count = self.module.part_count(self.code.pointee(self.code.arg(deref, 0)));
+        if number >> (shape.bits() - 1) == 0 && count.is_none_or(|count| number < count.into()) {
+            return self.integer(index);
+        }
+        let ty = shape.with_base(BaseType::Int);
+        let operands = [self.typed(index, ty), self.out.scalar(ty, 0)];
+        self.glue(Opcode::I_ADD, ty, &operands).id
     }
 
     /// The derefs or extracts from the nearest written value to this one.
@@ -71,6 +93,7 @@ impl FunctionWriter<'_, '_> {
         for &step in steps.iter().rev() {
             operands.push(match self.code.op(step) {
                 Op::DerefStruct(member) => self.out.any_integer(member),
+                Op::DerefArray => self.element_index(step),
                 _ => self.integer(self.arg(step, 1)),
             });
         }
@@ -81,7 +104,7 @@ impl FunctionWriter<'_, '_> {
             self.mark_non_uniform(address, chain.id);
         }
         if opcode == Opcode::PTR_ACCESS_CHAIN {
-            self.can_choose_pointer(form);
+            self.can_choose(form);
         }
         chain
     }
@@ -141,34 +164,9 @@ impl FunctionWriter<'_, '_> {
     }
 
     pub(super) fn texel_pointer(&mut self, inst: Value) {
+        self.check_handle_address(self.arg_value(inst, 0));
         let image = self.address(inst, self.arg_value(inst, 0)).id;
         let operands = [image, self.integer(self.arg(inst, 1)), self.integer(self.arg(inst, 2))];
         self.define(inst, Opcode::IMAGE_TEXEL_POINTER, self.code.result_type(inst), &operands);
-    }
-
-    /// Refuses an address that SPIR-V lets no call take.
-    pub(super) fn check_argument(&mut self, arg: Value) {
-        let is_part = matches!(self.code.op(arg), Op::DerefStruct(_) | Op::DerefArray);
-        if is_part && Modes::LOCAL.contains(self.code.modes(arg)) {
-            self.out.fail(
-                "a call is given the address of a part of a local variable: run `inline` first",
-            );
-        }
-    }
-
-    /// Requires what it takes for a phi, a select or pointer arithmetic to have this type, or refuses it.
-    pub(super) fn can_choose_pointer(&mut self, form: Form) -> bool {
-        match self.module.as_pointer(form.ty).map(|pointer| pointer.modes) {
-            None | Some(Modes::GLOBAL) => {}
-            Some(_) if self.out.reaches_buffer_block(form) => _ = self.out.refuse_buffer_block(),
-            Some(Modes::SSBO) => self.out.require(Capability::VARIABLE_POINTERS_STORAGE_BUFFER),
-            Some(Modes::SHARED) => self.out.require(Capability::VARIABLE_POINTERS),
-            Some(_) => {
-                _ = self.out.fail(
-                    "only addresses in storage buffers and shared memory can be chosen or computed",
-                )
-            }
-        }
-        self.out.error.is_none()
     }
 }

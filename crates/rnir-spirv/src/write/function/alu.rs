@@ -1,23 +1,13 @@
 //! ALU instructions.
 
 use rnir_ir::spv::{Decoration, Opcode};
-use rnir_ir::{AluClass, AluOp, AluSpirv, BaseType, Src, Swizzle, Swizzles, Type, Value};
+use rnir_ir::{AluClass, AluOp, AluSpirv, BaseType, Flags, Src, Swizzle, Swizzles, Type, Value};
 use smallvec::SmallVec;
 
-use super::plan::narrows;
+use super::number_types::{Want, narrows};
 use super::{FunctionWriter, Reach, Written};
 use crate::write::Id;
 use crate::write::decorations::Subject;
-
-/// Whether an integer operand must have the sign of the result.
-#[inline]
-fn has_result_type(op: AluOp, position: usize) -> bool {
-    match op {
-        AluOp::BitfieldInsert => position < 2,
-        AluOp::IbitfieldExtract | AluOp::UbitfieldExtract | AluOp::BitfieldReverse => position == 0,
-        _ => false,
-    }
-}
 
 impl FunctionWriter<'_, '_> {
     /// A source of an ALU instruction, resolved.
@@ -48,6 +38,15 @@ impl FunctionWriter<'_, '_> {
             AluOp::Fmul if ty.is_vector() && self.scale(inst, swizzles, ty) => return,
             AluOp::VectorExtract | AluOp::VectorInsert => ty = self.out.features.movable(ty),
             AluOp::Iadd | AluOp::Isub | AluOp::Imul if self.low_half(inst, op) => return,
+            AluOp::Ineg if self.code.result_type(inst).base() == BaseType::Uint => {
+                return self.negate_unsigned(inst, swizzles);
+            }
+            AluOp::F2fRtne | AluOp::F2fRtz if self.plan.slot(inst).is_used() => {
+                self.out.fail(
+                    "a conversion with a rounding mode can only be stored, as 16 bits, to a buffer or an output",
+                );
+                return;
+            }
             AluOp::F2f | AluOp::F2fRtne | AluOp::F2fRtz | AluOp::I2i | AluOp::U2u => {
                 let is_done =
                     self.out.features.has_storage_only() && self.widen_whole(inst, op, ty);
@@ -70,13 +69,13 @@ impl FunctionWriter<'_, '_> {
         for position in 0..count {
             let source =
                 Src::new(self.code.arg(inst, position), self.module.swizzle(swizzles, position));
-            let at_hand = self.at_hand(source, |base| match op.operand_class(position) {
-                AluClass::Float => base == BaseType::Float,
-                AluClass::Int => base != BaseType::Float && !has_result_type(op, position),
-                class => class == AluClass::Bool,
+            let want = Want::of_operand(op, position, ty.base());
+            // What is relaxed is never read with the other sign, which would extend it differently.
+            let at_hand = (want != Want::Integer || self.out.relaxed.is_empty())
+                .then(|| self.at_hand(source, |base| want.takes(base)));
+            operands[2 + position] = at_hand.flatten().unwrap_or_else(|| {
+                self.alu_operand(inst, op, position, self.plan.resolve(source), ty)
             });
-            operands[2 + position] = at_hand
-                .unwrap_or_else(|| self.alu_operand(op, position, self.plan.resolve(source), ty));
         }
         let on_bools = || self.code.ty(self.code.arg(inst, 0)).bits() == 1;
         let (opcode, start) = match op.spirv() {
@@ -109,16 +108,62 @@ impl FunctionWriter<'_, '_> {
     }
 
     #[inline(never)]
-    fn alu_operand(&mut self, op: AluOp, position: usize, src: Src, result: Type) -> Id {
-        match op.operand_class(position) {
-            AluClass::Float => self.number(src, BaseType::Float),
-            AluClass::Int if has_result_type(op, position) => self.typed(src, result),
-            AluClass::Int | AluClass::Bool => self.integer(src),
-            AluClass::Signed => self.number(src, BaseType::Int),
-            AluClass::Unsigned => self.number(src, BaseType::Uint),
+    fn alu_operand(
+        &mut self,
+        inst: Value,
+        op: AluOp,
+        position: usize,
+        src: Src,
+        result: Type,
+    ) -> Id {
+        let own = self.own_form(src).ty;
+        let is_resized = matches!(op, AluOp::I2i | AluOp::U2u)
+            && (narrows(self.code, inst, op) || self.out.features.is_storage_only(own.shape()));
+        match Want::of_operand(op, position, result.base()) {
             _ if op == AluOp::Bitcast => self.untouched(src).id,
-            _ => self.typed(src, result.with_components(src.swizzle.len())),
+            _ if op.operand_class(position) == AluClass::Any => {
+                self.typed(src, result.with_components(src.swizzle.len()))
+            }
+            _ if is_resized || own.bits() == 1 => self.integer(src),
+            Want::Float => self.number(src, BaseType::Float),
+            Want::Signed => self.number(src, BaseType::Int),
+            Want::Unsigned => self.number(src, BaseType::Uint),
+            _ if op.is_commutative() || op == AluOp::Isub => {
+                let base = self.common_sign(inst, result);
+                let is_relaxed = |value| self.code.flags(value).contains(Flags::RELAXED_PRECISION);
+                let may_differ = src.value.is_instruction()
+                    && own.base() != BaseType::Float
+                    && !is_relaxed(inst)
+                    && !is_relaxed(src.value);
+                self.number(src, if may_differ { own.base() } else { base })
+            }
+            _ => self.integer(src),
         }
+    }
+
+    /// The sign for the operands of an instruction that takes either: its result's, or else an operand's.
+    fn common_sign(&mut self, inst: Value, result: Type) -> BaseType {
+        if result.bits() > 1 {
+            return result.base();
+        }
+        let sources = [0, 1].map(|position| self.plan.resolve(self.code.src(inst, position)));
+        for source in sources {
+            let has_type = source.value.is_instruction() || self.module.is_open(source.value);
+            let base = self.own_form(source).ty.base();
+            if has_type && base != BaseType::Float {
+                return base;
+            }
+        }
+        self.out.cheapest_integer(self.code.src_type(sources[0])).base()
+    }
+
+    /// Subtracts from zero, since OpSNegate is a signed operation.
+    fn negate_unsigned(&mut self, inst: Value, swizzles: Swizzles) {
+        let ty = self.code.result_type(inst);
+        self.require_arithmetic(ty);
+        let zero = self.out.number(ty, &[0; 16][..ty.components() as usize]);
+        let operands = [zero, self.typed(self.src(inst, swizzles, 0), ty)];
+        self.define(inst, Opcode::I_SUB, ty, &operands);
     }
 
     pub(super) fn vector(&mut self, inst: Value, ty: Type) {
@@ -226,11 +271,15 @@ impl FunctionWriter<'_, '_> {
             AluOp::UsubBorrow => AluOp::Isub,
             _ => AluOp::Imul,
         };
-        if low != op || !code.srcs(inst).eq(code.srcs(next)) {
+        if low != op
+            || self.plan.slot(inst).base != high.sign()
+            || !code.srcs(inst).eq(code.srcs(next))
+        {
             return false;
         }
         let operands = [0, 1].map(|position| {
             self.alu_operand(
+                next,
                 high,
                 position,
                 self.plan.resolve(code.src(next, position)),

@@ -178,7 +178,9 @@ impl FunctionWriter<'_, '_> {
             }
             operands.reverse();
             let form = self.phi_form(phi);
-            self.can_choose_pointer(form);
+            if form.ty.index().is_some() && self.out.error.is_none() && !self.can_choose(form) {
+                self.blame(phi);
+            }
             let head = [self.out.type_id(form), self.out.new_id()];
             self.out.sections.code.add(Opcode::PHI, head, &operands);
             self.plan.slot_mut(phi).written = Written::new(head[1], form);

@@ -93,7 +93,7 @@ impl FunctionWriter<'_, '_> {
         let condition = self.integer(self.arg(inst, 0));
         let first = self.untouched(self.arg(inst, 1));
         let second = self.typed(self.arg(inst, 2), first.form);
-        if !self.can_choose_pointer(first.form) {
+        if !self.can_choose(first.form) {
             return;
         }
         let id = self.choose(condition, [first.id, second], first.form);

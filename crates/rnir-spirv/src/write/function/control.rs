@@ -251,9 +251,13 @@ impl FunctionWriter<'_, '_> {
         let into = arms.map(|arm| (arm.label(), Sources::Entry));
         let jumps = arms.map(|arm| self.lone_jump(code.first(arm)));
         let mut exits = [jumps[0].unwrap_or(into[0]), jumps[1].unwrap_or(into[1])];
-        // A branch of which one side leaves the enclosing loop or switch needs no merge.
+        // A branch that leaves a loop straight from its body needs no merge. SPIR-V allows that anywhere,
+        // but front ends write it only there, and in a switch naga takes it for a fall-through.
         let leaving = jumps.iter().position(|jump| jump.is_some_and(|(label, _)| label != exit));
-        let leaving = leaving.filter(|_| code.control_words(inst).is_empty());
+        let is_loop_level = code
+            .region_of(inst)
+            .is_some_and(|region| self.blocks.target(region.label()).is_loop_level);
+        let leaving = leaving.filter(|_| is_loop_level && code.control_words(inst).is_empty());
         if let Some(leaving) = leaving {
             self.blocks.target(exit).arrival = Arrival::Inline;
             let other = 1 - leaving;

@@ -96,16 +96,12 @@ impl FunctionWriter<'_, '_> {
         if intrinsic == Intrinsic::BallotBitCount {
             words.push(self.code.index(inst, Index::GroupOperation));
         }
-        let mut ty = self.planned_type(inst);
+        let ty = self.planned_type(inst);
         for (position, slot) in intrinsic.sources().iter().enumerate() {
             let arg = self.arg(inst, position);
             words.push(match slot {
                 Slot::Float => self.number(arg, BaseType::Float),
-                Slot::Numeric if intrinsic.result() == Slot::First => {
-                    let value = self.untouched(arg);
-                    ty = value.form.ty;
-                    value.id
-                }
+                Slot::Numeric if intrinsic.result() == Slot::First => self.typed(arg, ty),
                 Slot::Numeric | Slot::Bool => self.integer(arg),
                 _ => self.number(arg, BaseType::Uint),
             });
@@ -119,7 +115,7 @@ impl FunctionWriter<'_, '_> {
     fn reduce(&mut self, inst: Value, intrinsic: Intrinsic) {
         use {AluOp as A, Opcode as O};
         let value = self.arg(inst, 0);
-        let own = self.own_form(value).ty.base();
+        let own = self.code.result_type(inst).base();
         let integer = if own == BaseType::Float { BaseType::Uint } else { own };
         let operation = A::from_number(self.code.index(inst, Index::ReductionOp));
         let (opcode, base) = match (operation, own == BaseType::Bool) {

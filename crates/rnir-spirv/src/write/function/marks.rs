@@ -1,7 +1,7 @@
 //! What is attached to an instruction: its name, its source line, and its flags as decorations.
 
 use rnir_ir::spv::{Capability, Decoration, Dim, ExecutionMode, Opcode, fp_fast_math_mode};
-use rnir_ir::{AluClass, AluOp, Flags, Location, Modes, Operand, Slot, TypeKind, Value};
+use rnir_ir::{AluClass, AluOp, BaseType, Flags, Location, Modes, Operand, Slot, TypeKind, Value};
 
 use super::plan::is_handle;
 use super::{FunctionWriter, Written};
@@ -68,9 +68,7 @@ impl FunctionWriter<'_, '_> {
 
     #[inline(always)]
     pub(super) fn mark(&mut self, inst: Value, id: Id) {
-        if self.code.flags(inst).intersects(Flags::RELAXED_PRECISION | Flags::NON_UNIFORM)
-            || self.code.value_name(inst).is_some()
-        {
+        if !self.code.flags(inst).is_empty() || self.code.value_name(inst).is_some() {
             self.write_marks(inst, id);
         }
     }
@@ -96,11 +94,16 @@ impl FunctionWriter<'_, '_> {
     #[inline]
     pub(super) fn mark_result(&mut self, inst: Value, id: Id, flags: Flags) {
         // The validator counts a name as a use, and allows none of a storage-only number.
-        let is_nameless =
-            || self.out.features.is_storage_only(self.plan.slot(inst).written.form.ty);
+        let ty = self.plan.slot(inst).written.form.ty;
+        let is_nameless = || self.out.features.is_storage_only(ty);
         self.out.name(id, self.code.value_name(inst).filter(|_| !is_nameless()));
-        if flags.contains(Flags::RELAXED_PRECISION) {
-            self.out.decorate(Subject::Id(id), Decoration::RELAXED_PRECISION, &[]);
+        if flags.contains(Flags::RELAXED_PRECISION)
+            && ty.base() == self.code.result_type(inst).base()
+        {
+            self.out.relax(id);
+        }
+        if self.has_fast_math_modes && flags.intersects(Flags::FLOAT_RESTRICTIONS) {
+            self.mark_other_float_instruction(inst, id, flags);
         }
         if flags.contains(Flags::NON_UNIFORM) && !self.code.result_type(inst).is_void() {
             self.out.sections.non_uniform.push(id);
@@ -206,6 +209,31 @@ impl FunctionWriter<'_, '_> {
             Defaults::None if mode == fast_math_mode(implied) => {}
             Defaults::Agreed(default) if default == mode => {}
             _ => self.out.decorate(Subject::Id(id), Decoration::FP_FAST_MATH_MODE, &[mode]),
+        }
+    }
+
+    /// Gives a float instruction that is no arithmetic its restrictions, where they go beyond the
+    /// default. Such an instruction has only those that were stated for it, so it never lifts any.
+    fn mark_other_float_instruction(&mut self, inst: Value, id: Id, flags: Flags) {
+        let code = self.code;
+        let is_arithmetic =
+            code.op(inst).alu().is_some_and(|op| op.result_class() != AluClass::Any);
+        let mut types =
+            [code.result_type(inst)].into_iter().chain(code.args(inst).map(|arg| code.ty(arg)));
+        let Some(float) = types.find(|ty| ty.base() == BaseType::Float && !is_arithmetic) else {
+            return;
+        };
+        let default = match self.default_fast_math_mode(float.bits()) {
+            Defaults::Agreed(mode) => Some(mode),
+            Defaults::None if self.out.preserves_special_floats(float.bits()) => {
+                Some(fast_math_mode(SPECIAL_VALUES))
+            }
+            Defaults::None => Some(fast_math_mode(Flags::empty())),
+            Defaults::Unclear => None,
+        };
+        let mode = fast_math_mode(flags) & default.unwrap_or(u32::MAX);
+        if Some(mode) != default {
+            self.out.decorate(Subject::Id(id), Decoration::FP_FAST_MATH_MODE, &[mode]);
         }
     }
 

@@ -11,11 +11,13 @@ mod composite;
 mod control;
 mod image;
 mod intrinsic;
+mod legality;
 mod marks;
 mod memory;
 mod number_types;
 mod operand;
 mod plan;
+mod precision;
 mod vector;
 mod word_memory;
 
@@ -32,6 +34,7 @@ use super::types::Form;
 use super::{Id, ModuleWriter};
 use blocks::Blocks;
 use plan::Plan;
+pub(super) use precision::Relaxed;
 
 /// A value as SPIR-V has it. Its type may differ from the IR's: a storage-only number may have been
 /// widened, and a texel may have more components than are used.
@@ -167,13 +170,20 @@ impl FunctionWriter<'_, '_> {
                 Step::Instruction(inst) if self.blocks.is_open => {
                     self.instruction(inst);
                     if self.out.has_failed() {
-                        return;
+                        return self.blame(inst);
                     }
                 }
                 Step::Enter(region) => self.enter(region),
                 Step::Exit(construct) => self.exit(construct),
                 _ => {}
             }
+        }
+    }
+
+    /// Names the instruction at fault, if writing has failed.
+    fn blame(&mut self, inst: Value) {
+        if let Some(error) = &mut self.out.error {
+            error.blame(self.code, inst);
         }
     }
 
@@ -248,14 +258,23 @@ impl FunctionWriter<'_, '_> {
     fn glue(&mut self, opcode: Opcode, form: impl Into<Form>, operands: &[u32]) -> Written {
         let form = form.into();
         let type_id = self.out.type_id(form);
-        Written::new(self.glue_as(opcode, type_id, operands, Reach::Dominated), form)
+        let id = self.glue_as(opcode, type_id, operands, Reach::Dominated);
+        if !self.out.relaxed.is_empty()
+            && form.ty.bits() == 32
+            && self.out.relaxed.covers_move(opcode, operands)
+        {
+            self.out.relax(id);
+        }
+        Written::new(id, form)
     }
 
     fn glue_as(&mut self, opcode: Opcode, type_id: Id, operands: &[u32], reach: Reach) -> Id {
         self.write_line();
         let code = &mut self.out.sections.code;
         let entry = self.glue.entry(code, opcode, type_id, operands);
+        let relaxed = &self.out.relaxed;
         let is_visible = entry.id != 0
+            && (!relaxed.contains(entry.id) || relaxed.covers_move(opcode, operands))
             && match reach {
                 Reach::Block => entry.block == self.blocks.current,
                 Reach::Dominated => self.blocks.dominates_current(entry.block),
@@ -275,7 +294,7 @@ impl FunctionWriter<'_, '_> {
         words.push(self.out.use_function(callee));
         for (position, param) in function.params.iter().enumerate() {
             let arg = self.arg(inst, position);
-            self.check_argument(arg.value);
+            self.check_argument(arg.value, param.ty);
             words.push(self.typed(arg, param.ty));
         }
         self.blocks.may_become_continue = false;

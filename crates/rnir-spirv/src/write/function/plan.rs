@@ -1,14 +1,14 @@
 //! The first walk through a function: which values are only other values, and how each is used.
 
 use rnir_ir::{
-    AluClass, AluOp, BaseType, Code, Flags, Function, Intrinsic, Label, LabelKind, Modes, Module,
-    Op, Region, Src, Step, Swizzle, Swizzles, Tex, TexOp, TexSrc, Type, TypeKind, Value,
+    AluOp, BaseType, Code, Flags, Function, Index, Intrinsic, Label, LabelKind, Modes, Module, Op,
+    Region, Src, Step, Swizzle, Swizzles, Tex, TexOp, TexSrc, Type, TypeKind, Value,
 };
 use smallvec::SmallVec;
 
 use super::Written;
 
-use super::number_types::{Family, Want};
+use super::number_types::{Want, integer_base, result_base};
 
 /// What is known of one value.
 #[derive(Clone, Copy, Default)]
@@ -17,9 +17,7 @@ pub(super) struct Slot {
     pub written: Written,
     /// If it only passes on another value: the position, from 1, of that value in [`Plan::views`].
     view: u32,
-    /// If its number type is free: the position, from 1, of its family in [`Plan::families`].
-    pub family: u32,
-    /// Otherwise the base type that it will have.
+    /// The base type that it will have. An integer that may have either sign has none until it is written.
     pub base: Option<BaseType>,
     /// The [`Want`]s of its uses, ORed.
     pub wanted: u8,
@@ -35,12 +33,18 @@ pub(super) struct Slot {
     pub is_below_wildcard: bool,
 }
 
+impl Slot {
+    #[inline]
+    pub fn is_used(&self) -> bool {
+        (self.uses, self.part_uses) != (0, 0)
+    }
+}
+
 /// The plan for one function.
 #[derive(Default)]
 pub(super) struct Plan {
     slots: Vec<Slot>,
     views: Vec<Src>,
-    pub families: Vec<Family>,
     /// By label: whether an `unreachable` in a continue region will be written as a jump there,
     /// since every path must get through such a region.
     pub has_stray_edge: Vec<bool>,
@@ -53,7 +57,6 @@ const RESOURCES: Modes = Modes::UNIFORM.union(Modes::UBO).union(Modes::SSBO);
 const NOTHING: Slot = Slot {
     written: Written { id: 0, form: crate::write::types::Form { ty: Type::VOID, twin: false } },
     view: 0,
-    family: 0,
     base: None,
     wanted: 0,
     lanes_read: 0,
@@ -147,7 +150,6 @@ impl Plan {
         self.slots.clear();
         self.slots.resize(code.bound(), NOTHING);
         self.views.clear();
-        self.families.clear();
         self.has_stray_edge.clear();
         self.has_stray_edge.resize(code.label_bound(), false);
         self.codes.clear();
@@ -179,9 +181,9 @@ pub(super) fn is_handle_glue(code: Code, value: Value) -> bool {
     }
 }
 
-pub(super) struct Planner<'a> {
-    pub plan: &'a mut Plan,
-    pub code: Code<'a>,
+struct Planner<'a> {
+    plan: &'a mut Plan,
+    code: Code<'a>,
     result: Type,
     continue_depth: u32,
 }
@@ -215,7 +217,7 @@ impl Planner<'_> {
 
     /// Counts a use of a resolved source.
     #[inline(always)]
-    pub fn count(&mut self, src: Src) {
+    fn count(&mut self, src: Src) {
         let Some(index) = src.value.index() else { return };
         let slot = &mut self.plan.slots[index];
         if src.swizzle.len() == 1 && self.code.result_type(src.value).is_vector() {
@@ -229,7 +231,16 @@ impl Planner<'_> {
     #[inline(always)]
     fn read(&mut self, src: Src, want: Want) {
         self.count(src);
-        self.demand(src.value, want);
+        if let Some(index) = src.value.index() {
+            self.plan.slots[index].wanted |= want as u8;
+        }
+    }
+
+    /// Plans a phi or a vector, whose sources must have its own type.
+    fn carry(&mut self, inst: Value, sources: &[Src]) {
+        let base = self.code.result_type(inst).base();
+        self.plan.slot_mut(inst).base = Some(base);
+        sources.iter().for_each(|&source| self.read(source, Want::base(base)));
     }
 
     #[inline]
@@ -322,6 +333,10 @@ impl Planner<'_> {
                 }
                 result = Type::U32;
             }
+            // Left uncounted, so that any count for a rounded conversion is of a use that SPIR-V forbids.
+            Op::Intrinsic(Intrinsic::StoreDeref, _) if self.stores_rounded(inst) => {
+                self.read_arg(inst, 0, Want::Any);
+            }
             Op::Intrinsic(intrinsic, _) => result = self.intrinsic(inst, intrinsic),
             Op::Construct => {
                 self.read_as(inst, (0..).map_while(|index| module.part_type(result, index)));
@@ -342,7 +357,7 @@ impl Planner<'_> {
             Op::Jump(label) if code.label_kind(label) == LabelKind::Body => {
                 for (position, &phi) in code.phis(label).iter().enumerate() {
                     if !self.plan.is_view(phi) {
-                        self.carry_back(phi, self.arg(inst, position));
+                        self.read_arg(inst, position, Want::exactly(code.result_type(phi)));
                     }
                 }
             }
@@ -358,6 +373,20 @@ impl Planner<'_> {
                 .for_each(|position| self.read_arg(inst, position, Want::Integer)),
         }
         self.plan.slot_mut(inst).base = Some(result.base());
+    }
+
+    /// Whether a store is the one use that SPIR-V allows of a conversion with a rounding mode.
+    #[inline]
+    fn stores_rounded(&self, store: Value) -> bool {
+        const MODES: Modes =
+            Modes::SSBO.union(Modes::GLOBAL).union(Modes::UBO).union(Modes::OUTPUT);
+        let (code, stored) = (self.code, self.arg(store, 1));
+        matches!(code.op(stored.value).alu(), Some(AluOp::F2fRtne | AluOp::F2fRtz))
+            && stored == code.whole(stored.value)
+            && code.index(store, Index::WriteMask) == 0
+            && MODES.contains(code.modes(code.arg(store, 0)))
+            && [Type::F16.with_components(stored.swizzle.len()), Type::VOID]
+                .contains(&code.pointee(code.arg(store, 0)))
     }
 
     /// One insert with a longer path will do for two, and needs no extract between them.
@@ -400,7 +429,7 @@ impl Planner<'_> {
         match intrinsic.result() {
             Pointee => pointee().unwrap_or(hint),
             Int | Words(_) => Type::U32,
-            _ if intrinsic.sources().first() == Some(&Float) => Type::F32,
+            _ if hint.bits() > 1 && intrinsic.sources().first() == Some(&Float) => Type::F32,
             _ => hint,
         }
     }
@@ -414,51 +443,20 @@ impl Planner<'_> {
             ))
         };
         let count = code.arg_count(inst);
-        // The operands that must have the type of the result.
-        let carried = match op {
+        match op {
             AluOp::Mov => return self.show(inst, src(self.plan, 0)),
             AluOp::Vec => {
-                return self.vector(
-                    inst,
-                    &(0..count).map(|lane| src(self.plan, lane)).collect::<SmallVec<[_; 4]>>(),
-                );
+                let lanes: SmallVec<[_; 4]> = (0..count).map(|lane| src(self.plan, lane)).collect();
+                return self.vector(inst, &lanes);
             }
-            AluOp::Bcsel => 1..3,
-            AluOp::VectorInsert | AluOp::BitfieldInsert => 0..2,
-            AluOp::VectorExtract
-            | AluOp::IbitfieldExtract
-            | AluOp::UbitfieldExtract
-            | AluOp::BitfieldReverse => 0..1,
-            _ => 0..0,
-        };
-        for position in 0..count {
-            let value = code.arg(inst, position);
-            if value.is_instruction() && !carried.contains(&position) {
-                let source = Src::new(value, code.module().swizzle(swizzles, position));
-                self.read(self.plan.resolve(source), Want::of(op.operand_class(position)));
-            }
+            _ => {}
         }
-        let base = match op.result_class() {
-            AluClass::Any if op != AluOp::Bitcast => {
-                let sources: SmallVec<[Src; 2]> =
-                    carried.map(|position| src(self.plan, position)).collect();
-                return self.carry(inst, &sources);
-            }
-            AluClass::Float => BaseType::Float,
-            _ if code.result_type(inst).bits() == 1 => BaseType::Bool,
-            AluClass::Any => return self.free(inst, Want::Any),
-            AluClass::Unsigned if !narrows(code, inst, op) => BaseType::Uint,
-            AluClass::Signed if !matches!(op, AluOp::F2i | AluOp::I2i) => BaseType::Int,
-            _ => {
-                self.free(inst, Want::Integer);
-                return carried.for_each(|position| {
-                    let source = src(self.plan, position);
-                    self.count(source);
-                    self.tie(inst, source.value);
-                });
-            }
-        };
-        self.plan.slot_mut(inst).base = Some(base);
+        let base = result_base(code, inst, op);
+        self.plan.slot_mut(inst).base = base;
+        for position in (0..count).filter(|&position| code.arg(inst, position).is_instruction()) {
+            let want = Want::of_operand(op, position, base.unwrap_or(BaseType::Int));
+            self.read(src(self.plan, position), want);
+        }
     }
 
     fn vector(&mut self, inst: Value, lanes: &[Src]) {
@@ -490,16 +488,10 @@ impl Planner<'_> {
         }
         self.plan.slot_mut(inst).base = match tex.op {
             TexOp::Txs | TexOp::QueryLevels | TexOp::TextureSamples => {
-                return self.free(inst, Want::Integer);
+                integer_base(self.code.result_type(inst).base())
             }
             TexOp::Lod => Some(BaseType::Float),
             _ => Some(tex.texel.base()),
         };
     }
-}
-
-/// Whether an instruction drops the high bits of an integer, which is the same for either sign.
-pub(super) fn narrows(code: Code, inst: Value, op: AluOp) -> bool {
-    matches!(op, AluOp::U2u | AluOp::I2i)
-        && code.result_type(inst).bits() < code.ty(code.arg(inst, 0)).bits()
 }

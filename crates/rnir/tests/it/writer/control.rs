@@ -49,7 +49,7 @@ fn a_block_inside_a_selection_is_no_continue_target() {
          }}
          unreachable"
     );
-    written(&counting(&body, STEP)).has(&[("OpSelectionMerge", 1)]);
+    written(&counting(&body, STEP)).has(&[("OpSelectionMerge", 2)]);
 }
 
 #[test]

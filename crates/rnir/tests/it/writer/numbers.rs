@@ -1,4 +1,4 @@
-//! Types for typeless values, and vectors from swizzles.
+//! The types of numbers, and vectors from swizzles.
 
 use std::fmt::Write;
 
@@ -88,34 +88,22 @@ fn glue_is_shared_where_it_dominates_and_only_there() {
 }
 
 #[test]
-fn integers_take_the_sign_that_their_uses_want() {
+fn a_value_keeps_its_type_and_a_signed_operation_gets_signed_ones() {
     let body = "
         u32 %sum = iadd %u.x, %i.x
-        %c = ult %u.y, %i.y
-        u32 %choice = bcsel %c, %sum, %i.z
-        store_deref @int, %choice
+        u32 %halved = ishr %sum, 1
+        store_deref @int, %halved
         i32 %mask = iand %i.w, 255
         %quotient = udiv %mask, 7
-        store_deref @uint, %quotient";
-    written(&shader("", body)).has(&[("OpBitcast", 0)]);
-}
-
-#[test]
-fn a_loop_counter_takes_the_type_of_its_use_after_the_loop() {
-    let body = "
-        loop {
-            u32 %n = phi 0
-            %done = ige %n, 5
-            if %done {
-                break %n
-            }
-        } continue {
-            u32 %next = iadd %n, 1
-            repeat %next
-        }
-        u32 %last = phi
-        store_deref @int, %last";
-    written(&shader("", body)).has(&[("OpBitcast", 0), ("OpPhi", 1)]);
+        u32 %negated = ineg %quotient
+        store_deref @uint, %negated";
+    let assembly = written(&shader("", body));
+    for start in
+        ["OpIAdd %uint", "OpShiftRightArithmetic %int", "OpBitwiseAnd %int", "OpISub %uint"]
+    {
+        assert!(assembly.0.contains(start), "no {start} in:\n{}", assembly.0);
+    }
+    assembly.has(&[("OpBitcast", 2)]);
 }
 
 #[test]
@@ -144,7 +132,7 @@ fn a_sum_and_its_carry_are_one_instruction() {
 
 /// The operands come in the type that each opcode wants least.
 #[test]
-fn every_opcode_takes_operands_of_any_hint() {
+fn every_opcode_takes_operands_of_any_type() {
     let (mut body, mut count) = (String::from("%c = flt %a, %b\n"), 0);
     for &op in AluOp::ALL.iter().filter(|op| op.is_per_component() && !op.is_conversion()) {
         let sources = (0..op.arity().unwrap()).map(|position| {
