@@ -5,6 +5,7 @@
 //! and change it through a [`Builder`].
 
 mod alu;
+pub mod analysis;
 mod body;
 mod builder;
 mod copies;

@@ -22,6 +22,7 @@
 //! | look at a shader, or build one | [`Module`], [`Code`], [`Builder`] |
 //! | run a shader without a GPU, or check a pass | [`interp`] |
 //! | list a shader's bindings, count its work or draw it | [`inspect`] |
+//! | ask about aliasing, calls, constants or liveness | [`analysis`] |
 //! | choose passes, or add your own | [`Pipeline`], [`passes`] |
 //! | optimize across a pipeline's stages | [`link()`] |
 //!
@@ -69,6 +70,9 @@ pub use rnir_ir::{
     StructType, Swizzle, Swizzles, Target, Tex, TexId, TexOp, TexSrc, Type, TypeKind, Uses,
     ValidationError, Value, ValueMap, Var, Variable, Walk, float_from_bits, float_to_bits,
 };
+
+#[doc(inline)]
+pub use rnir_ir::analysis;
 
 // Pipelines.
 pub use rnir_passes::{Observer, OptimizeOptions, PassError, PassResult, Pipeline, PipelineError};

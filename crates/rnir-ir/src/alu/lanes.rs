@@ -4,7 +4,7 @@ use std::fmt;
 
 use half::f16;
 
-use crate::{BaseType, Type};
+use crate::{BaseType, Swizzle, Type};
 
 /// The value of a scalar, vector or matrix: a type, and the bits of each component.
 ///
@@ -81,6 +81,16 @@ impl Lanes {
     #[inline]
     pub fn float(&self, lane: usize) -> f64 {
         float_from_bits(self.lanes[lane], self.ty.bits())
+    }
+
+    /// The value as a source with this swizzle reads it.
+    #[inline]
+    pub fn swizzled(self, swizzle: Swizzle) -> Self {
+        if swizzle.is_empty() {
+            return self;
+        }
+        let lanes = swizzle.iter().map(|lane| self.get(lane as usize));
+        Self::new(self.ty.with_components(swizzle.len()), lanes)
     }
 
     /// Sets a lane to as many of the low `bits` as it holds.

@@ -46,6 +46,10 @@ enum Property {
     Signed = 8,
     /// It takes its integers for unsigned ones.
     Unsigned = 16,
+    /// Vulkan demands the float nearest to the exact result.
+    CorrectlyRounded = 32,
+    /// It packs a vector into a scalar, or the reverse.
+    Packing = 64,
 }
 
 /// One entry of the table, without its evaluator.
@@ -191,7 +195,8 @@ impl AluOp {
         self.has(Property::Associative)
     }
 
-    /// Whether it is harmless to run on any operands. Integer division and dynamic indexing are not.
+    /// Whether it is harmless to run on any operands. Integer division, dynamic indexing and
+    /// conversion from a float to an integer are not.
     #[inline]
     pub const fn can_speculate(self) -> bool {
         !self.has(Property::Partial)
@@ -207,6 +212,27 @@ impl AluOp {
         } else {
             None
         }
+    }
+
+    /// Whether it takes or gives floats.
+    #[inline]
+    pub const fn is_float(self) -> bool {
+        matches!(self.info().result, AluClass::Float)
+            || matches!(self.info().operands.first(), Some((_, AluClass::Float)))
+    }
+
+    /// Whether a float operation has one right result, where others may be approximated.
+    #[inline]
+    pub const fn is_correctly_rounded(self) -> bool {
+        self.has(Property::CorrectlyRounded)
+            || self.is_conversion()
+            || matches!(self.info().result, AluClass::Bool)
+    }
+
+    /// Whether it packs a vector into a scalar, or unpacks one.
+    #[inline]
+    pub const fn is_packing(self) -> bool {
+        self.has(Property::Packing)
     }
 
     #[inline]

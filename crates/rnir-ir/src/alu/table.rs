@@ -33,11 +33,11 @@ macro_rules! for_each_alu_op {
         // Float arithmetic and comparisons.
 
         /// `a + b`.
-        6 Fadd fadd(a: Float, b: Float) -> Float, Same, [Commutative, Associative], Core(129), each(a + b);
+        6 Fadd fadd(a: Float, b: Float) -> Float, Same, [Commutative, Associative, CorrectlyRounded], Core(129), each(a + b);
         /// `a - b`.
-        7 Fsub fsub(a: Float, b: Float) -> Float, Same, [], Core(131), each(a - b);
+        7 Fsub fsub(a: Float, b: Float) -> Float, Same, [CorrectlyRounded], Core(131), each(a - b);
         /// `a * b`.
-        8 Fmul fmul(a: Float, b: Float) -> Float, Same, [Commutative, Associative], Core(133), each(a * b);
+        8 Fmul fmul(a: Float, b: Float) -> Float, Same, [Commutative, Associative, CorrectlyRounded], Core(133), each(a * b);
         /// `a / b`.
         9 Fdiv fdiv(a: Float, b: Float) -> Float, Same, [], Core(136), each(a / b);
         /// `a - b * trunc(a / b)`: the remainder with the sign of `a`.
@@ -45,7 +45,7 @@ macro_rules! for_each_alu_op {
         /// `a - b * floor(a / b)`: the remainder with the sign of `b`.
         11 Fmod fmod(a: Float, b: Float) -> Float, Same, [], Core(141), each((a - b * (a / b).map(libm::floor)).unless(b == 0.0));
         /// `-a`.
-        12 Fneg fneg(a: Float) -> Float, Same, [], Core(127), each(-a);
+        12 Fneg fneg(a: Float) -> Float, Same, [CorrectlyRounded], Core(127), each(-a);
         /// `a * b + c`, which a driver may round once or twice.
         13 Ffma ffma(a: Float, b: Float, c: Float) -> Float, Same, [Commutative], Glsl(50), each(a.mul_add(b, c));
         /// `a < b`, and false for NaN.
@@ -174,10 +174,10 @@ macro_rules! for_each_alu_op {
         69 F2fRtne f2f_rtne(a: Float) -> Float, Resize, [], Core(115), each(|bits| Float::new(a.value(), bits));
         /// A float of another size, rounded toward zero.
         70 F2fRtz f2f_rtz(a: Float) -> Float, Resize, [], Core(115), each(|bits| Float::toward_zero(a.value(), bits));
-        /// A signed integer, rounded toward zero, and undefined if it does not fit.
-        71 F2i f2i(a: Float) -> Signed, Convert, [Signed], Core(110), each(|bits| a.to_integer(-1 << (bits - 1), 1 << (bits - 1)));
-        /// An unsigned integer, rounded toward zero, and undefined if it does not fit.
-        72 F2u f2u(a: Float) -> Unsigned, Convert, [Unsigned], Core(109), each(|bits| a.to_integer(0, 1 << bits));
+        /// A signed integer, rounded toward zero, which must fit.
+        71 F2i f2i(a: Float) -> Signed, Convert, [Signed, Partial], Core(110), each(|bits| a.to_integer(-1 << (bits - 1), 1 << (bits - 1)));
+        /// An unsigned integer, rounded toward zero, which must fit.
+        72 F2u f2u(a: Float) -> Unsigned, Convert, [Unsigned, Partial], Core(109), each(|bits| a.to_integer(0, 1 << bits));
         /// The float nearest to a signed integer.
         73 I2f i2f(a: Int) -> Float, Convert, [Signed], Core(111), each(|bits| Float::from_integer(a.s.into(), bits));
         /// The float nearest to an unsigned integer.
@@ -192,19 +192,19 @@ macro_rules! for_each_alu_op {
         // Functions of each component.
 
         /// The magnitude.
-        78 Fabs fabs(a: Float) -> Float, Same, [], Glsl(4), each(a.abs());
+        78 Fabs fabs(a: Float) -> Float, Same, [CorrectlyRounded], Glsl(4), each(a.abs());
         /// -1, 0 or 1, by the sign of `a`.
-        79 Fsign fsign(a: Float) -> Float, Same, [], Glsl(6), each(a.map(|x| if x == 0.0 { x } else { x.signum() }).unless(a.is_nan()));
+        79 Fsign fsign(a: Float) -> Float, Same, [CorrectlyRounded], Glsl(6), each(a.map(|x| if x == 0.0 { x } else { x.signum() }).unless(a.is_nan()));
         /// `a` rounded down.
-        80 Ffloor ffloor(a: Float) -> Float, Same, [], Glsl(8), each(a.map(libm::floor));
+        80 Ffloor ffloor(a: Float) -> Float, Same, [CorrectlyRounded], Glsl(8), each(a.map(libm::floor));
         /// `a` rounded up.
-        81 Fceil fceil(a: Float) -> Float, Same, [], Glsl(9), each(a.map(libm::ceil));
+        81 Fceil fceil(a: Float) -> Float, Same, [CorrectlyRounded], Glsl(9), each(a.map(libm::ceil));
         /// `a` rounded toward zero.
-        82 Ftrunc ftrunc(a: Float) -> Float, Same, [], Glsl(3), each(a.map(libm::trunc));
+        82 Ftrunc ftrunc(a: Float) -> Float, Same, [CorrectlyRounded], Glsl(3), each(a.map(libm::trunc));
         /// The nearest whole number, with ties going as the driver likes.
         83 Fround fround(a: Float) -> Float, Same, [], Glsl(1), each(a.map(libm::rint));
         /// The nearest whole number, with ties going to the even one.
-        84 FroundEven fround_even(a: Float) -> Float, Same, [], Glsl(2), each(a.map(libm::rint));
+        84 FroundEven fround_even(a: Float) -> Float, Same, [CorrectlyRounded], Glsl(2), each(a.map(libm::rint));
         /// `a - floor(a)`.
         85 Ffract ffract(a: Float) -> Float, Same, [], Glsl(10), each(a - a.map(libm::floor));
         /// The square root, undefined below 0.
@@ -283,29 +283,29 @@ macro_rules! for_each_alu_op {
         // Packing. The first component has the lowest bits.
 
         /// Four floats from -1 to 1 as signed bytes.
-        122 PackSnorm4x8 pack_snorm_4x8(a: Float) -> Int, Fixed(Type::VEC4, Type::U32), [], Glsl(54), whole(packing::pack_snorm);
+        122 PackSnorm4x8 pack_snorm_4x8(a: Float) -> Int, Fixed(Type::VEC4, Type::U32), [Packing], Glsl(54), whole(packing::pack_snorm);
         /// Four floats from 0 to 1 as unsigned bytes.
-        123 PackUnorm4x8 pack_unorm_4x8(a: Float) -> Int, Fixed(Type::VEC4, Type::U32), [], Glsl(55), whole(packing::pack_unorm);
+        123 PackUnorm4x8 pack_unorm_4x8(a: Float) -> Int, Fixed(Type::VEC4, Type::U32), [Packing], Glsl(55), whole(packing::pack_unorm);
         /// Two floats from -1 to 1 as signed 16-bit integers.
-        124 PackSnorm2x16 pack_snorm_2x16(a: Float) -> Int, Fixed(Type::VEC2, Type::U32), [], Glsl(56), whole(packing::pack_snorm);
+        124 PackSnorm2x16 pack_snorm_2x16(a: Float) -> Int, Fixed(Type::VEC2, Type::U32), [Packing], Glsl(56), whole(packing::pack_snorm);
         /// Two floats from 0 to 1 as unsigned 16-bit integers.
-        125 PackUnorm2x16 pack_unorm_2x16(a: Float) -> Int, Fixed(Type::VEC2, Type::U32), [], Glsl(57), whole(packing::pack_unorm);
+        125 PackUnorm2x16 pack_unorm_2x16(a: Float) -> Int, Fixed(Type::VEC2, Type::U32), [Packing], Glsl(57), whole(packing::pack_unorm);
         /// Two floats as 16-bit floats.
-        126 PackHalf2x16 pack_half_2x16(a: Float) -> Int, Fixed(Type::VEC2, Type::U32), [], Glsl(58), whole(packing::pack_half);
+        126 PackHalf2x16 pack_half_2x16(a: Float) -> Int, Fixed(Type::VEC2, Type::U32), [Packing], Glsl(58), whole(packing::pack_half);
         /// The 64-bit float that two words spell.
-        127 PackDouble2x32 pack_double_2x32(a: Int) -> Float, Fixed(Type::U32.with_components(2), Type::F64), [], Glsl(59), whole(moves::bitcast);
+        127 PackDouble2x32 pack_double_2x32(a: Int) -> Float, Fixed(Type::U32.with_components(2), Type::F64), [Packing], Glsl(59), whole(moves::bitcast);
         /// The inverse of `pack_snorm_4x8`.
-        128 UnpackSnorm4x8 unpack_snorm_4x8(a: Int) -> Float, Fixed(Type::U32, Type::VEC4), [], Glsl(63), whole(packing::unpack_snorm);
+        128 UnpackSnorm4x8 unpack_snorm_4x8(a: Int) -> Float, Fixed(Type::U32, Type::VEC4), [Packing], Glsl(63), whole(packing::unpack_snorm);
         /// The inverse of `pack_unorm_4x8`.
-        129 UnpackUnorm4x8 unpack_unorm_4x8(a: Int) -> Float, Fixed(Type::U32, Type::VEC4), [], Glsl(64), whole(packing::unpack_unorm);
+        129 UnpackUnorm4x8 unpack_unorm_4x8(a: Int) -> Float, Fixed(Type::U32, Type::VEC4), [Packing], Glsl(64), whole(packing::unpack_unorm);
         /// The inverse of `pack_snorm_2x16`.
-        130 UnpackSnorm2x16 unpack_snorm_2x16(a: Int) -> Float, Fixed(Type::U32, Type::VEC2), [], Glsl(60), whole(packing::unpack_snorm);
+        130 UnpackSnorm2x16 unpack_snorm_2x16(a: Int) -> Float, Fixed(Type::U32, Type::VEC2), [Packing], Glsl(60), whole(packing::unpack_snorm);
         /// The inverse of `pack_unorm_2x16`.
-        131 UnpackUnorm2x16 unpack_unorm_2x16(a: Int) -> Float, Fixed(Type::U32, Type::VEC2), [], Glsl(61), whole(packing::unpack_unorm);
+        131 UnpackUnorm2x16 unpack_unorm_2x16(a: Int) -> Float, Fixed(Type::U32, Type::VEC2), [Packing], Glsl(61), whole(packing::unpack_unorm);
         /// The inverse of `pack_half_2x16`.
-        132 UnpackHalf2x16 unpack_half_2x16(a: Int) -> Float, Fixed(Type::U32, Type::VEC2), [], Glsl(62), whole(packing::unpack_half);
+        132 UnpackHalf2x16 unpack_half_2x16(a: Int) -> Float, Fixed(Type::U32, Type::VEC2), [Packing], Glsl(62), whole(packing::unpack_half);
         /// The inverse of `pack_double_2x32`.
-        133 UnpackDouble2x32 unpack_double_2x32(a: Float) -> Int, Fixed(Type::F64, Type::U32.with_components(2)), [], Glsl(65), whole(moves::bitcast);
+        133 UnpackDouble2x32 unpack_double_2x32(a: Float) -> Int, Fixed(Type::F64, Type::U32.with_components(2)), [Packing], Glsl(65), whole(moves::bitcast);
 
         // Vectors and matrices. Sums run from the first component to the last.
 
@@ -340,7 +340,7 @@ macro_rules! for_each_alu_op {
         /// A column vector times a row vector.
         148 OuterProduct outer_product(column: Float, row: Float) -> Float, Outer, [], Core(147), whole(linear::outer_product);
         /// The matrix with rows and columns swapped.
-        149 Transpose transpose(matrix: Float) -> Float, Transpose, [], Core(84), whole(linear::transpose);
+        149 Transpose transpose(matrix: Float) -> Float, Transpose, [CorrectlyRounded], Core(84), whole(linear::transpose);
     }};
 }
 

@@ -1,21 +1,17 @@
 //! The optimizer, and the passes that it is made of.
 
-mod arithmetic;
 mod control;
 mod dead;
 mod inline;
 mod ledger;
 mod loops;
-mod memory;
 mod optimizer;
 mod phis;
-mod speculation;
 mod sweep;
 mod tree;
 mod types;
 mod vars;
 
-pub(crate) use arithmetic::Arithmetic;
 pub use dead::{dce, remove_dead_variables};
 pub use inline::inline;
 pub use inline::inline_call;

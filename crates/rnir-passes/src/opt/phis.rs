@@ -3,11 +3,11 @@
 
 use std::hash::{Hash, Hasher};
 
+use rnir_ir::analysis::{can_speculate, is_defined_in};
 use rnir_ir::{AluOp, Builder, Cursor, Label, LabelKind, Op, Src, Value};
 use rustc_hash::FxHasher;
 use smallvec::SmallVec;
 
-use super::speculation::can_speculate;
 use super::tree;
 use super::types::can_merge;
 
@@ -69,7 +69,7 @@ fn only_source(b: &mut Builder, phi: Value, label: Label, sources: &[Value]) -> 
     let Some(source) = only else { return Some(b.undef(ty)) };
     let construct = b.owner(label)?;
     let is_header_phi = || b.op(source) == Op::Phi(b.regions(construct)[0].label());
-    let is_visible = !tree::is_inside(b, source, construct)
+    let is_visible = !is_defined_in(b, source, construct)
         || b.label_kind(label) == LabelKind::Continue && is_header_phi();
     is_visible.then_some(source)
 }
@@ -80,11 +80,12 @@ fn hoist_common_source(b: &mut Builder, label: Label, sources: &[Value]) -> Opti
     let is_alike = |&other: &Value| {
         b.args(other).eq(b.args(first)) && b.op(other) == b.op(first) && can_merge(b, other, first)
     };
-    let can_move =
-        |&source: &Value| tree::is_inside(b, source, construct) && can_speculate(b.code(), source);
+    let can_move = |&source: &Value| {
+        is_defined_in(b, source, construct) && can_speculate(b.code(), source, construct)
+    };
     let is_common = sources[1..].iter().all(is_alike)
         && sources.iter().all(can_move)
-        && !b.args(first).any(|arg| tree::is_inside(b, arg, construct));
+        && !b.args(first).any(|arg| is_defined_in(b, arg, construct));
     if !is_common {
         return None;
     }
@@ -105,7 +106,7 @@ fn sink_vector(b: &mut Builder, label: Label, vector: Value) -> Option<Value> {
     let mut lanes: SmallVec<[Src; 4]> = b.srcs(vector).collect();
     for position in 0..lanes.len() {
         let inner = lanes[position].value;
-        if tree::is_inside(b, inner, construct) {
+        if is_defined_in(b, inner, construct) {
             let ty = b.ty(inner);
             let outer = b.add_phi(label, ty, None, |_, _| inner);
             lanes.iter_mut().filter(|lane| lane.value == inner).for_each(|lane| lane.value = outer);

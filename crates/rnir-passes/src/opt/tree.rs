@@ -1,44 +1,9 @@
-//! Questions about the tree of regions, and moves in it, that several passes share.
+//! Edits to the tree of regions that several passes share.
 
 use rnir_ir::{Body, Builder, Cursor, Label, LabelKind, Op, Region, Value};
 use smallvec::SmallVec;
 
 pub(super) type Values = SmallVec<[Value; 8]>;
-
-/// The region that an instruction or phi is first visible in.
-pub(super) fn home(body: &Body, value: Value) -> Option<Region> {
-    match body.op(value) {
-        Op::Phi(label) => body.label_region(label).or_else(|| body.region_of(body.owner(label)?)),
-        _ => body.region_of(value),
-    }
-}
-
-/// Whether a value is defined in one of a construct's regions, or deeper.
-pub(super) fn is_inside(body: &Body, value: Value, construct: Value) -> bool {
-    let outer = body.region_of(construct);
-    let regions = home(body, value).into_iter().flat_map(|home| body.ancestors(home));
-    regions
-        .take_while(|&region| Some(region) != outer)
-        .any(|region| body.owner(region.label()) == Some(construct))
-}
-
-/// By region, whether a loop is nested in it.
-pub(super) fn regions_with_loops(body: &Body) -> Vec<bool> {
-    let mut holds_loop = vec![false; body.label_bound()];
-    for home in body.loops().filter_map(|inst| body.region_of(inst)) {
-        let is_new = |region: &Region| !std::mem::replace(&mut holds_loop[region.index()], true);
-        body.ancestors(home).take_while(is_new).for_each(drop);
-    }
-    holds_loop
-}
-
-/// The instruction of `region` that is, or holds, `inst`.
-pub(super) fn ancestor_in(body: &Body, mut inst: Value, region: Region) -> Value {
-    while let Some(own) = body.region_of(inst).filter(|&own| own != region) {
-        inst = body.owner(own.label()).expect("the region holds the instruction");
-    }
-    inst
-}
 
 /// Moves an instruction and all that follow it, the terminator too.
 pub(super) fn move_rest(body: &mut Body, first: Value, to: Cursor) {

@@ -1,9 +1,9 @@
 //! Rewrites that look at single components, which the rule language cannot name.
 
+use rnir_ir::analysis::known_lanes;
 use rnir_ir::{AluOp, Builder, Code, Flags, Lanes, Op, Src, Swizzle, Value};
 use smallvec::SmallVec;
 
-use super::known_lanes;
 use super::table::Needs;
 
 pub fn rewrite(b: &mut Builder, inst: Value, op: AluOp) -> Option<Src> {

@@ -98,7 +98,7 @@ impl Matcher {
                 let Op::Alu(found, swizzles) = code.op(src.value) else { return false };
                 if found != op
                     || !reads_through(code, op, src)
-                    || context.converts_stored_type(code, src.value, op)
+                    || context.must_stay(code, src.value, op)
                 {
                     return false;
                 }

@@ -12,9 +12,9 @@ mod tests;
 mod traits;
 mod work;
 
-use rnir_ir::{AluOp, BaseType, Builder, Code, Flags, Lanes, Src, Swizzle, Value, ValueMap};
+use rnir_ir::analysis::Features;
+use rnir_ir::{AluOp, BaseType, Builder, Code, Src, Value, ValueMap};
 
-use crate::opt::Arithmetic;
 use matcher::Matcher;
 use sketch::Sketch;
 use table::{Needs, Rule};
@@ -25,12 +25,20 @@ pub(crate) use work::work_of;
 pub(crate) struct Context<'a> {
     /// Whether to apply the rules whose effect a shader may notice.
     pub fast_math: bool,
-    pub arithmetic: Arithmetic,
+    pub features: Features,
     /// About how often each instruction is used. A new one has 0.
     pub uses: &'a ValueMap<u32>,
 }
 
 impl Context<'_> {
+    /// Whether no rule may match an instruction. Where the device flushes or rounds its own way,
+    /// even a product with 1 does something.
+    #[inline]
+    fn must_stay(&self, code: Code, inst: Value, op: AluOp) -> bool {
+        self.features.has_float_modes() && op.is_float()
+            || self.converts_stored_type(code, inst, op)
+    }
+
     /// Whether this converts to or from a type that the module can only load and store. No other
     /// instruction may take or make such a value, not even a swizzle.
     #[inline]
@@ -42,7 +50,7 @@ impl Context<'_> {
         };
         [inst, code.arg(inst, 0)]
             .iter()
-            .any(|&value| !self.arithmetic.can_compute(code.ty(value).with_base(base)))
+            .any(|&value| !self.features.can_compute(code.ty(value).with_base(base)))
     }
     #[inline]
     fn is_only_user(&self, code: Code, user: Value, inst: Value) -> bool {
@@ -60,10 +68,7 @@ impl Context<'_> {
 #[inline]
 pub(crate) fn rewrite(b: &mut Builder, inst: Value, context: &Context) -> Option<Src> {
     let op = b.op(inst).alu()?;
-    // Where the device flushes or rounds its own way, even a product with 1 does something.
-    let has_float_modes =
-        context.arithmetic.has_float_modes && b.flags(inst).contains(Flags::NO_TRANSFORM);
-    if has_float_modes || context.converts_stored_type(b.code(), inst, op) {
+    if context.must_stay(b.code(), inst, op) {
         return None;
     }
     // An operation on splats becomes a scalar first: the rules that regroup splats would go in circles.
@@ -99,23 +104,9 @@ fn match_and_replace(b: &mut Builder, inst: Value, rule: &Rule, context: &Contex
         let found = matcher.next(b.code(), context)?;
         if rule.needs.allowed_by(found.flags)
             && !(rule.needs.contains(Needs::ONCE) && found.shared)
-            && let Some(src) = plan::replace(b, inst, rule, found)
+            && let Some(src) = plan::replace(b, context.features, inst, rule, found)
         {
             return Some(src);
         }
     }
-}
-
-/// The components that a source reads, if they are known.
-fn known_lanes(code: Code, src: Src) -> Option<Lanes> {
-    Some(swizzled(code.module().as_lanes(src.value)?, src.swizzle))
-}
-
-/// A value as a source with this swizzle reads it.
-pub(crate) fn swizzled(whole: Lanes, swizzle: Swizzle) -> Lanes {
-    if swizzle.is_empty() {
-        return whole;
-    }
-    let lanes = swizzle.iter().map(|lane| whole.get(lane as usize));
-    Lanes::new(whole.ty().with_components(swizzle.len()), lanes)
 }

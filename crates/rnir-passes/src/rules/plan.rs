@@ -1,5 +1,6 @@
 //! Works out a rule's replacement without changing the code, and builds it if it pays.
 
+use rnir_ir::analysis::{Features, evaluate, known_lanes};
 use rnir_ir::{AluClass, AluOp, BaseType, Builder, Code, Flags, Lanes, Src, Swizzle, Type, Value};
 use smallvec::SmallVec;
 
@@ -9,9 +10,15 @@ use super::work::{work, work_of};
 
 /// Replaces a match. Nothing is built unless the condition holds, the shapes fit, every constant
 /// is safe to compute, and the new instructions do no more work than those that go.
-pub fn replace(b: &mut Builder, root: Value, rule: &Rule, found: &Match) -> Option<Src> {
+pub fn replace(
+    b: &mut Builder,
+    features: Features,
+    root: Value,
+    rule: &Rule,
+    found: &Match,
+) -> Option<Src> {
     let (code, ty) = (b.code(), b.ty(root));
-    let mut plan = Plan { code, found, root: ty, steps: Vec::new() };
+    let mut plan = Plan { code, features, found, root: ty, steps: Vec::new() };
     if let Some(condition) = rule.condition {
         let Term::Known(truth) = plan.term(Node::at(condition), 1)? else { return None };
         truth.as_slice().iter().all(|&lane| lane != 0).then_some(())?;
@@ -75,6 +82,7 @@ struct Step {
 
 struct Plan<'a> {
     code: Code<'a>,
+    features: Features,
     found: &'a Match,
     root: Type,
     steps: Vec<Step>,
@@ -107,7 +115,7 @@ impl Plan<'_> {
             | Node::Splat(name)
             | Node::Named(name, _) => {
                 let src = self.found.named(name);
-                Some(super::known_lanes(self.code, src).map_or(Term::Existing(src), Term::Known))
+                Some(known_lanes(self.code, src).map_or(Term::Existing(src), Term::Known))
             }
             Node::Alu(op, ..) => self.alu(op, node.operands(), size),
             Node::Undef => None,
@@ -133,7 +141,7 @@ impl Plan<'_> {
         let ty = self.result_type(op, &types, size)?;
         let known = |term: &Term| if let Term::Known(lanes) = *term { Some(lanes) } else { None };
         if let Some(lanes) = operands.iter().map(known).collect::<Option<SmallVec<[_; 3]>>>() {
-            let value = op.evaluate(ty, &lanes).defined()?;
+            let value = evaluate(self.features, op, self.found.flags, ty, &lanes)?;
             let relaxed = self.found.flags.contains(Flags::RELAXED_PRECISION);
             return is_safe(op, &lanes, &value, if relaxed { 16 } else { ty.bits() })
                 .then_some(Term::Known(value));

@@ -13,9 +13,9 @@
 //! they are, so run the optimizer afterwards. Types change, and so the module is rebuilt: every id
 //! from before is void.
 
-mod fold;
 mod values;
 
+use rnir_ir::analysis::{Features, fold_operation};
 use rnir_ir::{Constant, Importer, Length, Module, Op, Walk};
 pub use values::{SpecKey, SpecValue, Specialization};
 
@@ -74,13 +74,13 @@ pub fn set_spec_defaults(module: &mut Module, values: &Specialization) -> Result
 
 fn copy_with(source: &Module, values: &Specialization) -> Result<(Module, bool), PassError> {
     let (mut target, mut progress) = (Module::new(), false);
-    let mut importer = Importer::new(source, &mut target);
+    let (mut importer, features) = (Importer::new(source, &mut target), Features::of(source));
     for constant in source.constants().filter(|&constant| source.is_open(constant)) {
         let ty = source.constant_type(constant);
         let fixed = if let Constant::Operation(operation, args) = source.constant(constant) {
             let args: Vec<_> = args.iter().map(|&arg| importer.constant(arg)).collect();
             let ty = importer.ty(ty);
-            fold::fold(importer.target(), ty, source.generic(operation), &args)
+            fold_operation(importer.target(), features, ty, source.generic(operation), &args)
         } else {
             values.bits_for(source, constant)?.map(|bits| importer.target().const_splat(ty, bits))
         };

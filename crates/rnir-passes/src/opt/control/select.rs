@@ -5,10 +5,9 @@
 //!                                                                  %x = bcsel %c, %n, %a
 //! ```
 
+use rnir_ir::analysis::{Features, can_speculate};
 use rnir_ir::{AluOp, Builder, ControlHint, Cursor, Flags, Op, Src, Swizzle, Value};
 
-use crate::opt::arithmetic::Arithmetic;
-use crate::opt::speculation::can_speculate;
 use crate::opt::tree;
 
 /// The scalar operations in both arms that may run needlessly, to save a branch.
@@ -18,7 +17,7 @@ const MAX_SELECTED: u32 = 1;
 /// Both of those, where the author asked for it.
 const MAX_WHEN_ASKED: u32 = 256;
 
-pub(in crate::opt) fn is_worthwhile(b: &Builder, branch: Value, arithmetic: &Arithmetic) -> bool {
+pub(in crate::opt) fn is_worthwhile(b: &Builder, branch: Value, features: &Features) -> bool {
     let exit = b.exit(branch);
     let (max_speculated, max_selected) = match b.hint(branch) {
         ControlHint::Avoid => return false,
@@ -27,22 +26,22 @@ pub(in crate::opt) fn is_worthwhile(b: &Builder, branch: Value, arithmetic: &Ari
     };
     let types = || b.phis(exit).iter().map(|&phi| b.ty(phi));
     if b.jumps(exit).len() != 2
-        || !types().all(|ty| ty.is_numeric() && arithmetic.can_compute(ty))
+        || !types().all(|ty| ty.is_numeric() && features.can_compute(ty))
         || types().map(|ty| ty.components()).sum::<u32>() > max_selected
     {
         return false;
     }
     let mut instructions = b.regions(branch).iter().flat_map(|&arm| b.instructions(arm));
     instructions
-        .try_fold(max_speculated, |left, inst| left.checked_sub(speculation_cost(b, inst)?))
+        .try_fold(max_speculated, |left, inst| left.checked_sub(speculation_cost(b, inst, branch)?))
         .is_some()
 }
 
 /// What running an instruction needlessly costs, if that is safe.
-fn speculation_cost(b: &Builder, inst: Value) -> Option<u32> {
+fn speculation_cost(b: &Builder, inst: Value, branch: Value) -> Option<u32> {
     match b.op(inst) {
         Op::Jump(_) => Some(0),
-        _ if !can_speculate(b.code(), inst) => None,
+        _ if !can_speculate(b.code(), inst, branch) => None,
         Op::Alu(AluOp::Mov | AluOp::Vec, _) => Some(0),
         Op::Alu(..) => {
             let widest = b.srcs(inst).map(|src| b.module().scalar_count(b.src_type(src))).max();

@@ -3,10 +3,10 @@
 //! Outputs stay, since the next stage may read them. So do inputs whose mere presence makes a
 //! fragment shader run once per sample.
 
-use rnir_ir::spv::BuiltIn;
+use rnir_ir::spv::{BuiltIn, Opcode};
 use rnir_ir::{
-    Annotation, Attributes, Code, FunctionId, Modes, Module, Op, Operand, Qualifiers, Value, Var,
-    Variable,
+    Annotation, Attributes, Code, FunctionId, Modes, Module, Op, Operand, Qualifiers, Type, Value,
+    Var, Variable,
 };
 
 use crate::OptimizeOptions;
@@ -43,7 +43,7 @@ impl Globals {
             let listed = interface.len();
             interface.retain(|&var| {
                 let stays = self.variables[var.index()] == self.search
-                    || is_pinned(module.variable(var), options);
+                    || is_pinned(module, module.variable(var), options);
                 if stays {
                     self.variable(module, var);
                 }
@@ -94,7 +94,8 @@ impl Globals {
                     Op::Alu(..) => continue,
                     Op::Call(callee) => self.pending.push(callee),
                     Op::Generic(id) | Op::GenericTerminator(id) => {
-                        self.operands(module, &module.generic(id).operands)
+                        self.operands(module, &module.generic(id).operands);
+                        self.located_variables(module, module.generic(id).opcode);
                     }
                     Op::Loop(_) | Op::Switch(_) => {
                         let phis =
@@ -132,6 +133,22 @@ impl Globals {
         }
     }
 
+    /// NVIDIA's ray tracing names a payload by its location, which may be a specialization constant.
+    fn located_variables(&mut self, module: &Module, opcode: Opcode) {
+        let modes = match opcode {
+            Opcode::TRACE_NV | Opcode::TRACE_MOTION_NV => {
+                Modes::RAY_PAYLOAD | Modes::INCOMING_RAY_PAYLOAD
+            }
+            Opcode::EXECUTE_CALLABLE_NV => Modes::CALLABLE_DATA | Modes::INCOMING_CALLABLE_DATA,
+            _ => return,
+        };
+        for &var in module.globals() {
+            if modes.contains(module.variable(var).mode()) {
+                self.variable(module, var);
+            }
+        }
+    }
+
     fn operands(&mut self, module: &Module, operands: &[Operand]) {
         for operand in operands {
             match *operand {
@@ -153,11 +170,11 @@ fn referred_by(variable: &Variable) -> impl Iterator<Item = Var> {
 }
 
 /// Whether a variable stays in an entry point's interface although the entry point does not use it.
-fn is_pinned(variable: &Variable, options: &OptimizeOptions) -> bool {
+fn is_pinned(module: &Module, variable: &Variable, options: &OptimizeOptions) -> bool {
     match variable.mode() {
         Modes::OUTPUT => true,
         Modes::INPUT if variable.driver_location.is_some() => true,
-        Modes::INPUT if forces_sample_shading(&variable.attributes) => true,
+        Modes::INPUT if forces_sample_shading(module, variable.ty(), &variable.attributes) => true,
         _ => options.keep_interface || options.keep_bindings && is_binding(variable),
     }
 }
@@ -166,7 +183,10 @@ fn is_binding(variable: &Variable) -> bool {
     variable.set.is_some() || variable.binding.is_some()
 }
 
-fn forces_sample_shading(input: &Attributes) -> bool {
+fn forces_sample_shading(module: &Module, ty: Type, input: &Attributes) -> bool {
+    let block = module.as_struct(module.innermost_element(ty));
+    let mut members = block.into_iter().flat_map(|block| &block.members);
     input.qualifiers.contains(Qualifiers::SAMPLE)
         || matches!(input.built_in, Some(BuiltIn::SAMPLE_ID | BuiltIn::SAMPLE_POSITION))
+        || members.any(|member| forces_sample_shading(module, member.ty, &member.attributes))
 }

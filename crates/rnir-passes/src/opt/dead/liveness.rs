@@ -1,13 +1,12 @@
 //! Which values, and which of their components or members, some effect depends on.
 
+use rnir_ir::analysis::{AccessQualifiers, Features, can_be_aliased, holds_address};
 use rnir_ir::{
-    AluOp, Builder, Intrinsic, Label, Modes, Module, Op, Qualifiers, Region, Swizzles, Value,
-    ValueMap, Var,
+    Access, AluOp, Builder, Effects, Index, Intrinsic, Label, Modes, Module, Op, Qualifiers,
+    Region, Swizzles, Value, ValueMap, Var,
 };
 
-use crate::opt::arithmetic::Arithmetic;
 use crate::opt::ledger::Ledger;
-use crate::opt::memory::{Hazards, can_be_aliased, declares, holds_address};
 use crate::opt::tree;
 
 /// A bit for each component, column, element or member. The last stands for all that follow.
@@ -40,9 +39,10 @@ struct VarState {
 
 #[derive(Debug, Default)]
 pub(super) struct Liveness {
-    arithmetic: Arithmetic,
-    hazards: Hazards,
-    has_volatile: bool,
+    features: Features,
+    qualifiers: AccessQualifiers,
+    /// The qualifiers that anything in the module has.
+    declared: Qualifiers,
     /// Whether one function is all the code there is, so that it sees every read of a global.
     is_alone: bool,
     marks: ValueMap<Mark>,
@@ -67,9 +67,9 @@ pub(super) struct Liveness {
 
 impl Liveness {
     pub fn prepare(&mut self, module: &Module) {
-        self.arithmetic = Arithmetic::of(module);
-        self.hazards.reset();
-        self.has_volatile = declares(module, Qualifiers::VOLATILE);
+        self.features = Features::of(module);
+        self.qualifiers.clear();
+        self.declared = AccessQualifiers::declared_in(module);
         self.is_alone = module.functions().count() == 1
             && !module.entry_points.is_empty()
             && !module.globals().iter().any(|&var| holds_address(module, var));
@@ -217,7 +217,7 @@ impl Liveness {
         (can_narrow
             && ty.is_vector()
             && count < ty.components().min(5)
-            && self.arithmetic.can_compute(ty))
+            && self.features.can_compute(ty))
         .then_some(needed as u16)
     }
 
@@ -225,15 +225,45 @@ impl Liveness {
     fn is_root(&mut self, b: &Builder, inst: Value, op: Op) -> bool {
         match op {
             Op::DerefStruct(_) | Op::DerefArray | Op::Extract(_) => false,
-            Op::LOAD if !self.has_volatile => false,
+            Op::LOAD if self.declared.is_empty() => false,
             Op::If(_) | Op::Switch(_) | Op::Jump(_) | Op::Unreachable => false,
             // Without a way out, removing it would let control reach what follows.
             Op::Loop(exit) => b.jumps(exit).is_empty(),
-            _ if self.has_volatile && self.is_volatile(b, inst) => true,
+            _ if self.declared.contains(Qualifiers::VOLATILE) && self.is_volatile(b, inst) => true,
             Op::Intrinsic(Intrinsic::StoreDeref | Intrinsic::CopyDeref, _) => {
                 !self.wait_for_read(b, inst)
             }
-            op => !b.module().effects(op).is_removable(),
+            op => {
+                let effects = b.module().effects(op);
+                if effects.contains(Effects::READS) && self.is_coherent(b, inst) {
+                    self.keep_loop_around(b, inst);
+                }
+                !effects.is_removable()
+            }
+        }
+    }
+
+    /// Whether a read may see what another invocation has just written.
+    fn is_coherent(&mut self, b: &Builder, inst: Value) -> bool {
+        let coherent = Access::MAKE_VISIBLE | Access::COHERENT;
+        match b.op(inst) {
+            // Under Vulkan's memory model the access says so, and not the declaration.
+            Op::Intrinsic(..) if b.index(inst, Index::Access) & coherent.bits() != 0 => true,
+            Op::Tex(id) if b.module().tex(id).access.intersects(coherent) => true,
+            _ if self.declared.is_empty() => false,
+            Op::Intrinsic(Intrinsic::LoadDeref, _) => {
+                !self.qualifiers.of_address(b.code(), b.arg(inst, 0)).is_empty()
+            }
+            _ => true,
+        }
+    }
+
+    /// A loop that reads coherent memory may be waiting for it, so it stays although it gives nothing.
+    fn keep_loop_around(&mut self, b: &Builder, inst: Value) {
+        let regions = b.region_of(inst).into_iter().flat_map(|region| b.ancestors(region));
+        let mut constructs = regions.filter_map(|region| b.owner(region.label()));
+        if let Some(looping) = constructs.find(|&owner| matches!(b.op(owner), Op::Loop(_))) {
+            self.need(looping, ALL, 0);
         }
     }
 
@@ -241,7 +271,7 @@ impl Liveness {
         let mut addresses = b.args(inst).filter(|&arg| !b.modes(arg).is_empty());
         !b.op(inst).is_deref()
             && addresses.any(|address| {
-                self.hazards.of_address(b.code(), address).contains(Qualifiers::VOLATILE)
+                self.qualifiers.of_address(b.code(), address).contains(Qualifiers::VOLATILE)
             })
     }
 
@@ -254,8 +284,7 @@ impl Liveness {
             Modes::PRIVATE | Modes::SHARED => self.is_alone && !can_be_aliased(module, var),
             _ => false,
         };
-        let is_plain =
-            b.index(store, rnir_ir::Index::Access) | b.index(store, rnir_ir::Index::SrcAccess) == 0;
+        let is_plain = b.index(store, Index::Access) | b.index(store, Index::SrcAccess) == 0;
         if !is_ours || !is_plain || variable.attributes.qualifiers.contains(Qualifiers::VOLATILE) {
             return false;
         }

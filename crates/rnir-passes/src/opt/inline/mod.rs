@@ -19,8 +19,9 @@ mod returns;
 use call_graph::CallGraph;
 pub use dead_functions::remove_dead_functions;
 pub use one_call::inline_call;
+use rnir_ir::analysis::AccessQualifiers;
 use rnir_ir::{
-    Builder, Copier, Cursor, Flags, Function, FunctionId, Inlining, LabelKind, Module, Op, Region,
+    Builder, Copier, Cursor, Flags, Function, FunctionId, Inlining, LabelKind, Modes, Module, Op, Region,
     Type, TypeKind, Value,
 };
 
@@ -185,6 +186,7 @@ impl Inliner {
         for (param, arg) in source.params().zip(b.args(call)) {
             self.copier.bind(param, arg);
         }
+        pass_on_qualifiers(b, call, callee);
         b.cursor = Cursor::Before(call);
         for &local in source.locals() {
             let mut variable = b.module().variable(local).clone();
@@ -215,5 +217,29 @@ impl Inliner {
         }
         b.remove(end);
         b.remove(call);
+    }
+}
+
+/// A parameter that is volatile or coherent goes with its function, so what the call passes for it
+/// takes those qualifiers over. An argument of unknown origin may be any global of its kind.
+fn pass_on_qualifiers(b: &mut Builder, call: Value, callee: FunctionId) {
+    for position in 0..b.arg_count(call) {
+        let param = &b.module().function(callee).params[position];
+        let qualifiers = param.attributes.qualifiers & AccessQualifiers::ALL;
+        if qualifiers.is_empty() {
+            continue;
+        }
+        let mut address = b.arg(call, position);
+        if b.op(address) == Op::LOAD && b.modes(b.arg(address, 0)) == Modes::UNIFORM {
+            address = b.arg(address, 0);
+        }
+        let (root, modes) = (b.deref_root(address), b.modes(address) - Modes::LOCAL);
+        let module = b.module_mut();
+        let origins = root.as_var().map_or_else(|| module.globals().to_vec(), |var| vec![var]);
+        for var in origins {
+            if modes.contains(module.variable(var).mode()) {
+                module.variable_mut(var).attributes.qualifiers |= qualifiers;
+            }
+        }
     }
 }

@@ -5,6 +5,7 @@
 //! once instead. No break leaves two loops: a return in a loop takes a detour. What is left of these
 //! shapes after optimizing is [made portable](crate::opt::control::portable).
 
+use rnir_ir::analysis::ancestor_in;
 use rnir_ir::{Builder, Cursor, Flags, LabelKind, Op, Region, Type, Value};
 
 use crate::opt::control::detours::{Detours, carried};
@@ -13,8 +14,7 @@ use crate::opt::tree::{self, Values};
 pub(super) fn merge_returns(b: &mut Builder) {
     let returns = hoist_out_of_loops(b);
     let root = b.root();
-    let first =
-        returns.first().map_or(b.terminator(root), |&first| tree::ancestor_in(b, first, root));
+    let first = returns.first().map_or(b.terminator(root), |&first| ancestor_in(b, first, root));
     let is_in_switch = |&inst: &Value| innermost(b, inst, LabelKind::Case).is_some();
     let (wrapper, region) = if returns.iter().any(is_in_switch) {
         let wrapper = b.create_loop();

@@ -4,11 +4,9 @@
 //! code that every iteration runs, so a rare branch is not paid for in advance. Convergent and
 //! guarded instructions have effects, and stay.
 
+use rnir_ir::analysis::{can_speculate, regions_with_loops};
 use rnir_ir::{Body, Builder, Cursor, LabelKind, Module, Op, Region, Step, Value, ValueMap, Walk};
 use smallvec::SmallVec;
-
-use crate::opt::speculation::can_speculate;
-use crate::opt::tree::regions_with_loops;
 
 /// Moves instructions whose arguments do not change in a loop to before it.
 pub fn licm(module: &mut Module) -> bool {
@@ -48,7 +46,7 @@ pub fn hoist_invariants(b: &mut Builder) -> bool {
                     true => b.args(inst).map(|arg| depths[arg]).fold(floor, u32::max),
                     false => depth,
                 };
-                let moves = least < depth && can_speculate(b.code(), inst);
+                let moves = least < depth && can_speculate(b.code(), inst, loops[least as usize]);
                 if moves {
                     b.insert(inst, Cursor::Before(loops[least as usize]));
                 }

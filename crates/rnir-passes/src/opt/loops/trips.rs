@@ -2,11 +2,10 @@
 //!
 //! Running them takes any step, comparison and type, floats too, and gets wrapping right.
 
+use rnir_ir::analysis::{Features, evaluate};
 use rnir_ir::{Code, Lanes, Op, Region, Value};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
-
-use crate::rules::swizzled;
 
 /// The most instructions that one counter or condition may take to compute.
 const FUEL: u32 = 32;
@@ -27,6 +26,7 @@ pub struct Trips {
 #[derive(Clone)]
 pub struct Counters<'a> {
     code: Code<'a>,
+    features: Features,
     construct: Value,
     back_jump: Value,
     values: SmallVec<[(Value, Lanes); 2]>,
@@ -41,7 +41,9 @@ impl<'a> Counters<'a> {
         let &[back_jump] = code.jumps(header) else { return None };
         let on_entry = |&phi| Some((phi, code.module().as_lanes(code.arg(phi, 0))?));
         let values = code.phis(header).iter().filter_map(on_entry).collect();
-        let mut counters = Self { code, construct, back_jump, values, tests: SmallVec::new() };
+        let features = Features::of(code.module());
+        let mut counters =
+            Self { code, features, construct, back_jump, values, tests: SmallVec::new() };
         let stepped = counters.stepped();
         counters.values.retain(|&mut (phi, _)| stepped.iter().any(|&(other, _)| other == phi));
         if counters.values.is_empty() {
@@ -96,9 +98,9 @@ impl<'a> Counters<'a> {
         *fuel = fuel.checked_sub(1)?;
         let mut operands = SmallVec::<[Lanes; 2]>::new();
         for src in code.srcs(value) {
-            operands.push(swizzled(self.compute(src.value, fuel)?, src.swizzle));
+            operands.push(self.compute(src.value, fuel)?.swizzled(src.swizzle));
         }
-        op.evaluate(code.ty(value), &operands).defined()
+        evaluate(self.features, op, code.flags(value), code.ty(value), &operands)
     }
 
     /// The `if`s with a break in one arm that no iteration can go around, in order, each with the

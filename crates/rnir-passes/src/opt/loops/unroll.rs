@@ -5,6 +5,7 @@
 //! The counters and the test of each copy are constants, which the sweep folds, dissolving the
 //! wrappers that are left without a purpose.
 
+use rnir_ir::analysis::regions_with_loops;
 use rnir_ir::{
     Builder, Code, ControlHint, Copier, Cursor, Flags, Label, LabelKind, Modes, Module, Op, Step,
     Type, Value, Walk,
@@ -71,7 +72,7 @@ pub fn unroll_loops(b: &mut Builder, unrolling: Unrolling, room: &mut u32) -> bo
 }
 
 fn choose(code: Code, unrolling: Unrolling, room: &mut u32) -> Vec<(Value, Trips)> {
-    let holds_loop = tree::regions_with_loops(&code);
+    let holds_loop = regions_with_loops(&code);
     let (mut chosen, mut folds) = (Vec::new(), FxHashSet::default());
     // For each open loop, how many had been chosen before it.
     let mut open = SmallVec::<[usize; 8]>::new();

@@ -1,5 +1,6 @@
 //! ALU instructions: sources read through moves and vectors, and then folding and the rules.
 
+use rnir_ir::analysis::fold_alu;
 use rnir_ir::{AluOp, Builder, Constant, Flags, Op, Src, Swizzle, Value, ValueMap};
 use smallvec::SmallVec;
 
@@ -37,7 +38,8 @@ impl Sweep {
             self.forward_sources(b, inst, op);
         }
         if self.steps.contains(Steps::FOLDING)
-            && let Some(constant) = self.fold(b, inst, op)
+            && b.stored_args(inst).iter().all(|arg| arg.is_constant())
+            && let Some(constant) = fold_alu(b, self.features, inst)
         {
             return Outcome::Becomes(constant);
         }
@@ -85,12 +87,12 @@ impl Sweep {
         {
             return Outcome::Stays;
         }
-        if self.rewrites_left == 0 || !self.arithmetic.can_compute(b.result_type(inst)) {
+        if self.rewrites_left == 0 || !self.features.can_compute(b.result_type(inst)) {
             return Outcome::Stays;
         }
         let context = rules::Context {
             fast_math: self.fast_math,
-            arithmetic: self.arithmetic,
+            features: self.features,
             uses: &self.ledger.uses,
         };
         let Some(src) = rules::rewrite(b, inst, &context) else { return Outcome::Stays };

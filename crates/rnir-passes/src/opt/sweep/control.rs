@@ -130,7 +130,7 @@ impl Sweep {
         }
         if is_if
             && self.steps.contains(Steps::SELECTS)
-            && select::is_worthwhile(b, construct, &self.arithmetic)
+            && select::is_worthwhile(b, construct, &self.features)
         {
             self.reshaped();
             return select::flatten(b, construct).or(next);

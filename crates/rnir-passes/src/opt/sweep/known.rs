@@ -5,10 +5,12 @@
 
 use std::num::NonZeroU32;
 
+use rnir_ir::analysis::{
+    AccessQualifiers, can_be_aliased, is_constant_memory, may_alias, runs_other_code,
+};
 use rnir_ir::{Builder, Effects, Intrinsic, Modes, Op, Src, Value, ValueMap, Var};
 
 use super::Scope;
-use crate::opt::memory::{Hazards, can_be_aliased, may_alias, runs_other_code};
 
 /// How many later writes a fact is checked against before it is given up, which keeps this linear.
 const MAX_WRITES_CHECKED: usize = 24;
@@ -90,7 +92,7 @@ struct OpenLoop {
 
 #[derive(Debug, Default)]
 pub(super) struct Memory {
-    pub hazards: Hazards,
+    pub qualifiers: AccessQualifiers,
     /// Whether any fact is about more than a vector, so that parts of it are worth looking for.
     pub knows_aggregates: bool,
     round: u32,
@@ -134,7 +136,7 @@ impl Memory {
             None if root.is_instruction()
                 && (Modes::SSBO | Modes::GLOBAL).contains(b.modes(root))
                 && !b.pointee(root).is_void()
-                && self.hazards.of_address(b.code(), root).is_empty() =>
+                && self.qualifiers.of_address(b.code(), root).is_empty() =>
             {
                 Class::Pooled
             }
@@ -305,9 +307,9 @@ impl Memory {
         if self.variables[var.index()].round != self.round {
             let (module, variable) = (b.module(), b.module().variable(var));
             let class =
-                if variable.is_untyped() || !self.hazards.of_variable(module, var).is_empty() {
+                if variable.is_untyped() || !self.qualifiers.of_variable(module, var).is_empty() {
                     Class::Untracked
-                } else if Modes::READ_ONLY.contains(variable.mode()) {
+                } else if is_constant_memory(module, var) {
                     Class::ReadOnly
                 } else if can_be_aliased(module, var) {
                     Class::Pooled
@@ -321,10 +323,11 @@ impl Memory {
     }
 }
 
-/// The modes that a write to these can change: a device address may point into a bound buffer.
+/// The modes that a write to these can change: a device address may point into a bound buffer,
+/// which may be an Aliased uniform buffer too.
 fn reachable_from(modes: Modes) -> Modes {
     let buffers = Modes::SSBO | Modes::GLOBAL;
-    if modes.intersects(buffers | Modes::IMAGE) { modes | buffers } else { modes }
+    if modes.intersects(buffers | Modes::IMAGE) { modes | buffers | Modes::UBO } else { modes }
 }
 
 /// The modes that an instruction may write anywhere, and the addresses that it may write besides.

@@ -152,7 +152,7 @@ impl Sweep {
     #[inline(always)]
     fn target(&self, b: &Builder, address: Value) -> Target {
         let has_lanes = |ty: Type| {
-            ty.is_vector() && ty.components() as usize <= LANES && self.arithmetic.can_compute(ty)
+            ty.is_vector() && ty.components() as usize <= LANES && self.features.can_compute(ty)
         };
         let ty = b.pointee(address);
         if ty.is_scalar()

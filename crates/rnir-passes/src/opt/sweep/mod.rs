@@ -10,7 +10,6 @@
 mod alu;
 mod composite;
 mod control;
-mod fold;
 mod handles;
 mod interpolation;
 mod known;
@@ -18,12 +17,11 @@ mod loads;
 mod numbering;
 
 pub(super) use composite::part_of;
-use rnir_ir::{Builder, Cursor, Effects, Intrinsic, Module, Op, Qualifiers, Region, Value};
+use rnir_ir::analysis::{AccessQualifiers, Features};
+use rnir_ir::{Builder, Cursor, Effects, Intrinsic, Module, Op, Region, Value};
 use rustc_hash::FxHashMap;
 
-use super::arithmetic::Arithmetic;
 use super::ledger::Ledger;
-use super::memory::declares;
 
 bitflags::bitflags! {
     /// The parts of the sweep.
@@ -92,9 +90,9 @@ enum Outcome {
 pub(super) struct Sweep {
     steps: Steps,
     fast_math: bool,
-    arithmetic: Arithmetic,
+    features: Features,
     /// Whether an image or lowered buffer may change without a write that the function can see.
-    has_unsteady_memory: bool,
+    has_coherent_memory: bool,
     progress: bool,
     /// Each rule lowers a cost, but the sweep must end even if one is wrong about that.
     rewrites_left: usize,
@@ -143,9 +141,9 @@ impl Sweep {
     /// Gets ready for the functions of a module.
     pub fn prepare(&mut self, module: &Module, fast_math: bool) {
         self.fast_math = fast_math;
-        self.arithmetic = Arithmetic::of(module);
-        self.has_unsteady_memory = declares(module, Qualifiers::VOLATILE | Qualifiers::COHERENT);
-        self.memory.hazards.reset();
+        self.features = Features::of(module);
+        self.has_coherent_memory = !AccessQualifiers::declared_in(module).is_empty();
+        self.memory.qualifiers.clear();
     }
 
     /// Sweeps one function.
@@ -254,7 +252,7 @@ impl Sweep {
         let stamp = match effects.difference(Effects::GUARDED) {
             none if none.is_empty() => Some(0),
             Effects::CONVERGENT => Some(self.scope.run),
-            Effects::READS => Some(self.memory.version()).filter(|_| !self.has_unsteady_memory),
+            Effects::READS => Some(self.memory.version()).filter(|_| !self.has_coherent_memory),
             _ => None,
         };
         if effects.intersects(Effects::READS | Effects::WRITES | Effects::KEEP) {

@@ -7,13 +7,13 @@
 //!
 //! Neither asks whether the stores come before the loads: a load before them is undefined.
 
+use rnir_ir::analysis::{AccessQualifiers, is_constant_memory};
 use rnir_ir::{Builder, Cursor, Index, Modes, Op, Type, Value, Var};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::places::{Access, Places};
 use super::precision::is_relaxed;
-use crate::opt::memory::Hazards;
 
 /// The indices from a variable to an address. A member's is a constant too.
 type Path = SmallVec<[Value; 4]>;
@@ -146,7 +146,9 @@ fn loaded_from(b: &mut Builder, mut value: Value) -> Option<(Var, Path)> {
         Modes::UBO => b.module().as_array(variable.ty()).is_none() || !prefix.is_empty(),
         mode => mode == Modes::INPUT && variable.attributes.built_in.is_none(),
     };
-    let is_steady = may_index && Hazards::default().of_variable(b.module(), original).is_empty();
+    let is_steady = may_index
+        && is_constant_memory(b.module(), original)
+        && AccessQualifiers::default().of_variable(b.module(), original).is_empty();
     (is_steady && prefix.iter().all(|index| index.is_constant())).then_some((original, prefix))
 }
 

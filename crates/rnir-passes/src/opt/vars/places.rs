@@ -2,12 +2,12 @@
 
 use std::ops::Index;
 
+use rnir_ir::analysis::{holds_address, runs_other_code};
 use rnir_ir::{
     Access as AccessFlags, Builder, Cursor, Flags, Index as ConstIndex, Intrinsic, Label, Modes,
     Module, Op, Qualifiers, Region, Type, Value, ValueMap, Var,
 };
 
-use crate::opt::memory::{holds_address, runs_other_code};
 use crate::opt::tree;
 
 /// Larger arrays stay in memory: each store to a whole one costs a step per element.

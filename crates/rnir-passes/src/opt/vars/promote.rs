@@ -11,6 +11,7 @@
 //! the same question. So only the phis that some load needs are ever made, and no table is copied
 //! at a branch.
 
+use rnir_ir::analysis::ancestor_in;
 use rnir_ir::{AluOp, Builder, Cursor, Index, Label, LabelKind, Region, Src, Value};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -19,7 +20,7 @@ use super::places::{Access, PlaceId, Places, Reach, Span};
 use super::precision::flags_for;
 use crate::opt::phis::simplify_phis;
 use crate::opt::sweep::part_of;
-use crate::opt::tree::{self, Values};
+use crate::opt::tree::Values;
 
 /// A store that overlaps some place.
 #[derive(Clone, Copy, Debug, Default)]
@@ -199,7 +200,7 @@ impl Promoter {
             {
                 let inst = places.accesses[last.access as usize].inst;
                 return b
-                    .op(tree::ancestor_in(b, inst, region))
+                    .op(ancestor_in(b, inst, region))
                     .exit()
                     .map_or(Source::Store(last), Source::Phi);
             }

@@ -1,15 +1,17 @@
 //! Checks every rule: builds code that its pattern describes, rewrites it, and computes both sides.
 
+mod ranges;
 mod sample;
 
+use rnir_ir::analysis::known_lanes;
 use rnir_ir::{
     AluClass, AluOp, Builder, Code, Flags, Function, Lanes, Module, Src, Type, Value, ValueMap,
 };
 
 use super::table::{self, Literal, Needs, Node, RULES, Rule, SOURCES};
 use super::work::work_of;
-use super::{Context, Sketch, apply_first, known_lanes, match_and_replace, swizzled};
-use sample::Sampler;
+use super::{Context, Sketch, apply_first, match_and_replace};
+use sample::{Numbers, Sampler};
 
 /// Rules that hold for few constants need many tries.
 const TRIES: usize = 30_000;
@@ -40,7 +42,11 @@ fn check(rule: &Rule) -> Result<(), String> {
     let mut module = Module::new();
     let function = module.add_function(Function::new(Vec::new(), Type::VOID));
     let mut b = module.build(function);
-    let mut sampler = Sampler::new(rule.needs.contains(Needs::INEXACT));
+    let mut sampler = Sampler::new(if rule.needs.contains(Needs::INEXACT) {
+        Numbers::Moderate
+    } else {
+        Numbers::Any
+    });
     let (mut instances, mut compared) = (0, 0);
     for _ in 0..TRIES {
         let Some(root) = sampler.instance(&mut b, Node::at(rule.pattern)) else { continue };
@@ -64,7 +70,7 @@ fn check(rule: &Rule) -> Result<(), String> {
 /// Applies a rule, and checks all that does not depend on inputs.
 fn rewrite(b: &mut Builder, root: Value, rule: &Rule) -> Result<Option<Src>, String> {
     let uses = ValueMap::new();
-    let context = Context { fast_math: true, arithmetic: Default::default(), uses: &uses };
+    let context = Context { fast_math: true, features: Default::default(), uses: &uses };
     let op = b.op(root).alu().unwrap();
     let mut candidates = table::candidates(b, root, op);
     let dispatched = candidates.find(|(other, _)| other.pattern == rule.pattern);
@@ -147,7 +153,7 @@ fn compare(
     replacement: Src,
     inputs: &[(Value, Lanes)],
 ) -> Result<bool, String> {
-    let mut run = Run { code, inputs, undef: u64::MAX, floats: Vec::new() };
+    let mut run = Run { code, inputs, undef: u64::MAX, floats: Vec::new(), left_range: false };
     let with_other_undef = run.read(code.whole(root));
     run.undef = 0;
     let Some(before) = run.read(code.whole(root)) else { return Ok(false) };
@@ -190,6 +196,8 @@ struct Run<'a> {
     /// The bits that an undef has in this run.
     undef: u64,
     floats: Vec<f64>,
+    /// Whether an instruction has overflowed or underflowed.
+    left_range: bool,
 }
 
 impl Run<'_> {
@@ -201,6 +209,7 @@ impl Run<'_> {
                 let operands = code.srcs(src.value).map(|src| self.read(src));
                 let operands: Vec<_> = operands.collect::<Option<_>>()?;
                 let result = op.evaluate(code.ty(src.value), &operands).defined()?;
+                self.left_range |= ranges::leaves_range(op, &operands, &result);
                 let classes = (0..operands.len()).map(|position| op.operand_class(position));
                 for (value, class) in
                     operands.iter().zip(classes).chain([(&result, op.result_class())])
@@ -217,7 +226,7 @@ impl Run<'_> {
             None if src.value.is_constant() => return known_lanes(code, src),
             None => self.inputs.iter().find(|&&(input, _)| input == src.value)?.1,
         };
-        Some(swizzled(whole, src.swizzle))
+        Some(whole.swizzled(src.swizzle))
     }
 }
 

@@ -7,18 +7,30 @@ use rnir_ir::{
 
 use crate::rules::table::{MAX_NAMES, Node};
 
+/// Which numbers to draw.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Numbers {
+    Any,
+    /// Floats of a moderate size, for which rounding errors stay small.
+    Moderate,
+    /// Finite floats of this bit size whose sums and products overflow, underflow or cancel.
+    Extreme(u32),
+}
+
 pub struct Sampler {
     rng: Rng,
-    /// Whether to keep to floats of a moderate size, for which rounding errors stay small.
-    moderate: bool,
+    numbers: Numbers,
+    /// The last extreme float, which the next may nearly equal.
+    last: f64,
     names: [Option<Src>; MAX_NAMES],
     /// What the last instance takes as inputs.
     params: Vec<Value>,
 }
 
 impl Sampler {
-    pub fn new(moderate: bool) -> Self {
-        Self { rng: Rng::with_seed(1), moderate, names: [None; MAX_NAMES], params: Vec::new() }
+    pub fn new(numbers: Numbers) -> Self {
+        let names = [None; MAX_NAMES];
+        Self { rng: Rng::with_seed(1), numbers, last: 1.0, names, params: Vec::new() }
     }
 
     /// Builds the pattern with random types, swizzles, constants and orders of operands, unless
@@ -115,7 +127,10 @@ impl Sampler {
     }
 
     fn any_type(&mut self) -> Type {
-        let bits = self.pick(&[1, 8, 16, 32, 32, 64]);
+        let bits = match self.numbers {
+            Numbers::Extreme(bits) => self.pick(&[1, bits, bits, bits]),
+            _ => self.pick(&[1, 8, 16, 32, 32, 64]),
+        };
         let ty = sized(bits, self.pick(&[1, 1, 1, 2, 3, 4]));
         let matrix = Type::try_matrix(ty, self.rng.u32(2..=4));
         matrix.filter(|_| self.rng.u8(..4) == 0).unwrap_or(ty)
@@ -142,11 +157,14 @@ impl Sampler {
     }
 
     fn scalar(&mut self, bits: u32) -> u64 {
+        if self.numbers == Numbers::Extreme(bits) {
+            return float_to_bits(self.extreme(bits), bits);
+        }
         let mask = u64::MAX >> (64 - bits);
         let sign = self.pick(&[1.0, 1.0, -1.0]);
         let kinds = if bits < 16 {
             0..7
-        } else if self.moderate {
+        } else if self.numbers == Numbers::Moderate {
             7..10
         } else {
             0..12
@@ -164,6 +182,26 @@ impl Sampler {
             _ => self.pick(&[0.0, 1e-7, 1e-30, 65504.0, 1e30, f64::INFINITY, f64::NAN]),
         };
         float_to_bits(sign * float, bits)
+    }
+
+    fn extreme(&mut self, bits: u32) -> f64 {
+        let (limit, precision) = if bits == 16 { (14, 10) } else { (126, 23) };
+        let exponent = match self.rng.u8(..8) {
+            0 => limit - self.rng.i32(0..3),
+            1 => limit / 2 + self.rng.i32(-1..3),
+            2 => self.rng.i32(0..=limit),
+            3 | 4 => self.rng.i32(0..3),
+            5 => return self.pick(&[0.0, 0.5, 1.0, -1.0]),
+            _ => {
+                let steps = f64::from(self.rng.i32(-2..=2));
+                return self.pick(&[1.0, -1.0])
+                    * self.last
+                    * (1.0 + steps * 0.5f64.powi(precision));
+            }
+        };
+        let significand = if self.rng.u8(..3) == 0 { 1.0 } else { 1.0 + self.rng.f64() };
+        self.last = significand * 2f64.powi(self.pick(&[exponent, -exponent]));
+        self.pick(&[1.0, -1.0]) * self.last
     }
 
     fn pick<T: Copy>(&mut self, choices: &[T]) -> T {

@@ -1,14 +1,87 @@
-//! Computes the operations of the graph of specialization constants.
+//! Operations on constants. One function, [`can_evaluate`], decides what the host may compute for
+//! the device, so that the folder, the rules, the specializer and the trip counter agree.
 
-use rnir_ir::spv::Opcode;
-use rnir_ir::{AluOp, Constant, Generic, Lanes, Module, Operand, Type, Value};
 use smallvec::SmallVec;
+
+use super::Features;
+use crate::spv::Opcode;
+use crate::{
+    AluOp, Builder, Code, Constant, Flags, Generic, Lanes, Module, Operand, Src, Type, Value,
+};
 
 type Parts = SmallVec<[Value; 16]>;
 
-/// What an operation of any module comes to, if its arguments in this one settle it.
-pub(super) fn fold(
+/// Whether the evaluator's result is one that the device may give for an operation with these marks.
+///
+/// It is not for floats under a mode that flushes or rounds toward zero. Nor is it for a `precise`
+/// operation that devices only approximate, since that must give the same bits wherever it stands.
+#[inline]
+pub fn can_evaluate(features: Features, op: AluOp, flags: Flags) -> bool {
+    !op.is_float()
+        || !features.has_float_modes()
+            && (op.is_correctly_rounded() || !flags.contains(Flags::EXACT))
+}
+
+/// The result of an operation, if it [can be evaluated](can_evaluate) and is defined.
+#[inline]
+pub fn evaluate(
+    features: Features,
+    op: AluOp,
+    flags: Flags,
+    result: Type,
+    sources: &[Lanes],
+) -> Option<Lanes> {
+    can_evaluate(features, op, flags).then(|| op.evaluate(result, sources).defined())?
+}
+
+/// The components that a source reads, if they are known.
+#[inline]
+pub fn known_lanes(code: Code, src: Src) -> Option<Lanes> {
+    Some(code.module().as_lanes(src.value)?.swizzled(src.swizzle))
+}
+
+/// The constant that an ALU instruction comes to, if its sources are known and it can be
+/// [evaluated](evaluate). The instruction stays as it is.
+pub fn fold_alu(b: &mut Builder, features: Features, inst: Value) -> Option<Value> {
+    let (op, ty) = (b.op(inst).alu()?, b.result_type(inst));
+    if !features.can_compute(ty) {
+        return None;
+    }
+    let sources: SmallVec<[Lanes; 3]> =
+        b.srcs(inst).map(|src| known_lanes(b.code(), src)).collect::<Option<_>>()?;
+    let result = evaluate(features, op, b.flags(inst), ty, &sources)?;
+    Some(b.module_mut().const_lanes(&result))
+}
+
+/// The ALU operation that a SPIR-V instruction is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct AluForm {
+    /// The opcode.
+    pub op: AluOp,
+    /// Whether it takes the operands in reverse order, as `flt` does those of OpFOrdGreaterThan.
+    pub is_swapped: bool,
+}
+
+impl AluForm {
+    /// That of an instruction with these types, if it has one and the types fit.
+    pub fn of(opcode: Opcode, result: Type, operands: &[Type]) -> Option<Self> {
+        let (op, is_swapped) = match AluOp::from_spirv(opcode.0) {
+            Some(AluOp::Bitcast) if operands.first()?.same_shape(result) => (AluOp::Mov, false),
+            Some(op) => (op, false),
+            None if opcode == Opcode::FMA_KHR => (AluOp::Ffma, false),
+            None => (AluOp::from_spirv_swapped(opcode.0)?, true),
+        };
+        // The swapped opcodes are comparisons, whose operands have one shape.
+        op.check(result, operands).is_ok().then_some(Self { op, is_swapped })
+    }
+}
+
+/// What a [`Constant::Operation`] comes to, if its arguments settle it. The operation may be of
+/// any module; the arguments and the type are of this one.
+pub fn fold_operation(
     module: &mut Module,
+    features: Features,
     ty: Type,
     operation: &Generic,
     args: &[Value],
@@ -34,13 +107,19 @@ pub(super) fn fold(
         (Opcode::SPEC_CONSTANT_COMPOSITE | Opcode::CONSTANT_COMPOSITE, parts) => {
             composite(module, ty, parts)
         }
-        (opcode, _) => arithmetic(module, opcode, ty, args),
+        (opcode, _) => arithmetic(module, features, opcode, ty, args),
     };
     // An operand list is only checked against the grammar, so it may not fit the result's type.
     folded.filter(|&folded| module.constant_type(folded).same_shape(ty))
 }
 
-fn arithmetic(module: &mut Module, opcode: Opcode, ty: Type, args: &[Value]) -> Option<Value> {
+fn arithmetic(
+    module: &mut Module,
+    features: Features,
+    opcode: Opcode,
+    ty: Type,
+    args: &[Value],
+) -> Option<Value> {
     let lanes = |&arg: &Value| {
         let ty = module.constant_type(arg);
         match module.constant(arg) {
@@ -50,14 +129,13 @@ fn arithmetic(module: &mut Module, opcode: Opcode, ty: Type, args: &[Value]) -> 
         }
     };
     let mut sources = args.iter().map(lanes).collect::<Option<SmallVec<[Lanes; 3]>>>()?;
-    let op = match AluOp::from_spirv(opcode.0) {
-        Some(AluOp::Bitcast) if sources.first()?.ty().same_shape(ty) => AluOp::Mov,
-        Some(op) => op,
-        None => AluOp::from_spirv_swapped(opcode.0).inspect(|_| sources.reverse())?,
-    };
     let types: SmallVec<[Type; 3]> = sources.iter().map(Lanes::ty).collect();
+    let AluForm { op, is_swapped } = AluForm::of(opcode, ty, &types)?;
+    if is_swapped {
+        sources.reverse();
+    }
     // A lane that SPIR-V leaves undefined may hold anything, so the evaluator's bits will do.
-    (ty.is_numeric() && op.check(ty, &types).is_ok())
+    (ty.is_numeric() && can_evaluate(features, op, Flags::empty()))
         .then(|| module.const_bits(ty, op.evaluate(ty, &sources).value.as_slice()))
 }
 

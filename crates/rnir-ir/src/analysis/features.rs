@@ -1,17 +1,21 @@
-//! Which arithmetic a module can express, and the host can do for it.
+//! Which arithmetic a module can express, and how its device rounds.
 
-use rnir_ir::spv::{Capability, ExecutionMode};
-use rnir_ir::{BaseType, Module, Type};
+use crate::spv::{Capability, ExecutionMode};
+use crate::{BaseType, Module, Type};
 
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Arithmetic {
-    /// Types that the module may only load, store and convert: they allow no constant, phi or vector.
+/// What a module's capabilities and execution modes mean for its arithmetic.
+///
+/// A module may declare that it stores 8- or 16-bit numbers without declaring that it computes with
+/// them. Such a type has loads, stores and conversions, and no constants, phis, swizzles or selects.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Features {
+    /// For 8-bit integers, 16-bit integers and 16-bit floats.
     storage_only: [bool; 3],
-    /// Whether the device rounds or flushes in another way than the evaluators do.
-    pub has_float_modes: bool,
+    has_float_modes: bool,
 }
 
-impl Arithmetic {
+impl Features {
+    /// Those of a module. What one entry point asks holds for all, since they can share functions.
     pub fn of(module: &Module) -> Self {
         let (mut stores_8, mut stores_16, mut computes) = (false, false, [false; 3]);
         for &capability in &module.target.capabilities {
@@ -45,7 +49,7 @@ impl Arithmetic {
         }
     }
 
-    /// Whether constants, vectors and selects of this type, as its hint has it, can be written.
+    /// Whether a type is good for more than loads, stores and conversions.
     #[inline]
     pub fn can_compute(&self, ty: Type) -> bool {
         match ty.bits() {
@@ -53,5 +57,18 @@ impl Arithmetic {
             16 => !self.storage_only[1 + usize::from(ty.base() == BaseType::Float)],
             _ => true,
         }
+    }
+
+    /// Whether [`can_compute`](Self::can_compute) holds for every type.
+    #[inline]
+    pub fn can_compute_all(&self) -> bool {
+        self.storage_only == [false; 3]
+    }
+
+    /// Whether the device is told to flush subnormals or to round toward zero, where the
+    /// evaluators keep them and round to nearest.
+    #[inline]
+    pub fn has_float_modes(&self) -> bool {
+        self.has_float_modes
     }
 }

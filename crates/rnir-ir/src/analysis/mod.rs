@@ -1,0 +1,29 @@
+//! Answers to the questions that passes share. The optimizer, the lowerings, the linker and the
+//! writer ask here, and so can your own passes. Nothing here changes code.
+//!
+//! | Question | Ask |
+//! |---|---|
+//! | Which variable, members and elements does an address name? | [`DerefPath`] |
+//! | What does an instruction do with an address? | [`AddressUse`] |
+//! | Can two addresses overlap? | [`may_alias`], [`can_be_aliased`] |
+//! | Is this memory volatile or coherent? | [`AccessQualifiers`], [`is_constant_memory`] |
+//! | What does an operation on constants give? | [`evaluate`], [`fold_alu`], [`fold_operation`] |
+//! | Which types may the module compute in? | [`Features`] |
+//! | May an instruction run where it did not before? | [`can_speculate`] |
+//! | Where is a value defined? | [`defining_region`], [`is_defined_in`], [`ancestor_in`] |
+
+mod alias;
+mod constants;
+mod deref;
+mod features;
+mod position;
+mod qualifiers;
+mod speculation;
+
+pub use alias::{can_be_aliased, holds_address, may_alias, runs_other_code};
+pub use constants::{AluForm, can_evaluate, evaluate, fold_alu, fold_operation, known_lanes};
+pub use deref::{AddressUse, DerefPath, DerefStep};
+pub use features::Features;
+pub use position::{ancestor_in, defining_region, is_defined_in, regions_with_loops};
+pub use qualifiers::{AccessQualifiers, is_constant_memory};
+pub use speculation::can_speculate;
