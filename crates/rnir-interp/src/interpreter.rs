@@ -45,6 +45,7 @@ pub struct Interpreter<'h> {
     pub(crate) step_limit: u64,
     pub(crate) watches_divergence: bool,
     pub(crate) watches_races: bool,
+    pub(crate) relaxes_precision: bool,
     pub(crate) floats: Floats,
     pub(crate) handlers: BTreeMap<String, Handler<'h>>,
 }
@@ -60,6 +61,7 @@ impl<'h> Interpreter<'h> {
             step_limit,
             watches_divergence: false,
             watches_races: false,
+            relaxes_precision: false,
             floats: Floats::Exact,
             handlers: BTreeMap::new(),
         }
@@ -79,6 +81,11 @@ impl<'h> Interpreter<'h> {
     /// Makes runs report data races in buffers and shared memory among [`Outputs::undefined`].
     pub fn watch_races(self) -> Self {
         Self { watches_races: true, ..self }
+    }
+
+    /// Gives RelaxedPrecision values 16 bits, as phones do with `mediump`. Otherwise they have 32.
+    pub fn with_relaxed_precision(self) -> Self {
+        Self { relaxes_precision: true, ..self }
     }
 
     /// Gives meaning to the user's own intrinsic of this name. The handler returns its result.

@@ -65,7 +65,7 @@ impl Machine<'_, '_> {
                 Decoded::Other => None,
             };
             if done.is_some() {
-                self.watch(self.this.at);
+                self.finish_value(self.this.at);
                 self.this.at = slot.next.expect("a region ends in a terminator");
             } else if self.step()?.is_break() {
                 return Ok(Pause::Finished);
@@ -95,7 +95,7 @@ impl Machine<'_, '_> {
             op => {
                 let result = self.execute(op)?;
                 self.define(at, &result);
-                self.watch(at);
+                self.finish_value(at);
                 self.advance();
             }
         }
@@ -150,7 +150,7 @@ impl Machine<'_, '_> {
         for value in values {
             let (own, rest) = scalars.split_at(self.this.plan.slot(value).registers.len());
             self.define(value, own);
-            self.watch(value);
+            self.finish_value(value);
             scalars = rest;
         }
     }

@@ -167,7 +167,7 @@ impl<'a> Machine<'a, '_> {
                     lane: (self.this.seat.lane % size) as usize,
                 })?;
                 self.define(self.this.at, &result);
-                self.watch(self.this.at);
+                self.finish_value(self.this.at);
                 swap(&mut self.this, member);
             }
         }

@@ -9,6 +9,7 @@ mod launch;
 mod ports;
 mod quick;
 mod race;
+mod relaxed;
 mod report;
 mod subgroup;
 mod texture;
@@ -151,6 +152,15 @@ impl<'a, 'h> Machine<'a, 'h> {
     fn define(&mut self, value: Value, scalars: &[Scalar]) {
         self.this.registers[self.this.plan.slot(value).registers.clone()].copy_from_slice(scalars);
         self.outputs.steps += scalars.len() as u64 / 16;
+    }
+
+    /// Does what the settings ask for to a value that has just been defined.
+    #[inline]
+    fn finish_value(&mut self, value: Value) {
+        if self.is_relaxed(value) {
+            self.narrow(value);
+        }
+        self.watch(value);
     }
 
     fn op(&self) -> Op {

@@ -5,6 +5,7 @@ use std::ops::Range;
 use rnir_ir::{AluClass, AluOp, Flags, Lanes, Op, Type, float_from_bits};
 
 use super::Machine;
+use super::relaxed::evaluate_relaxed;
 use crate::interpreter::Floats;
 use crate::program::Source;
 use crate::scalar::{Data, Scalar, all_after, alu};
@@ -72,7 +73,11 @@ impl Machine<'_, '_> {
                 self.operands[position].set(lane, scalar.bits);
             }
         }
-        let evaluated = op.evaluate(ty, &self.operands[..sources.len()]);
+        let operands = &self.operands[..sources.len()];
+        let evaluated = match self.is_relaxed(self.this.at) {
+            true => evaluate_relaxed(op, ty, operands),
+            false => op.evaluate(ty, operands),
+        };
         if is_defined && evaluated.undefined == 0 {
             let scalars = self.this.registers[registers.clone()].iter_mut().enumerate();
             scalars.for_each(|(lane, scalar)| *scalar = Scalar::new(evaluated.value.get(lane)));

@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use rnir_ir::analysis::AluForm;
 use rnir_ir::spv::Opcode;
-use rnir_ir::{AluOp, Constant, Generic, Lanes, Module, Operand, Type, Value};
+use rnir_ir::{Constant, Generic, Lanes, Module, Operand, Type, Value};
 
 use super::MAX_SCALARS;
 use super::layout::Layout;
@@ -126,17 +127,13 @@ impl<'m> Tables<'m> {
                 | Opcode::SPEC_CONSTANT_COMPOSITE_REPLICATE_EXT,
                 &[(_, part)],
             ) => part.iter().copied().cycle().take(self.scalars(ty) as usize).collect(),
-            (Opcode::BITCAST, &[(from, scalars)]) if from.same_shape(ty) => scalars.to_vec(),
             (opcode, _) => {
-                let swapped = AluOp::from_spirv_swapped(opcode.0);
-                let fused = (opcode == Opcode::FMA_KHR).then_some(AluOp::Ffma);
-                let op = AluOp::from_spirv(opcode.0).or(swapped).or(fused)?;
-                let mut args = args.to_vec();
-                if swapped.is_some() {
+                let types: Vec<_> = args.iter().map(|&(ty, _)| ty).collect();
+                let (form, mut args) = (AluForm::of(opcode, ty, &types)?, args.to_vec());
+                if form.is_swapped {
                     args.reverse();
                 }
-                op.check(ty, &args.iter().map(|&(ty, _)| ty).collect::<Vec<_>>()).ok()?;
-                alu(op, ty, &args, origin)
+                alu(form.op, ty, &args, origin)
             }
         };
         (result.len() == self.scalars(ty) as usize).then_some(result)

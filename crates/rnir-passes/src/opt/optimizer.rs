@@ -31,8 +31,8 @@ pub struct OptimizeOptions {
     pub keep_spec_constants: bool,
     /// Prefer small code: unroll no loop that grows by it, even where the shader asks.
     pub optimize_size: bool,
-    /// Rewrite floats as real numbers, beyond what Vulkan allows by default. `precise` code and
-    /// other stated restrictions still hold.
+    /// Rewrite floats as real numbers, which may change how they round, overflow and cancel.
+    /// `precise` code and other stated restrictions still hold.
     pub fast_math: bool,
 }
 

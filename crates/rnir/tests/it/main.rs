@@ -13,6 +13,7 @@ mod interp;
 mod limits;
 mod link;
 mod lower;
+mod meaning;
 mod optimize;
 mod pass_files;
 mod read;

@@ -4,6 +4,7 @@
 //! | Comment | Meaning |
 //! |---|---|
 //! | `// passes: a,b` | the pipeline, as for `--passes` |
+//! | `// fast-math: yes` | as `--fast-math` |
 //! | `// gone: op op` | these instructions are in the input, and not in the result |
 //! | `// error: text` | the pipeline fails with this text, and there is no expected file |
 //! | `// interpret: no` | the interpreter cannot compare the result with the input |
@@ -16,7 +17,7 @@ use std::path::Path;
 use std::{env, fs, thread};
 
 use rnir::interp::{Baseline, Interpreter};
-use rnir::{Module, Observer, PassError, Pipeline, RoundTrip};
+use rnir::{Module, Observer, OptimizeOptions, PassError, Pipeline, RoundTrip};
 use similar::TextDiff;
 use walkdir::WalkDir;
 
@@ -56,7 +57,9 @@ fn check(path: &Path) -> Outcome {
         source.lines().find_map(|line| line.strip_prefix(&prefix)).map(str::trim)
     };
     let passes = comment("passes").ok_or("there is no `// passes:` comment")?;
-    let mut pipeline = passes.parse::<Pipeline>()?.with_validation(true);
+    let mut options = OptimizeOptions::default();
+    options.fast_math = comment("fast-math") == Some("yes");
+    let mut pipeline = passes.parse::<Pipeline>()?.with_options(options).with_validation(true);
     let input = rnir::read(source.as_bytes())?;
 
     let mut output = input.clone();

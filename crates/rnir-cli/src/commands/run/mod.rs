@@ -56,6 +56,9 @@ pub struct Run {
     /// The pixels that a fragment shader covers [default: 1x1, and 256x256 with --png]
     #[arg(long, value_name = "WxH", value_parser = parse_size)]
     size: Option<[u32; 2]>,
+    /// Give mediump values 16 bits, as phones do
+    #[arg(long)]
+    mediump: bool,
     /// Fail on undefined behaviour, and do not only warn
     #[arg(long)]
     strict: bool,
@@ -83,9 +86,12 @@ impl Run {
             self.observers.transform(&mut Optimizer::new().with_pipeline(pipeline), &mut module);
         self.observers.finish();
         transformed?;
+        let mut interpreter = Interpreter::new().watch_races().with_step_limit(self.max_steps);
+        if self.mediump {
+            interpreter = interpreter.with_relaxed_precision();
+        }
         let outputs =
-            Interpreter::new().watch_races().with_step_limit(self.max_steps).run(&module, &inputs);
-        let outputs = outputs.with_context(|| files::name(&self.shader))?;
+            interpreter.run(&module, &inputs).with_context(|| files::name(&self.shader))?;
 
         // Several instructions may share a source line.
         let mut said = BTreeSet::new();

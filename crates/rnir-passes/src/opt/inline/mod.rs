@@ -21,8 +21,8 @@ pub use dead_functions::remove_dead_functions;
 pub use one_call::inline_call;
 use rnir_ir::analysis::AccessQualifiers;
 use rnir_ir::{
-    Builder, Copier, Cursor, Flags, Function, FunctionId, Inlining, LabelKind, Modes, Module, Op, Region,
-    Type, TypeKind, Value,
+    Builder, Copier, Cursor, Flags, Function, FunctionId, Inlining, LabelKind, Modes, Module, Op,
+    Region, Type, TypeKind, Value,
 };
 
 use super::control::portable;

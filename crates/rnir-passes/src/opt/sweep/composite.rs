@@ -44,18 +44,20 @@ pub(in crate::opt) fn part_of(b: &mut Builder, whole: Value, index: u32) -> Valu
     find_part(b, whole, index).unwrap_or_else(|holder| b.extract(holder, index))
 }
 
-/// A part if it is at hand, and else the earliest value that has the same part.
-fn find_part(b: &mut Builder, mut whole: Value, index: u32) -> Result<Value, Value> {
+/// A part if it is at hand, and else the earliest value that has the same part. A search that is
+/// cut short gives `start`, or the next would go on from where it ended.
+fn find_part(b: &mut Builder, start: Value, index: u32) -> Result<Value, Value> {
+    let mut whole = start;
     for _ in 0..MAX_INSERTS {
         match b.op(whole) {
             Op::Construct => return b.args(whole).nth(index as usize).ok_or(whole),
             Op::Constant => return b.module_mut().constant_part(whole, index).ok_or(whole),
             Op::Insert(position) if position == index => return Ok(b.arg(whole, 1)),
             Op::Insert(_) => whole = b.arg(whole, 0),
-            _ => break,
+            _ => return Err(whole),
         }
     }
-    Err(whole)
+    Err(start)
 }
 
 fn extract(b: &mut Builder, inst: Value, index: u32) -> Outcome {

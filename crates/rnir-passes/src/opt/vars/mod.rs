@@ -4,6 +4,7 @@
 //! good as locals, since no other code runs in that invocation.
 
 mod arrays;
+mod phi_budget;
 mod places;
 mod precision;
 mod promote;
@@ -23,7 +24,7 @@ pub fn split_vars(module: &mut Module) -> bool {
 /// Turns the variables that only loads and stores at constant indices touch into SSA values.
 pub fn promote_vars(module: &mut Module) -> bool {
     let (mut places, mut promoter) = (Places::default(), Promoter::default());
-    module.for_each_body(|b| places.scan(b) | promoter.run(b, &places))
+    module.for_each_body(|b| places.scan(b) | promoter.run(b, &mut places))
 }
 
 /// Turns arrays that only ever hold constants into tables, and reads copies of uniform arrays from
@@ -47,7 +48,7 @@ impl Variables {
             self.places.scan(b);
             progress = true;
         }
-        progress | self.promoter.run(b, &self.places) | arrays::simplify(b, &self.places)
+        progress | self.promoter.run(b, &mut self.places) | arrays::simplify(b, &self.places)
     }
 
     /// Whether the last run left a variable in memory, so that another may find more.

@@ -85,6 +85,8 @@ pub(super) struct Access {
     pub is_store: bool,
     /// Where it stands in tree order.
     pub position: u32,
+    /// The jumps of the constructs around it.
+    jumps_around: u32,
 }
 
 /// The positions that a region, or for an exit its whole construct, covers.
@@ -98,7 +100,8 @@ pub(super) struct Span {
 #[derive(Default)]
 struct Scan {
     position: u32,
-    most_jumps: usize,
+    /// The jumps of the constructs around this place.
+    jumps_around: u32,
     split_copies: bool,
 }
 
@@ -144,7 +147,7 @@ impl Places {
 
         let mut scan = Scan::default();
         self.scan_region(b, b.root(), &mut scan);
-        self.obey_limit(b, scan.most_jumps);
+        self.obey_limit(b);
         scan.split_copies
     }
 
@@ -154,12 +157,14 @@ impl Places {
         while let Some(construct) = self.scan_straight(b, next, scan) {
             let exit = b.exit(construct);
             self.spans[exit.index()].start = scan.advance();
+            let jumps: usize = tree::labels(b, construct).map(|label| b.jumps(label).len()).sum();
+            scan.jumps_around += jumps as u32;
             for position in 0..b.regions(construct).len() {
                 self.scan_region(b, b.regions(construct)[position], scan);
             }
             self.spans[exit.index()].end = scan.advance();
+            scan.jumps_around -= jumps as u32;
             for label in tree::labels(b, construct) {
-                scan.most_jumps = scan.most_jumps.max(b.jumps(label).len());
                 self.escape_phi_sources(b, label);
             }
             next = b.next(construct);
@@ -187,25 +192,32 @@ impl Places {
                     next = Some(copy_whole(b, inst));
                     scan.split_copies = true;
                 }
-                op => self.visit(b, inst, op, scan.advance()),
+                op => self.visit(b, inst, op, scan),
             }
         }
     }
 
     /// Leaves every variable in memory if promotion could grow the code past the module's limit: an
-    /// access may become an instruction per part, and a place an argument of every jump to a label.
-    fn obey_limit(&mut self, b: &Builder, most_jumps: usize) {
+    /// access may become an instruction per part.
+    fn obey_limit(&mut self, b: &Builder) {
         let parts: u64 = self
             .accesses
             .iter()
             .map(|access| u64::from(self[access.address.place].descendants))
             .sum();
-        let arguments = (most_jumps * self.places.len()) as u64;
-        if parts + arguments / 16 > u64::from(b.module().limits.instructions) {
+        if parts > u64::from(b.module().limits.instructions) {
             for position in 0..self.roots.len() {
                 self.escape(self.roots[position]);
             }
         }
+    }
+
+    /// The most arguments that promotion could give to phis: a place that is stored to may
+    /// travel on every jump of each construct around the store.
+    pub fn most_phi_arguments(&self) -> u64 {
+        let stores = self.accesses.iter().filter(|access| access.is_store);
+        let places = |store: &Access| 1 + u64::from(self[store.address.place].descendants);
+        stores.map(|store| places(store) * u64::from(store.jumps_around)).sum()
     }
 
     pub fn len(&self) -> usize {
@@ -231,7 +243,8 @@ impl Places {
     }
 
     #[inline(always)]
-    fn visit(&mut self, b: &Builder, inst: Value, op: Op, position: u32) {
+    fn visit(&mut self, b: &Builder, inst: Value, op: Op, scan: &mut Scan) {
+        let position = scan.advance();
         let is_access =
             matches!(op.intrinsic(), Some(Intrinsic::LoadDeref | Intrinsic::StoreDeref))
                 && b.module().index_of(op, ConstIndex::Access) & AccessFlags::VOLATILE.bits() == 0;
@@ -249,6 +262,7 @@ impl Places {
                         address,
                         is_store: b.arg_count(inst) == 2,
                         position,
+                        jumps_around: scan.jumps_around,
                     });
                 }
                 _ => self.escape(address.place),
@@ -341,7 +355,8 @@ impl Places {
         self[whole].parts().nth(index as usize)
     }
 
-    fn escape(&mut self, place: PlaceId) {
+    /// Keeps a place in memory, and all passes away from its variable.
+    pub fn escape(&mut self, place: PlaceId) {
         let root = self[place].root;
         self.places[root.index()].escapes = true;
         self.pin(place);

@@ -16,6 +16,7 @@ use rnir_ir::{AluOp, Builder, Cursor, Index, Label, LabelKind, Region, Src, Valu
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::phi_budget::over_budget;
 use super::places::{Access, PlaceId, Places, Reach, Span};
 use super::precision::flags_for;
 use crate::opt::phis::simplify_phis;
@@ -24,24 +25,45 @@ use crate::opt::tree::Values;
 
 /// A store that overlaps some place.
 #[derive(Clone, Copy, Debug, Default)]
-struct Store {
+pub(super) struct Store {
     position: u32,
     /// Its number among the accesses.
     access: u32,
 }
 
 /// What gives a place its value at some point.
-enum Source {
+pub(super) enum Source {
     Initializer,
+    /// A store to it, or to something that holds it.
     Store(Store),
     Phi(Label),
+    /// Its parts have sources of their own.
+    Parts,
 }
 
 /// A point in the function.
 #[derive(Clone, Copy)]
-struct Point {
+pub(super) struct Point {
     before: Value,
     position: u32,
+}
+
+impl Point {
+    pub fn of(access: &Access) -> Self {
+        Self { before: access.inst, position: access.position }
+    }
+
+    pub fn at_jump(b: &Builder, places: &Places, jump: Value) -> Self {
+        let end = |region: Region| places.span(region.label()).end;
+        Self { before: jump, position: b.region_of(jump).map_or(0, end) }
+    }
+
+    /// Where the phis of a loop's body or of a case take their first values from.
+    pub fn on_entry(b: &Builder, places: &Places, label: Label) -> Option<Self> {
+        let is_entered = matches!(b.label_kind(label), LabelKind::Body | LabelKind::Case);
+        let construct = b.owner(label).filter(|_| is_entered)?;
+        Some(Self { before: construct, position: places.span(b.exit(construct)).start })
+    }
 }
 
 #[derive(Debug, Default)]
@@ -57,12 +79,17 @@ pub(super) struct Promoter {
 }
 
 impl Promoter {
-    pub fn run(&mut self, b: &mut Builder, places: &Places) -> bool {
-        let is_promoted = |place: PlaceId| places[places[place].root].is_promotable();
-        if !places.roots().any(is_promoted) {
+    pub fn run(&mut self, b: &mut Builder, places: &mut Places) -> bool {
+        let has_work = |places: &Places| places.roots().any(|root| places[root].is_promotable());
+        if has_work(places) {
+            self.sort_stores(places);
+            over_budget(b, places, self).into_iter().for_each(|root| places.escape(root));
+        }
+        if !has_work(places) {
             return false;
         }
-        self.sort_stores(places, is_promoted);
+        let places = &*places;
+        let is_promoted = |place: PlaceId| places[places[place].root].is_promotable();
         let accesses = || places.accesses.iter().filter(|access| is_promoted(access.address.place));
         for access in accesses() {
             if access.is_store {
@@ -85,7 +112,8 @@ impl Promoter {
     }
 
     /// Fills `stores` by a counting sort.
-    fn sort_stores(&mut self, places: &Places, is_promoted: impl Fn(PlaceId) -> bool) {
+    fn sort_stores(&mut self, places: &Places) {
+        let is_promoted = |place: PlaceId| places[places[place].root].is_promotable();
         let all = places.accesses.iter().zip(0..);
         let stores = all.filter(|(access, _)| access.is_store && is_promoted(access.address.place));
         self.ends.clear();
@@ -109,7 +137,7 @@ impl Promoter {
     }
 
     fn load(&mut self, b: &mut Builder, places: &Places, access: &Access) -> Value {
-        let whole = self.value_at(b, places, access.address.place, point_of(access));
+        let whole = self.value_at(b, places, access.address.place, Point::of(access));
         if access.address.reach != Reach::Component {
             return whole;
         }
@@ -131,7 +159,7 @@ impl Promoter {
             return;
         }
         let (old, new) = (
-            self.value_at(b, places, access.address.place, point_of(access)),
+            self.value_at(b, places, access.address.place, Point::of(access)),
             b.arg(access.inst, 1),
         );
         b.cursor = Cursor::Before(access.inst);
@@ -167,14 +195,12 @@ impl Promoter {
                 Some(whole) => part_at(b, places, whole, places[place].root, place, point),
                 None => b.undef(places[place].ty),
             },
-            Source::Store(store)
-                if let access = &places.accesses[store.access as usize]
-                    && holds(places, access.address.place, place) =>
-            {
+            Source::Store(store) => {
+                let access = &places.accesses[store.access as usize];
                 part_at(b, places, b.arg(access.inst, 1), access.address.place, place, point)
             }
-            Source::Phi(label) if !places[place].has_parts() => self.phi(b, places, place, label),
-            Source::Store(_) | Source::Phi(_) => {
+            Source::Phi(label) => self.phi(b, places, place, label),
+            Source::Parts => {
                 let parts: Values = places[place]
                     .parts()
                     .map(|part| self.value_at(b, places, part, point))
@@ -185,7 +211,17 @@ impl Promoter {
         }
     }
 
-    fn source(&self, b: &Builder, places: &Places, place: PlaceId, point: Point) -> Source {
+    pub fn source(&self, b: &Builder, places: &Places, place: PlaceId, point: Point) -> Source {
+        let stored = |store: Store| places.accesses[store.access as usize].address.place;
+        match self.last_write(b, places, place, point) {
+            Source::Store(store) if !holds(places, stored(store), place) => Source::Parts,
+            Source::Phi(_) if places[place].has_parts() => Source::Parts,
+            whole => whole,
+        }
+    }
+
+    /// What last wrote any of a place.
+    fn last_write(&self, b: &Builder, places: &Places, place: PlaceId, point: Point) -> Source {
         let start = place.index().checked_sub(1).map_or(0, |previous| self.ends[previous]);
         let stores = &self.stores[start as usize..self.ends[place.index()] as usize];
         let count_before = |position| stores.partition_point(|store| store.position < position);
@@ -238,18 +274,13 @@ impl Promoter {
         let mut next = 0;
         while let Some(&(phi, label, place)) = self.unfilled.get(next) {
             next += 1;
-            if let (LabelKind::Body | LabelKind::Case, Some(construct)) =
-                (b.label_kind(label), b.owner(label))
-            {
-                let entry =
-                    Point { before: construct, position: places.span(b.exit(construct)).start };
+            if let Some(entry) = Point::on_entry(b, places, label) {
                 let value = self.value_at(b, places, place, entry);
                 b.push_arg(phi, value);
             }
             for position in 0..b.jumps(label).len() {
                 let jump = b.jumps(label)[position];
-                let end = |region: Region| places.span(region.label()).end;
-                let point = Point { before: jump, position: b.region_of(jump).map_or(0, end) };
+                let point = Point::at_jump(b, places, jump);
                 let value = self.value_at(b, places, place, point);
                 b.push_arg(jump, value);
             }
@@ -275,10 +306,6 @@ impl Promoter {
             simplify_phis(b, label);
         }
     }
-}
-
-fn point_of(access: &Access) -> Point {
-    Point { before: access.inst, position: access.position }
 }
 
 fn for_each_overlap(places: &Places, place: PlaceId, visit: &mut impl FnMut(PlaceId)) {

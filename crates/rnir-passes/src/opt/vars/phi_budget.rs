@@ -1,0 +1,90 @@
+//! Finds the variables that are better left in memory, because their phis would far outgrow the code.
+//!
+//! A switch of N cases that each change one of N variables has N stores. Promoted, it has N phis of
+//! N arguments each. Few functions can come near that, which the scan tells at once. For the others,
+//! the promoter's search is run without making anything, and counts the arguments of each variable.
+
+use rnir_ir::{Builder, Index, Label};
+use rustc_hash::FxHashSet;
+
+use super::places::{Access, PlaceId, Places, Reach};
+use super::promote::{Point, Promoter, Source};
+
+/// The phi arguments that a variable may have for each of its loads and stores.
+const PER_ACCESS: u64 = 32;
+/// Those that all variables together may have beyond that.
+const SPARE: u64 = 1 << 14;
+
+/// The variables to leave in memory. There are none unless the spare arguments run out, and then
+/// they are all that needed any, so that a second run decides the same.
+pub(super) fn over_budget(b: &Builder, places: &Places, promoter: &Promoter) -> Vec<PlaceId> {
+    let allowed = |accesses: usize| PER_ACCESS * accesses as u64;
+    if places.most_phi_arguments() <= SPARE + allowed(places.accesses.len()) {
+        return Vec::new();
+    }
+    let root_of = |access: &&Access| places[access.address.place].root;
+    let mut accesses: Vec<_> =
+        places.accesses.iter().filter(|access| places[root_of(access)].is_promotable()).collect();
+    accesses.sort_by_key(root_of);
+    let (mut spare, mut dear) = (Some(SPARE), Vec::new());
+    for group in accesses.chunk_by(|a, b| root_of(a) == root_of(b)) {
+        let own = allowed(group.len());
+        let mut count = Count::new(b, places, promoter);
+        let excess = count.up_to(group, own + spare.unwrap_or(0)).saturating_sub(own);
+        if excess > 0 {
+            spare = spare.and_then(|spare| spare.checked_sub(excess));
+            dear.push(root_of(&group[0]));
+        }
+    }
+    if spare.is_some() { Vec::new() } else { dear }
+}
+
+/// The phi arguments of one variable.
+struct Count<'a> {
+    b: &'a Builder<'a>,
+    places: &'a Places,
+    promoter: &'a Promoter,
+    arguments: u64,
+    phis: FxHashSet<(Label, PlaceId)>,
+    unfilled: Vec<(Label, PlaceId)>,
+}
+
+impl<'a> Count<'a> {
+    fn new(b: &'a Builder<'a>, places: &'a Places, promoter: &'a Promoter) -> Self {
+        Self { b, places, promoter, arguments: 0, phis: FxHashSet::default(), unfilled: Vec::new() }
+    }
+
+    /// Counts until all are found, or there are more than `limit`.
+    fn up_to(&mut self, accesses: &[&Access], limit: u64) -> u64 {
+        let (b, places) = (self.b, self.places);
+        for access in accesses {
+            // A store to some components reads the others.
+            let is_partial = access.address.reach == Reach::Component
+                || b.index(access.inst, Index::WriteMask) != 0;
+            if !access.is_store || is_partial {
+                self.read(access.address.place, Point::of(access));
+            }
+        }
+        while let Some((label, place)) = self.unfilled.pop().filter(|_| self.arguments <= limit) {
+            let jumps = b.jumps(label).iter().map(|&jump| Point::at_jump(b, places, jump));
+            Point::on_entry(b, places, label)
+                .into_iter()
+                .chain(jumps)
+                .for_each(|at| self.read(place, at));
+        }
+        self.arguments
+    }
+
+    fn read(&mut self, place: PlaceId, point: Point) {
+        match self.promoter.source(self.b, self.places, place, point) {
+            Source::Initializer | Source::Store(_) => {}
+            Source::Phi(label) => {
+                if self.phis.insert((label, place)) {
+                    self.arguments += 1 + self.b.jumps(label).len() as u64;
+                    self.unfilled.push((label, place));
+                }
+            }
+            Source::Parts => self.places[place].parts().for_each(|part| self.read(part, point)),
+        }
+    }
+}
