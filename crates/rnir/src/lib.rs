@@ -74,6 +74,9 @@ pub use rnir_ir::{
 #[doc(inline)]
 pub use rnir_ir::analysis;
 
+// The builder's macros.
+pub use rnir_ir::{args, nest};
+
 // Pipelines.
 pub use rnir_passes::{Observer, OptimizeOptions, PassError, PassResult, Pipeline, PipelineError};
 

@@ -150,7 +150,8 @@ impl Parser<'_> {
             let (number, mut id) = (self.token, None);
             let (found, default) = self.number(ty)?;
             if !found.same_shape(ty) {
-                return Err(number.is_not(&format!("a scalar of the type {ty:?}")));
+                let ty = self.module.type_text(ty);
+                return Err(number.is_not(&format!("a scalar of the type {ty}")));
             }
             self.parenthesized(|parser| parser.count("id", &mut id))?;
             self.module.add_spec_constant(ty, id, default)

@@ -160,7 +160,8 @@ impl Machine<'_, '_> {
             || scalars.len() != self.program.tables.scalars(ty) as usize
         {
             return Err(Error::Inputs(format!(
-                "the handler of `{name}` gave a {found:?} for a {ty:?}"
+                "the handler of `{name}` gave a {found} for a {}",
+                self.program.module.type_text(ty)
             )));
         }
         Ok(all_after(scalars, args.iter().find_map(|scalars| first_undefined(scalars))))

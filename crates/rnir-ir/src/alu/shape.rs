@@ -317,7 +317,7 @@ fn sizes(class: AluClass) -> &'static str {
 impl fmt::Display for Expected {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Shape(ty) => write!(f, "shaped like {ty:?}"),
+            Self::Shape(ty) => write!(f, "shaped like {ty}"),
             Self::Kind(kind) => f.write_str(kind),
         }
     }
@@ -337,10 +337,10 @@ impl fmt::Display for ShapeError {
                     Some((name, _)) => write!(f, "operand `{name}`")?,
                     None => write!(f, "operand {index}")?,
                 }
-                write!(f, " of {op} must be {expected}, but is {found:?}")
+                write!(f, " of {op} must be {expected}, but is {found}")
             }
             Fault::Result { found, expected } => {
-                write!(f, "the result of {op} must be {expected}, but is {found:?}")
+                write!(f, "the result of {op} must be {expected}, but is {found}")
             }
         }
     }

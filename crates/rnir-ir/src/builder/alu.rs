@@ -2,7 +2,8 @@
 
 use smallvec::SmallVec;
 
-use super::arg::{Form, Literal};
+use super::arg::Form;
+use super::literal::{Literal, Spelling};
 use super::{Arg, Builder};
 use crate::alu::for_each_alu_op;
 use crate::{AluClass, AluOp, BaseType, Flags, Lanes, Op, Src, Swizzle, Type, Value};
@@ -41,6 +42,38 @@ macro_rules! method {
 
 for_each_alu_op!(methods);
 
+macro_rules! swapped {
+    ($($(#[$doc:meta])* $name:ident = $swapped:ident;)*) => {$(
+        $(#[$doc])*
+        #[track_caller]
+        pub fn $name(&mut self, a: impl Into<Arg>, b: impl Into<Arg>) -> Value {
+            self.$swapped(b, a)
+        }
+    )*};
+}
+
+/// The comparisons that have no opcode, since each is another with its operands swapped.
+impl Builder<'_> {
+    swapped! {
+        /// `a > b` of floats, which is false with a NaN.
+        fgt = flt;
+        /// `a <= b` of floats, which is false with a NaN.
+        fle = fge;
+        /// `a > b` of floats, which is true with a NaN.
+        fgtu = fltu;
+        /// `a <= b` of floats, which is true with a NaN.
+        fleu = fgeu;
+        /// `a > b` of signed integers.
+        igt = ilt;
+        /// `a <= b` of signed integers.
+        ile = ige;
+        /// `a > b` of unsigned integers.
+        ugt = ult;
+        /// `a <= b` of unsigned integers.
+        ule = uge;
+    }
+}
+
 /// ALU instructions in general.
 impl Builder<'_> {
     /// An ALU instruction with the builder's [marks](Self::alu_flags).
@@ -58,6 +91,9 @@ impl Builder<'_> {
 
     /// One `vec` of all the components of the arguments, in order. A single component is read by
     /// a `mov` instead, or is its own value, and literals alone give a constant.
+    ///
+    /// An integer literal becomes a float if another argument is known to be one. If none is, it
+    /// stays an integer, and the vector is refused where floats are wanted.
     #[track_caller]
     pub fn vec(&mut self, args: impl IntoIterator<Item = impl Into<Arg>>) -> Value {
         let mut components = SmallVec::<[Arg; 4]>::new();
@@ -163,11 +199,21 @@ impl Builder<'_> {
     #[track_caller]
     fn infer_alu(&mut self, op: AluOp, bits: Option<u32>, args: &[Arg]) -> Value {
         let mut srcs = SmallVec::<[Src; 4]>::new();
+        // A bit for each operand that is a literal and became an integer other than zero.
+        let mut integers = 0u32;
         for (operand, &arg) in args.iter().enumerate() {
             srcs.push(match self.arg_src(arg) {
-                Ok(src) => src,
+                Ok(src) => {
+                    if op.operand_class(operand) == AluClass::Float {
+                        self.expect_floats(src);
+                    }
+                    src
+                }
                 Err(literal) => {
                     let ty = self.literal_type(op, args, operand, literal);
+                    if ty.base() != BaseType::Float && literal.is_nonzero_integer() {
+                        integers |= 1u32.unbounded_shl(operand as u32);
+                    }
                     Src::component(self.literal(ty, literal), 0)
                 }
             });
@@ -187,7 +233,39 @@ impl Builder<'_> {
             Err(error) => panic!("{error}"),
         };
         let folded = if self.fold { self.fold_alu(op, ty, &srcs) } else { None };
-        folded.unwrap_or_else(|| self.alu_with(op, ty, self.alu_flags, &srcs))
+        let result = folded.unwrap_or_else(|| self.alu_with(op, ty, self.alu_flags, &srcs));
+        if ty.base() == BaseType::Float {
+            self.note_floats(result);
+        }
+        self.pass_on_integers(op, &srcs, integers, result);
+        result
+    }
+
+    /// An opcode that only moves bits gives integers where its sources were written as such.
+    fn pass_on_integers(&mut self, op: AluOp, srcs: &[Src], literals: u32, result: Value) {
+        let of = |operand: usize| match literals >> operand & 1 {
+            0 => self.spellings.integers(srcs[operand]),
+            _ => u16::MAX,
+        };
+        let lanes = match op {
+            AluOp::Mov => of(0),
+            AluOp::Bcsel => of(1) | of(2),
+            AluOp::Vec => (0..srcs.len()).fold(0, |lanes, lane| lanes | (of(lane) & 1) << lane),
+            // It asks for the bits, and may have folded to its own source.
+            AluOp::Bitcast => return self.spellings.forget(result),
+            _ => return,
+        };
+        self.spellings.note(result, Spelling::Integers(lanes));
+    }
+
+    /// Whether an argument is known to be a float.
+    fn is_float(&self, arg: Arg) -> bool {
+        match arg.0 {
+            Form::Literal(literal) => matches!(literal, Literal::Float(_)),
+            Form::Value(value) | Form::Src(Src { value, .. }) => {
+                self.ty(value).base() == BaseType::Float || self.spellings.are_floats(value)
+            }
+        }
     }
 
     /// A literal is sized like the other operands of its class, except for counts of bits.
@@ -205,29 +283,26 @@ impl Builder<'_> {
             peers.map(|other| args[other])
         };
         let peer = peers().find_map(|arg| self.arg_src(arg).ok()).map(|src| self.ty(src.value));
-        let is_float = |arg: Arg| matches!(arg.0, Form::Literal(Literal::Float(_)));
         let base = match class {
             AluClass::Float => BaseType::Float,
-            AluClass::Any if peers().any(is_float) => BaseType::Float,
-            AluClass::Any if peer.is_some_and(|ty| ty.base() == BaseType::Float) => BaseType::Float,
+            AluClass::Any if peers().any(|peer| self.is_float(peer)) => BaseType::Float,
             _ if literal.ty() == Type::BOOL => return Type::BOOL,
             _ => BaseType::Uint,
         };
         Type::try_vector(base, peer.map_or(32, Type::bits), 1).unwrap_or(literal.ty())
     }
 
-    /// Constants carry no hint, so bits that are only moved take that of the first operand with one.
+    /// Bits that are only moved take the hint of the first operand that has one. A constant has none,
+    /// unless it was written as floats.
     fn with_hint(&self, op: AluOp, ty: Type, args: &[Arg]) -> Type {
-        if !matches!(op, AluOp::Vec | AluOp::Bcsel) {
+        if !matches!(op, AluOp::Mov | AluOp::Vec | AluOp::Bcsel) {
             return ty;
         }
-        let base = |arg: &Arg| match arg.0 {
-            Form::Literal(literal) => {
-                Some(literal.ty().base()).filter(|&base| base == BaseType::Float)
+        let base = |&arg: &Arg| match arg.0 {
+            Form::Value(value) | Form::Src(Src { value, .. }) if value.is_instruction() => {
+                Some(self.ty(value).base())
             }
-            Form::Value(value) | Form::Src(Src { value, .. }) => {
-                value.is_instruction().then(|| self.ty(value).base())
-            }
+            _ => self.is_float(arg).then_some(BaseType::Float),
         };
         args[usize::from(op == AluOp::Bcsel)..]
             .iter()

@@ -1,12 +1,13 @@
 //! What builder methods take: values, swizzles of values, and Rust's own numbers.
 
 use super::Builder;
-use crate::{BaseType, Src, Swizzle, Type, Value, float_to_bits};
+use super::literal::{Literal, Spelling};
+use crate::{Src, Swizzle, Type, Value};
 
 /// An argument of a builder method: a [`Value`], a swizzled [`Src`], or a literal number or bool.
 ///
 /// A literal takes the type that its place asks for, and else has 32 bits. An integer may stand
-/// for a float, but no float for an integer.
+/// for a float, but no float for an integer, and a number that the type cannot hold is refused.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Arg(pub(super) Form);
 
@@ -17,14 +18,7 @@ pub(super) enum Form {
     Literal(Literal),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Literal {
-    Bool(bool),
-    Int(i64),
-    Float(f64),
-}
-
-macro_rules! args {
+macro_rules! conversions {
     ($($ty:ty => $form:expr,)*) => {$(
         impl From<$ty> for Arg {
             #[inline]
@@ -35,38 +29,16 @@ macro_rules! args {
     )*};
 }
 
-args! {
+conversions! {
     Value => Form::Value,
     Src => Form::Src,
     bool => |truth| Form::Literal(Literal::Bool(truth)),
     i32 => |number| Form::Literal(Literal::Int(i64::from(number))),
-    u32 => |number| Form::Literal(Literal::Int(i64::from(number))),
+    u32 => |number| Form::Literal(Literal::Uint(u64::from(number))),
     i64 => |number| Form::Literal(Literal::Int(number)),
-    u64 => |number| Form::Literal(Literal::Int(number as i64)),
+    u64 => |number| Form::Literal(Literal::Uint(number)),
     f32 => |number| Form::Literal(Literal::Float(f64::from(number))),
     f64 => |number| Form::Literal(Literal::Float(number)),
-}
-
-impl Literal {
-    /// The type that it has where nothing asks for another.
-    pub fn ty(self) -> Type {
-        match self {
-            Self::Bool(_) => Type::BOOL,
-            Self::Int(_) => Type::U32,
-            Self::Float(_) => Type::F32,
-        }
-    }
-
-    #[track_caller]
-    fn bits(self, ty: Type) -> u64 {
-        match (self, ty.base()) {
-            (Self::Bool(truth), BaseType::Bool) => truth.into(),
-            (Self::Int(number), BaseType::Int | BaseType::Uint) => number as u64,
-            (Self::Int(number), BaseType::Float) => float_to_bits(number as f64, ty.bits()),
-            (Self::Float(number), BaseType::Float) => float_to_bits(number, ty.bits()),
-            _ => panic!("expected a literal for a {ty:?}, found {self:?}"),
-        }
-    }
 }
 
 /// Swizzles, as arguments for a [`Builder`]. They make no instruction.
@@ -109,13 +81,22 @@ impl Value {
 /// Constants.
 impl Builder<'_> {
     /// An argument as a value: a literal becomes a constant of 32 bits, and a swizzle a `mov`.
+    ///
+    /// The constant of an integer is refused later where a float is wanted, unless the literal has
+    /// an unsigned type, as `0x3f80_0000_u32`: that stands for bits.
     #[inline]
     #[track_caller]
     pub fn imm(&mut self, arg: impl Into<Arg>) -> Value {
         match arg.into().0 {
             Form::Value(value) => value,
             Form::Src(src) => self.mov_unless_whole(src),
-            Form::Literal(literal) => self.literal(literal.ty(), literal),
+            Form::Literal(literal) => {
+                let constant = self.literal(literal.ty(), literal);
+                if matches!(literal, Literal::Int(number) if number != 0) {
+                    self.spellings.note(constant, Spelling::Integers(1));
+                }
+                constant
+            }
         }
     }
 
@@ -131,19 +112,19 @@ impl Builder<'_> {
             arg => self.imm(arg),
         };
         let found = self.ty(value);
-        assert!(ty.same_shape(found), "expected a {ty:?}, found a {found:?}");
+        assert!(
+            ty.same_shape(found),
+            "expected a {}, found a {}",
+            self.type_text(ty),
+            self.type_text(found)
+        );
+        self.check_spelling(ty, value);
         value
     }
 
     /// An undefined value.
     pub fn undef(&mut self, ty: Type) -> Value {
         self.module.undef(ty)
-    }
-
-    #[track_caller]
-    pub(super) fn literal(&mut self, ty: Type, literal: Literal) -> Value {
-        assert!(ty.is_numeric(), "expected a {ty:?}, found {literal:?}");
-        self.module.const_splat(ty, literal.bits(ty))
     }
 
     /// An argument as a source whose swizzle is in range, unless it is a literal.
@@ -155,7 +136,7 @@ impl Builder<'_> {
                 let ty = self.ty(src.value);
                 let fits = src.swizzle.is_empty() != ty.is_numeric()
                     && src.swizzle.iter().all(|component| component < ty.components());
-                assert!(fits, "a {ty:?} has no components {:?}", src.swizzle);
+                assert!(fits, "a {} has no components {:?}", self.type_text(ty), src.swizzle);
                 Ok(src)
             }
             Form::Literal(literal) => Err(literal),

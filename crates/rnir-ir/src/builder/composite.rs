@@ -13,7 +13,8 @@ impl Builder<'_> {
         let count = self.module.part_count(ty);
         assert!(
             count == Some(parts.len() as u32),
-            "a {ty:?} has {count:?} parts, not {}",
+            "a {} does not have {} parts",
+            self.type_text(ty),
             parts.len()
         );
         for (index, &part) in parts.iter().enumerate() {
@@ -69,7 +70,7 @@ impl Builder<'_> {
         let in_range = self.module.part_count(ty).is_none_or(|count| index < count);
         match self.module.part_type(ty, index) {
             Some(part) if in_range => part,
-            _ => panic!("a {ty:?} has no part {index}"),
+            _ => panic!("a {} has no part {index}", self.type_text(ty)),
         }
     }
 
@@ -78,7 +79,10 @@ impl Builder<'_> {
         let (expected, found) = (self.part_type(ty, index), self.ty(part));
         assert!(
             expected.same_shape(found),
-            "expected a {expected:?} as part {index}, found a {found:?}"
+            "expected a {} as part {index}, found a {}",
+            self.type_text(expected),
+            self.type_text(found)
         );
+        self.check_spelling(expected, part);
     }
 }

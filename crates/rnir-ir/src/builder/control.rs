@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::{Arg, Builder};
-use crate::{Cursor, Flags, Label, LabelKind, Op, Region, Type, Value};
+use crate::{BaseType, Cursor, Flags, Label, LabelKind, Op, Region, Type, Value};
 
 /// What each arm of a construct may give: `()`, a [`Value`], or an array or `Vec` of values.
 /// The construct then gives their phis in the same form.
@@ -123,7 +123,9 @@ impl Builder<'_> {
         let carried = initial.map(|value| {
             let ty = self.ty(value);
             let next = self.add_phi(second, ty, None, |_, _| value);
-            self.add_phi(first, ty, Some(value), |_, _| next)
+            let phi = self.add_phi(first, ty, Some(value), |_, _| next);
+            self.inherit_integers(phi, &[value]);
+            phi
         });
         let results = initial.map(|value| {
             let ty = self.ty(value);
@@ -175,9 +177,14 @@ impl Builder<'_> {
     /// A phi that takes one source from the end of each region of a construct.
     #[track_caller]
     fn exit_phi(&mut self, exit: Label, sources: &[Value]) -> Value {
-        let hinted = sources.iter().find(|source| source.is_instruction()).unwrap_or(&sources[0]);
-        let (ty, construct) =
-            (self.ty(*hinted), self.owner(exit).expect("an exit has a construct"));
+        let hinted = sources.iter().find(|source| source.is_instruction());
+        let mut ty = self.ty(*hinted.unwrap_or(&sources[0]));
+        if hinted.is_none()
+            && let Some(&floats) = sources.iter().find(|&&it| self.spellings.are_floats(it))
+        {
+            ty = self.ty(floats).with_base(BaseType::Float);
+        }
+        let construct = self.owner(exit).expect("an exit has a construct");
         let undefined = self.undef(ty);
         let phi = self.add_phi(exit, ty, None, |_, _| undefined);
         for (arm, &source) in sources.iter().enumerate() {
@@ -188,6 +195,7 @@ impl Builder<'_> {
                 self.set_arg(end, position, source);
             }
         }
+        self.inherit_integers(phi, sources);
         phi
     }
 }
@@ -259,7 +267,15 @@ impl Builder<'_> {
     /// Adds a case that ends in a break to a `switch`, and moves into it.
     #[track_caller]
     pub fn push_case(&mut self, switch: Value, literals: &[u64]) {
-        let mask = u64::MAX >> (64 - self.ty(self.arg(switch, 0)).bits());
+        let size = self.ty(self.arg(switch, 0)).bits();
+        let mask = u64::MAX >> (64 - size);
+        for &literal in literals {
+            let is_negative = literal as i64 >> (size - 1) == -1;
+            assert!(
+                literal <= mask || is_negative,
+                "expected a case of {size} bits, found {literal}"
+            );
+        }
         let literals: SmallVec<[u64; 4]> = literals.iter().map(|literal| literal & mask).collect();
         self.enter_case(switch, &literals, false);
     }

@@ -167,7 +167,7 @@ impl Builder<'_> {
         let plain = self.module.add_struct(definition);
         match self.module.laid_out(plain, packing) {
             Ok(ty) => ty,
-            Err(error) => panic!("expected members with a size in {name:?}, but {error}"),
+            Err(error) => panic!("expected members with a size in `{name}`, but {error}"),
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use super::{Arg, Builder};
 use crate::spv::{Scope, memory_semantics as semantics};
-use crate::{AluOp, CustomId, Flags, Index, Intrinsic, Op, Slot, Type, TypeKind, Value};
+use crate::{AluClass, AluOp, CustomId, Flags, Index, Intrinsic, Op, Slot, Type, TypeKind, Value};
 
 /// Declares the methods of intrinsics without constant indices.
 macro_rules! methods {
@@ -33,7 +33,8 @@ impl Builder<'_> {
         let (name, names) = (intrinsic.name(), intrinsic.source_names());
         assert!(
             names.len() == sources.len(),
-            "{name} takes {names:?}, not {} sources",
+            "{name} takes the sources ({}), and was given {}",
+            names.join(", "),
             sources.len()
         );
         let first = sources.first().copied();
@@ -41,11 +42,23 @@ impl Builder<'_> {
             let found = self.ty(source);
             assert!(
                 self.fills(slot, found, first),
-                "the {role} of {name} must be {slot:?}, not a {found:?}"
+                "the {role} of {name} must be {slot}, not a {}",
+                self.type_text(found)
             );
+            match (slot, first) {
+                (Slot::Float, _) => self.expect_floats(self.whole(source)),
+                (Slot::Pointee, Some(address)) => {
+                    self.check_spelling(self.pointee(address), source)
+                }
+                _ => {}
+            }
         }
         let slot = intrinsic.result();
-        assert!(self.fills(slot, ty, first), "the result of {name} must be {slot:?}, not a {ty:?}");
+        assert!(
+            self.fills(slot, ty, first),
+            "the result of {name} must be {slot}, not a {}",
+            self.type_text(ty)
+        );
         let op = self.module.intrinsic_op(intrinsic, indices);
         self.emit(op, ty, Flags::empty(), sources)
     }
@@ -142,6 +155,9 @@ impl Builder<'_> {
     fn combine(&mut self, intrinsic: Intrinsic, op: AluOp, value: Arg) -> Value {
         assert!(op.is_associative(), "expected an associative opcode, found {op}");
         let value = self.imm(value);
+        if op.operand_class(0) == AluClass::Float {
+            self.expect_floats(self.whole(value));
+        }
         self.inferred(intrinsic, &[value], &[(Index::ReductionOp, op.number())])
     }
 

@@ -39,7 +39,13 @@ impl Builder<'_> {
     pub fn return_with(&mut self, result: impl Into<Option<Value>>) {
         let (result, expected) = (result.into(), self.module.function(self.function).result);
         let found = result.map_or(Type::VOID, |result| self.ty(result));
-        assert!(expected.same_shape(found), "expected a {expected:?} to return, found a {found:?}");
+        assert!(
+            expected.same_shape(found),
+            "expected a {} to return, found a {}",
+            self.type_text(expected),
+            self.type_text(found)
+        );
+        result.into_iter().for_each(|result| self.check_spelling(expected, result));
         self.end_region(Op::Return, result.as_slice());
     }
 

@@ -1,5 +1,6 @@
 //! Building derefs, loads, stores and atomics.
 
+use super::arg::Form;
 use super::{Arg, Builder};
 use crate::spv::Scope;
 use crate::{AtomicOp, Flags, Index, Intrinsic, Modes, Op, PointerType, Type, TypeKind, Value};
@@ -42,7 +43,10 @@ impl Builder<'_> {
         match members.iter().position(|member| member.name.map(|id| module.text(id)) == Some(name))
         {
             Some(member) => self.deref_struct(parent, member as u32),
-            None => panic!("expected a struct with a member {name:?}, found a {pointee:?}"),
+            None => panic!(
+                "expected a struct with a member `{name}`, found a {}",
+                self.type_text(pointee)
+            ),
         }
     }
 
@@ -71,7 +75,8 @@ impl Builder<'_> {
             found.is_numeric() && found.bits() >= 32 && found.bits() * found.components() == 64;
         assert!(
             is_address || self.module.as_pointer(found).is_some(),
-            "expected a pointer or 64 bits, found a {found:?}"
+            "expected a pointer or 64 bits, found a {}",
+            self.type_text(found)
         );
         let ty = self.module.pointer_type(pointer);
         self.emit(Op::DerefCast, ty, Flags::empty(), &[address])
@@ -83,6 +88,25 @@ impl Builder<'_> {
         let address = address.into();
         let ty = self.typed_pointer(address).pointee;
         self.emit(Op::LOAD, ty, Flags::empty(), &[address])
+    }
+
+    /// The value of a member of the struct at an address, by its name.
+    #[track_caller]
+    pub fn load_member(&mut self, parent: impl Into<Value>, name: &str) -> Value {
+        let address = self.deref_member(parent, name);
+        self.load(address)
+    }
+
+    /// Writes a member of the struct at an address, by its name, and returns the instruction.
+    #[track_caller]
+    pub fn store_member(
+        &mut self,
+        parent: impl Into<Value>,
+        name: &str,
+        value: impl Into<Arg>,
+    ) -> Value {
+        let address = self.deref_member(parent, name);
+        self.store(address, value)
     }
 
     /// Writes a value to an address, and returns the instruction.
@@ -104,7 +128,11 @@ impl Builder<'_> {
     ) -> Option<Value> {
         let address = address.into();
         let ty = self.typed_pointer(address).pointee;
-        assert!(ty.is_numeric(), "expected a scalar or vector to mask, found a {ty:?}");
+        assert!(
+            ty.is_numeric(),
+            "expected a scalar or vector to mask, found a {}",
+            self.type_text(ty)
+        );
         let (value, all) = (self.imm_as(ty, value), (1 << ty.components()) - 1);
         let indices = [(Index::WriteMask, if mask & all == all { 0 } else { mask & all })];
         (mask & all != 0)
@@ -118,7 +146,9 @@ impl Builder<'_> {
         let (expected, found) = (self.typed_pointer(to).pointee, self.typed_pointer(from).pointee);
         assert!(
             self.can_copy(expected, found),
-            "expected a {expected:?} to copy, found a {found:?}"
+            "expected a {} to copy, found a {}",
+            self.type_text(expected),
+            self.type_text(found)
         );
         self.intrinsic(Intrinsic::CopyDeref, Type::VOID, &[to, from], &[])
     }
@@ -159,7 +189,8 @@ impl Builder<'_> {
         let length = self.module.as_array(found).map(|array| array.length);
         assert!(
             length == Some(crate::Length::Runtime),
-            "expected a runtime array, found a {found:?}"
+            "expected a runtime array, found a {}",
+            self.type_text(found)
         );
         self.intrinsic(Intrinsic::ArrayLength, Type::U32, &[array], &[])
     }
@@ -169,7 +200,8 @@ impl Builder<'_> {
         let PointerType { pointee, modes, .. } = self.typed_pointer(address);
         assert!(
             pointee.is_scalar(),
-            "expected the address of a scalar, found that of a {pointee:?}"
+            "expected the address of a scalar, found that of a {}",
+            self.type_text(pointee)
         );
         let scope = if modes == Modes::SHARED { Scope::WORKGROUP } else { Scope::DEVICE };
         (pointee, (Index::Scope, scope.0))
@@ -193,9 +225,16 @@ impl Builder<'_> {
     #[inline]
     #[track_caller]
     pub(super) fn integer(&mut self, arg: Arg) -> Value {
-        let value = self.imm(arg);
+        let value = match arg.0 {
+            Form::Literal(literal) => self.literal(Type::U32, literal),
+            _ => self.imm(arg),
+        };
         let ty = self.ty(value);
-        assert!(ty.is_scalar() && ty.bits() > 1, "expected an integer, found a {ty:?}");
+        assert!(
+            ty.is_scalar() && ty.bits() > 1,
+            "expected an integer, found a {}",
+            self.type_text(ty)
+        );
         value
     }
 
@@ -204,7 +243,7 @@ impl Builder<'_> {
         let ty = self.ty(address);
         match self.module.as_pointer(ty) {
             Some(pointer) if !pointer.pointee.is_void() => pointer,
-            _ => panic!("expected a typed address, found a {ty:?}"),
+            _ => panic!("expected a typed address, found a {}", self.type_text(ty)),
         }
     }
 
@@ -215,9 +254,15 @@ impl Builder<'_> {
         match (self.module.part_type(pointee, member.unwrap_or(0)), member) {
             (Some(part), _) if fits => self.module.pointer_to(part, modes),
             (_, Some(member)) => {
-                panic!("expected a struct with a member {member}, found a {pointee:?}")
+                panic!(
+                    "expected a struct with a member {member}, found a {}",
+                    self.type_text(pointee)
+                )
             }
-            (_, None) => panic!("expected an array, a matrix or a vector, found a {pointee:?}"),
+            (_, None) => panic!(
+                "expected an array, a matrix or a vector, found a {}",
+                self.type_text(pointee)
+            ),
         }
     }
 }

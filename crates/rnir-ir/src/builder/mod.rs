@@ -8,6 +8,8 @@ mod convert;
 mod declare;
 mod intrinsic;
 mod jump;
+mod literal;
+mod macros;
 mod memory;
 mod pass;
 mod shader;
@@ -18,6 +20,7 @@ use std::ops::{Deref, DerefMut};
 pub use arg::Arg;
 pub use control::Phis;
 pub use convert::{Comparison, Rounding};
+use literal::Spellings;
 pub use pass::Rewrite;
 
 use crate::body::typed_accessors;
@@ -46,6 +49,7 @@ pub struct Builder<'m> {
     module: &'m mut Module,
     function: FunctionId,
     body: Body,
+    spellings: Spellings,
     /// Where the next instruction goes.
     pub cursor: Cursor,
     /// The float restrictions and other marks of each ALU instruction that it makes.
@@ -60,6 +64,8 @@ pub struct Builder<'m> {
 impl Module {
     /// A builder at the end of a function. One without a body gets a body that only returns.
     pub fn build(&mut self, id: FunctionId) -> Builder<'_> {
+        let has_code = self.function(id).body.is_some();
+        let spellings = Spellings::new(if has_code { self.constants().len() } else { 0 });
         let body = self.function_mut(id).body.take().unwrap_or_else(|| {
             let function = self.function(id);
             let (mut body, result) =
@@ -73,6 +79,7 @@ impl Module {
             module: self,
             function: id,
             body,
+            spellings,
             cursor,
             alu_flags: Flags::empty(),
             fold: false,
@@ -177,9 +184,21 @@ impl Builder<'_> {
     ) {
         let found = values.iter().map(|&value| self.ty(value));
         if !expected.clone().map(Type::shape).eq(found.clone().map(Type::shape)) {
-            let (expected, found): (Vec<_>, Vec<_>) = (expected.collect(), found.collect());
-            panic!("expected {what} of the types {expected:?}, found {found:?}");
+            let list = |types: &mut dyn Iterator<Item = Type>| {
+                types.map(|ty| self.type_text(ty)).collect::<Vec<_>>().join(", ")
+            };
+            let (expected, found) = (list(&mut { expected }), list(&mut { found }));
+            panic!("expected {what} of the types ({expected}), found ({found})");
         }
+        for (ty, &value) in expected.zip(values) {
+            self.check_spelling(ty, value);
+        }
+    }
+
+    /// A type as the text spells it, for a message.
+    #[cold]
+    pub(crate) fn type_text(&self, ty: Type) -> String {
+        self.module.type_text(ty)
     }
 }
 

@@ -195,7 +195,9 @@ impl Builder<'_> {
         if let Some(fixed) = fixed_type(built_in) {
             assert!(
                 fixed.components() == ty.components(),
-                "expected a {fixed:?} for {built_in}, found a {ty:?}"
+                "expected a {} for {built_in}, found a {}",
+                self.type_text(fixed),
+                self.type_text(ty)
             );
         }
         let indices = [(Index::BuiltIn, built_in.0), (Index::Base, index)];

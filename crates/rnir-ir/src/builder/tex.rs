@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::{Arg, Builder};
 use crate::spv::Dim;
-use crate::{Flags, ImageType, Op, Tex, TexOp, TexSrc, Type, Value};
+use crate::{BaseType, Flags, ImageType, Op, Tex, TexOp, TexSrc, Type, Value};
 
 type Sources = SmallVec<[(TexSrc, Value); 8]>;
 
@@ -137,7 +137,7 @@ impl Builder<'_> {
     fn image_behind(&self, texture: Value) -> ImageType {
         let found = self.ty(texture);
         let Some(image) = self.module.image_of(found) else {
-            panic!("expected an image or the address of one, found a {found:?}")
+            panic!("expected an image or the address of one, found a {}", self.type_text(found))
         };
         image
     }
@@ -165,6 +165,13 @@ impl Builder<'_> {
         }
         for &(role, value) in sources {
             let found = self.ty(value);
+            let is_float = match role {
+                TexSrc::Texel => tex.texel.base() == BaseType::Float,
+                _ => tex.takes_float(role),
+            };
+            if is_float {
+                self.expect_floats(self.whole(value));
+            }
             let width = match role {
                 TexSrc::Texture | TexSrc::Sampler | TexSrc::Texel => continue,
                 TexSrc::Coord => tex.coord_components(),
@@ -173,8 +180,9 @@ impl Builder<'_> {
             };
             assert!(
                 found.is_numeric() && found.components() == width,
-                "expected {width} components as the {} of {name}, found a {found:?}",
-                role.name()
+                "expected {width} components as the {} of {name}, found a {}",
+                role.name(),
+                self.type_text(found)
             );
         }
     }

@@ -63,7 +63,9 @@ impl Builder<'_> {
                 }
                 _ => None,
             };
-            let pointee = part.unwrap_or_else(|| panic!("a {whole:?} has no part for {op:?}"));
+            let pointee = part.unwrap_or_else(|| {
+                panic!("a {} lacks a part that the chain names", self.type_text(whole))
+            });
             let stride = self.module().as_pointer(self.ty(step)).and_then(|old| old.stride);
             let pointer = PointerType { pointee, modes: self.modes(parent), stride };
             let ty = self.module_mut().pointer_type(pointer);

@@ -177,8 +177,9 @@ impl Module {
     pub fn const_bits(&mut self, ty: Type, lanes: &[u64]) -> Value {
         assert!(
             ty.is_numeric() && lanes.len() == ty.components() as usize,
-            "{} lanes for a {ty:?}",
-            lanes.len()
+            "{} lanes for a {}",
+            lanes.len(),
+            self.type_text(ty)
         );
         let mask = u64::MAX >> (64 - ty.bits());
         if let [lane] = lanes {

@@ -34,6 +34,26 @@ pub enum Slot {
     Register,
 }
 
+/// What fills it, in the words of a message.
+impl std::fmt::Display for Slot {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(match self {
+            Self::Void => "void",
+            Self::Pointer => "an address",
+            Self::Pointee => "of the type that the address points to",
+            Self::Handle => "an image or sampler",
+            Self::Numeric => "a scalar or vector",
+            Self::Float => "a scalar or vector of floats",
+            Self::Int => "a scalar integer",
+            Self::Bool => "a bool",
+            Self::Words(count) => return write!(f, "{count} components of 32 bits"),
+            Self::First => "shaped like the first source",
+            Self::Any => "a value",
+            Self::Register => "a register",
+        })
+    }
+}
+
 macro_rules! intrinsics {
     ($(
         $(#[$doc:meta])*

@@ -7,7 +7,7 @@ use super::symbols::Quoted;
 use crate::{Annotation, Attributes, Code, Generic, Operand, Value};
 
 /// The names of a set of flags in lower case, with a separator between them.
-pub(super) struct Names<F>(pub F, pub &'static str);
+pub(crate) struct Names<F>(pub F, pub &'static str);
 
 impl<F: bitflags::Flags> Display for Names<F> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

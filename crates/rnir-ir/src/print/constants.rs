@@ -24,7 +24,7 @@ impl Printer<'_> {
             return self.variable_name(var);
         }
         if !module.has_constant(value) || !module.has_type(module.constant_type(value)) {
-            return put!(self, "<{value:?}>");
+            return self.text("<a value from elsewhere>");
         }
         let (constant, mut ty) = (module.constant(value), module.constant_type(value));
         if matches!(constant, Constant::Bits(_) | Constant::Undef) && ty.is_numeric() {

@@ -64,7 +64,7 @@ impl Printer<'_> {
 
     pub(super) fn variable_name(&mut self, var: Var) {
         if var.index() >= self.module.variable_bound() {
-            return put!(self, "<{var:?}>");
+            return self.text("<a variable from another module>");
         }
         let symbol = self.globals.symbol(self.module, var.into(), self.module.variable(var).name);
         put!(self, "{symbol}");

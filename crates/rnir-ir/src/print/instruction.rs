@@ -13,7 +13,7 @@ impl Printer<'_> {
     pub(super) fn instruction(&mut self, code: Code, inst: Value) {
         let (op, ty) = (code.op(inst), code.result_type(inst));
         if !code.has_parts_of(inst) {
-            return put!(self, "<{op:?}, with ids from elsewhere>");
+            return self.text("<an instruction from another module>");
         }
         if !ty.is_void() {
             if !has_implied_type(code, inst) {

@@ -28,6 +28,8 @@ mod types;
 use std::collections::VecDeque;
 use std::fmt;
 
+pub(crate) use attributes::Names;
+
 use crate::{Code, FunctionId, Limits, Module, Type, Value, Var};
 pub use listing::Listing;
 use symbols::Namespace;

@@ -12,7 +12,7 @@ const MAX_SPELLED_DEPTH: u32 = 8;
 impl Printer<'_> {
     pub(super) fn ty(&mut self, ty: Type) {
         if !self.module.has_type(ty) {
-            return put!(self, "<{ty:?}>");
+            return self.text("<a type from another module>");
         }
         let is_declared = match self.module.kind(ty) {
             TypeKind::Struct(_) | TypeKind::Generic(_) => true,

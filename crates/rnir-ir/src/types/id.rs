@@ -24,8 +24,8 @@ pub enum BaseType {
 /// # use rnir_ir as rnir;
 /// use rnir::{BaseType, Module, Type};
 ///
-/// let uvec3 = Type::vector(BaseType::Uint, 32, 3);
-/// assert!(uvec3 != Type::VEC3 && uvec3.same_shape(Type::VEC3));
+/// assert_eq!(Type::vector(BaseType::Uint, 32, 3), Type::UVEC3);
+/// assert!(Type::UVEC3 != Type::VEC3 && Type::UVEC3.same_shape(Type::VEC3));
 ///
 /// let mut module = Module::new();
 /// let bones = module.array_of(Type::matrix(Type::VEC4, 4), 64);
@@ -66,6 +66,24 @@ impl Type {
     pub const VEC3: Self = Self::F32.with_components(3);
     /// Four 32-bit floats.
     pub const VEC4: Self = Self::F32.with_components(4);
+    /// Two 32-bit unsigned integers.
+    pub const UVEC2: Self = Self::U32.with_components(2);
+    /// Three 32-bit unsigned integers.
+    pub const UVEC3: Self = Self::U32.with_components(3);
+    /// Four 32-bit unsigned integers.
+    pub const UVEC4: Self = Self::U32.with_components(4);
+    /// Two 32-bit signed integers.
+    pub const IVEC2: Self = Self::I32.with_components(2);
+    /// Three 32-bit signed integers.
+    pub const IVEC3: Self = Self::I32.with_components(3);
+    /// Four 32-bit signed integers.
+    pub const IVEC4: Self = Self::I32.with_components(4);
+    /// Two truth values.
+    pub const BVEC2: Self = Self::BOOL.with_components(2);
+    /// Three truth values.
+    pub const BVEC3: Self = Self::BOOL.with_components(3);
+    /// Four truth values.
+    pub const BVEC4: Self = Self::BOOL.with_components(4);
 
     /// A scalar or vector, or `None` if the IR has no such type.
     ///
@@ -270,8 +288,19 @@ impl Type {
 
 impl fmt::Debug for Type {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if let Some(index) = self.index() {
-            return write!(f, "type#{index}");
+        match self.index() {
+            Some(index) => write!(f, "type#{index}"),
+            None => fmt::Display::fmt(self, f),
+        }
+    }
+}
+
+/// Spells a scalar, vector or matrix, such as `f32x4`. Only [its module](crate::Module::type_text)
+/// can spell any other type.
+impl fmt::Display for Type {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.index().is_some() {
+            return f.write_str("an array, struct, pointer or handle");
         }
         match self.base() {
             _ if self.is_void() => return f.write_str("void"),

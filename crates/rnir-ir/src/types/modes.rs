@@ -1,5 +1,8 @@
 //! The kinds of memory that a variable lives in or a pointer may point to.
 
+use std::fmt;
+
+use crate::print::Names;
 use crate::spv::StorageClass;
 
 macro_rules! modes {
@@ -103,7 +106,7 @@ impl Modes {
     /// If `mode` is not a single mode, or the pointer may point there and elsewhere too.
     #[track_caller]
     pub fn is(self, mode: Self) -> bool {
-        assert!(mode.bits().is_power_of_two(), "expected a single mode, found {mode:?}");
+        assert!(mode.bits().is_power_of_two(), "expected a single mode, found {mode}");
         self.is_one_of(mode)
     }
 
@@ -114,7 +117,7 @@ impl Modes {
     #[track_caller]
     pub fn is_one_of(self, modes: Self) -> bool {
         let is_single = self.bits().is_power_of_two();
-        assert!(is_single || !self.may_be(modes), "expected a single mode, found {self:?}");
+        assert!(is_single || !self.may_be(modes), "expected a single mode, found {self}");
         self.may_be(modes)
     }
 
@@ -124,7 +127,7 @@ impl Modes {
     /// If the pointer may point both inside and outside them.
     #[track_caller]
     pub fn is_in_set(self, modes: Self) -> bool {
-        assert!(self.may_be(modes) == self.must_be(modes), "expected {modes:?}, found {self:?}");
+        assert!(self.may_be(modes) == self.must_be(modes), "expected {modes}, found {self}");
         self.may_be(modes)
     }
 
@@ -136,5 +139,12 @@ impl Modes {
     /// The storage class of a single mode.
     pub fn storage_class(self) -> Option<StorageClass> {
         CLASSES.iter().find(|&&(mode, _)| mode == self).map(|&(_, number)| StorageClass(number))
+    }
+}
+
+/// As the text spells them, such as `shared+global`.
+impl fmt::Display for Modes {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.is_empty() { f.write_str("no mode") } else { Names(*self, "+").fmt(f) }
     }
 }

@@ -151,7 +151,7 @@ impl Module {
     /// If `ty` is not a struct.
     pub fn define_struct(&mut self, ty: Type, definition: StructType) {
         let (Some(index), Some(&Entry::Struct(number))) = (ty.index(), self.types.entry(ty)) else {
-            panic!("expected a struct, found {ty:?}");
+            panic!("expected a struct, found {}", self.type_text(ty));
         };
         self.types.structs[number as usize] = definition;
         self.types.extents[index] = self.types.measure(&Entry::Struct(number));

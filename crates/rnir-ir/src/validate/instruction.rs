@@ -124,7 +124,7 @@ fn check_alu(
             let (width, count) = (ty.components(), swizzle.len());
             ensure!(
                 u32::from(swizzle.mask()) >> width == 0,
-                "the swizzle of source {position} reads past the end of {ty:?}"
+                "the swizzle of source {position} reads past the end of {ty}"
             );
             let Some(swizzled) = Type::try_vector(ty.base(), ty.bits(), count) else {
                 bail!("the swizzle of source {position} has {count} components, not 1-5, 8 or 16")

@@ -85,7 +85,7 @@ impl Instruction<'_> {
         expect_kind(module, what, ty.is_numeric() && ty.bits() >= least_bits, kind, ty)?;
         ensure!(
             widths.contains(&ty.components()),
-            "`{name}` must have {} components, but is {ty:?}",
+            "`{name}` must have {} components, but is {ty}",
             widths.end()
         );
         Ok(())
@@ -109,7 +109,7 @@ impl Instruction<'_> {
         let code = u32::from(tex.is_sparse);
         ensure!(
             widths.contains(&(result.components() - code)),
-            "the result must have {} components, but is {result:?}",
+            "the result must have {} components, but is {result}",
             widths[widths.len() - 1] + code
         );
         Ok(())

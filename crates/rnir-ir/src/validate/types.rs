@@ -182,10 +182,7 @@ impl Validator {
             Constant::Composite(_) => expect_parts(module, ty, types)?,
             Constant::Spec { default, .. } => {
                 expect_kind(module, "a specialization constant", ty.is_scalar(), "a scalar", ty)?;
-                ensure!(
-                    default.unbounded_shr(ty.bits()) == 0,
-                    "the default does not fit in {ty:?}"
-                );
+                ensure!(default.unbounded_shr(ty.bits()) == 0, "the default does not fit in {ty}");
             }
             Constant::Operation(id, _) => {
                 let generic = module.generic(id);

@@ -10,24 +10,24 @@
 //! invocations meeting again after each construct and at each continue region. Any later edit makes
 //! the marks stale.
 
+use rnir_ir::analysis::AccessQualifiers;
 use rnir_ir::spv::BuiltIn;
 use rnir_ir::{
     Access, Builder, Flags, Index, Intrinsic, Label, LabelKind, Modes, Module, Op, Qualifiers,
-    TexOp, Type, Value,
+    TexOp, Value,
 };
-use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Sets [`Flags::DIVERGENT`] on each value that may differ between the invocations of a subgroup
 /// that compute it together, and on each construct that they may leave or run apart. It clears the
 /// flag elsewhere, and tells whether any changed.
 pub fn analyze_divergence(module: &mut Module) -> bool {
-    let volatile = types_with_volatile_members(module);
+    let mut qualifiers = AccessQualifiers::default();
     module.for_each_body(|b| {
         let values: Vec<Value> = b.params().chain(b.definitions()).collect();
         let mut graph = Graph { values: b.bound(), edges: Vec::new(), sources: Vec::new() };
         let mut crossed = vec![smallvec::SmallVec::new(); b.label_bound()];
         for &value in &values {
-            graph.add_value(b, value, &volatile);
+            graph.add_value(b, value, &mut qualifiers);
             if let Op::Jump(label) = b.op(value) {
                 graph.add_jump(b, value, label, &mut crossed);
             }
@@ -69,7 +69,7 @@ impl Graph {
         self.edges.extend(causes.filter_map(Value::index).map(|cause| (cause, node(value))));
     }
 
-    fn add_value(&mut self, b: &Builder, value: Value, volatile: &FxHashSet<Type>) {
+    fn add_value(&mut self, b: &Builder, value: Value, qualifiers: &mut AccessQualifiers) {
         match b.op(value) {
             Op::Phi(label) => {
                 self.follows(value, b.phi_sources(value));
@@ -89,7 +89,9 @@ impl Graph {
                 }
             }
             Op::Intrinsic(Intrinsic::LoadDeref, _)
-                if volatile.contains(&b.ty(value)) || is_volatile(b, b.arg(value, 0)) =>
+                if qualifiers
+                    .of_address(b.code(), b.arg(value, 0))
+                    .contains(Qualifiers::VOLATILE) =>
             {
                 self.sources.push(node(value));
             }
@@ -183,45 +185,6 @@ fn is_common_memory(b: &Builder, address: Value) -> bool {
     let attributes = b.deref_root(address).as_var().map(|var| &b.module().variable(var).attributes);
     let is_uniform_built_in = attributes.and_then(|found| found.built_in).is_some_and(is_uniform);
     b.modes(address).must_be(common) || is_uniform_built_in
-}
-
-/// Whether an address lies in a volatile variable or member.
-fn is_volatile(b: &Builder, mut address: Value) -> bool {
-    let mut qualifiers = Qualifiers::empty();
-    while b.op(address).is_deref() && !b.modes(b.arg(address, 0)).is_empty() {
-        let parent = b.arg(address, 0);
-        if let Op::DerefStruct(member) = b.op(address)
-            && let Some(whole) = b.module().as_struct(b.pointee(parent))
-        {
-            qualifiers |= whole.members[member as usize].attributes.qualifiers;
-        }
-        address = parent;
-    }
-    qualifiers.extend(address.as_var().map(|var| b.module().variable(var).attributes.qualifiers));
-    qualifiers.contains(Qualifiers::VOLATILE)
-}
-
-/// The structs and arrays that hold a volatile member at any depth.
-fn types_with_volatile_members(module: &Module) -> FxHashSet<Type> {
-    let (mut pending, mut holders) = (Vec::new(), FxHashMap::<Type, Vec<Type>>::default());
-    for ty in module.types() {
-        let members = module.as_struct(ty).map_or(&[][..], |found| &found.members);
-        if members.iter().any(|member| member.attributes.qualifiers.contains(Qualifiers::VOLATILE))
-        {
-            pending.push(ty);
-        }
-        let element = module.as_array(ty).map(|array| array.element);
-        let parts = members.iter().map(|member| member.ty).chain(element);
-        for part in parts.filter(|part| !part.is_numeric()) {
-            holders.entry(part).or_default().push(ty);
-        }
-    }
-    let mut found = FxHashSet::default();
-    while let Some(ty) = pending.pop() {
-        found.insert(ty);
-        pending.extend(holders.remove(&ty).unwrap_or_default());
-    }
-    found
 }
 
 fn is_uniform(built_in: BuiltIn) -> bool {

@@ -178,6 +178,6 @@ impl Specialization {
         let ty = module.constant_type(spec);
         let bits = value.bits_as(ty);
         bits.map(Some)
-            .ok_or_else(|| error(format!("constant {key} is a {ty:?}, and cannot hold {value}")))
+            .ok_or_else(|| error(format!("constant {key} is a {ty}, and cannot hold {value}")))
     }
 }

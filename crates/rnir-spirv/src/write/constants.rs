@@ -264,8 +264,9 @@ impl ModuleWriter<'_> {
     /// An open integer with the other sign. Shaders have no bitcast among constants, but a sum may mix signs.
     fn reinterpret(&mut self, value: Value, own: Type, wanted: Type) -> Id {
         if [own, wanted].iter().any(|ty| ty.base() == BaseType::Float || !ty.is_numeric()) {
+            let [own, wanted] = [own, wanted].map(|ty| self.module.type_text(ty));
             return self.fail(format_args!(
-                "a specialization constant of type {own:?} is part of a constant of type {wanted:?}"
+                "a specialization constant of type {own} is part of a constant of type {wanted}"
             ));
         }
         let zeros = &[0; 16][..own.components() as usize];

@@ -49,7 +49,8 @@ impl Address {
 
     /// The offset in its memory, or all 64 bits of a global or generic address.
     pub fn offset(&self, b: &mut Builder) -> Value {
-        let constant = b.imm_as(self.offset_type(), self.constant);
+        // It wraps around, as the arithmetic of addresses does.
+        let constant = b.module_mut().const_splat(self.offset_type(), self.constant);
         match self.dynamic {
             Some(dynamic) if self.constant == 0 => dynamic,
             Some(dynamic) => b.iadd(dynamic, constant),

@@ -49,7 +49,9 @@ pub(super) const ADDRESSABLE: Modes =
 pub fn lower_explicit_io(module: &mut Module, modes: Modes) -> Result<bool, PassError> {
     Job::all_or_nothing("lower-explicit-io", module, |module, job| {
         if !ADDRESSABLE.contains(modes) {
-            return Err(job.error(format!("{:?} have no addresses", modes - ADDRESSABLE)));
+            return Err(
+                job.error(format!("memory of the mode `{}` has no addresses", modes - ADDRESSABLE))
+            );
         }
         let uses = VariableUses::new(module);
         let carried = if uses.carries_opaque(module) { modes - Modes::LOCAL } else { modes };

@@ -65,7 +65,7 @@ pub fn carry_as_bits(b: &mut Builder, modes: Modes, job: &Job) -> Result<bool, P
         let is_generic = !pointer.bits().is_power_of_two();
         if is_generic && pointer.may_be(modes) && !pointer.must_be(modes & GENERIC) {
             return Err(job.error(format!(
-                "a generic pointer into {pointer:?} needs all of them lowered, as global, shared or scratch memory"
+                "a generic pointer into {pointer} needs all of them lowered, as global, shared or scratch memory"
             )));
         }
     }

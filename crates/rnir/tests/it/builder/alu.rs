@@ -164,6 +164,6 @@ fn a_wrong_shape_says_what_was_expected() {
         let pair = b.vec([1.0, 2.0]);
         b.fneg(pair.z())
     });
-    assert_panics("expected a literal for a u32", |b| b.iadd(1, 0.5));
+    assert_panics("expected a u32, found the literal 0.5", |b| b.iadd(1, 0.5));
     assert_panics("2 to 5, 8 or 16 operands, not 6", |b| b.vec([1; 6]));
 }

@@ -78,7 +78,7 @@ fn mode_tests() {
     assert!(Modes::PRIVATE.is(Modes::PRIVATE) && Modes::PRIVATE.is_one_of(local));
     assert_panics("expected a single mode", |_| generic.is(Modes::SHARED));
     assert_panics("expected a single mode", |_| generic.is_one_of(generic));
-    assert_panics("expected Modes(SHARED)", |_| generic.is_in_set(Modes::SHARED));
+    assert_panics("expected shared, found shared+global", |_| generic.is_in_set(Modes::SHARED));
 }
 
 #[test]

@@ -3,7 +3,9 @@
 mod alu;
 mod control;
 mod layout;
+mod literals;
 mod memory;
+mod nesting;
 mod passes;
 mod shaders;
 mod textures;

@@ -33,16 +33,18 @@ fn what_lies_in_or_around_a_volatile_member_is_divergent() {
         "divergence",
         "struct $Inner { array<u32, 2, stride=4> flags (offset=0, volatile), u32 size (offset=8) }
         struct $Block (block) { $Inner inner (offset=0) }
+        struct $Plain (block) { u32 size (offset=0) }
         var ssbo $Block @block (set=0, binding=0)
+        var ssbo $Plain @plain (set=0, binding=1)
         entry GLCompute @main
         fn @main() {
             %inner = deref_struct @block, 0
             %flags = deref_struct %inner, 0
             %flag = deref_array %flags, 1
-            %size = deref_struct %inner, 1
+            %size = deref_struct @plain, 0
             %element = load_deref %flag
             %whole = load_deref @block
-            %neighbour = load_deref %size
+            %elsewhere = load_deref %size
         }",
     )
     .to_string();

@@ -218,7 +218,7 @@ fn an_open_length_asks_for_specialization() {
          void main() { list[i % SIZE] = 3; barrier(); i = list[i % SIZE]; }",
     );
     assert_refused(&module, "lower-explicit-io", "run `specialize:freeze` first");
-    assert_refused(&module, "lower-explicit-io:modes=input", "have no addresses");
+    assert_refused(&module, "lower-explicit-io:modes=input", "has no addresses");
     assert_eq!(
         lowered(&module, "specialize:freeze,lower-explicit-io", &["store_deref"]).info.shared_size,
         16
