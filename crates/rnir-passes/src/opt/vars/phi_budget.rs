@@ -13,7 +13,7 @@ use super::promote::{Point, Promoter, Source};
 /// The phi arguments that a variable may have for each of its loads and stores.
 const PER_ACCESS: u64 = 32;
 /// Those that all variables together may have beyond that.
-const SPARE: u64 = 1 << 14;
+const SPARE: u64 = 1 << 11;
 
 /// The variables to leave in memory. There are none unless the spare arguments run out, and then
 /// they are all that needed any, so that a second run decides the same.
