@@ -2,7 +2,8 @@
 
 use std::collections::HashSet;
 
-use crate::{Error, FunctionId, Module, Operand, Value, Var};
+use crate::spv::{Capability, Opcode};
+use crate::{Constant, Error, FunctionId, Module, Operand, Value, Var};
 
 /// Removes the entry points that have another name, and the functions and globals that only they use.
 ///
@@ -35,10 +36,26 @@ pub fn keep_entry_point(module: &mut Module, name: &str) -> Result<(), Error> {
     module.graph_entry_points.retain(|entry| entry.name == name);
     entries(module).for_each(|(_, function)| _ = dropped.remove(&function));
     dropped.into_iter().for_each(|function| drop(module.remove_function(function)));
+    if module.graph_entry_points.is_empty() {
+        drop_graphs(module);
+    }
     rnir_passes::remove_dead_functions(module)?;
     let used = used_globals(module);
     module.retain_globals(|var, _| used.contains(&var) || !used_before.contains(&var));
     Ok(())
+}
+
+/// SPIR-V allows nothing of graphs in a module that has no entry point for one.
+fn drop_graphs(module: &mut Module) {
+    let graphs = module.functions().filter(|&id| module.function(id).graph_type.is_some());
+    graphs.collect::<Vec<_>>().into_iter().for_each(|graph| drop(module.remove_function(graph)));
+    module.target.capabilities.retain(|&capability| capability != Capability::GRAPH_ARM);
+    let mut declared = std::mem::take(&mut module.spec_constants);
+    declared.retain(|&value| match module.constant(value) {
+        Constant::Operation(id, _) => module.generic(id).opcode != Opcode::GRAPH_CONSTANT_ARM,
+        _ => true,
+    });
+    module.spec_constants = declared;
 }
 
 fn entries(module: &Module) -> impl Iterator<Item = (&str, FunctionId)> {

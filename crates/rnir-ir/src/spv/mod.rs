@@ -25,7 +25,7 @@ pub use generated::masks::{
 use generated::tables;
 pub use generated::{Class, OperandKind};
 pub use grammar::{Category, Info, Operand, Quantifier};
-pub use operands::OperandMismatch;
+pub use operands::{OperandMismatch, leading_literals};
 
 macro_rules! enumeration {
     ($(#[$doc:meta])* $name:ident) => {

@@ -104,3 +104,15 @@ impl Walk<'_> {
         Ok(word)
     }
 }
+
+/// For an extended instruction set that is carried without a grammar, the number of literals that
+/// each instruction starts with. All operands after those are ids.
+pub fn leading_literals(set: &str) -> Option<usize> {
+    const FAMILIES: [(&str, usize); 4] = [
+        ("SPV_AMD_", 0),
+        ("TOSA.", 0),
+        ("Arm.MotionEngine.", 0),
+        ("Arm.ExperimentalMLOperations.", 1),
+    ];
+    FAMILIES.iter().find(|(family, _)| set.starts_with(family)).map(|&(_, count)| count)
+}

@@ -1,7 +1,7 @@
 //! Generic instructions, types and decorations, against the SPIR-V grammar.
 
 use super::{Check, Validator, expect_count, expect_shape, is_known};
-use crate::spv::{Category, Class, Info, Opcode, OperandKind};
+use crate::spv::{Category, Class, Info, Opcode, OperandKind, leading_literals};
 use crate::{Annotation, Attributes, Generic, GenericId, Module, Operand, Type};
 
 /// Where a list of operands stands.
@@ -57,7 +57,16 @@ impl Validator {
             );
             self.annotations(module, &generic.annotations, Place::Declaration, level)?;
         }
-        self.fit_grammar(info, generic.set.is_some(), &generic.operands)?;
+        match generic.set.and_then(|set| leading_literals(module.text(set))) {
+            // The core grammar allows one literal, so the last of them stands for all.
+            Some(count @ 1..) => {
+                let (own, rest) = generic.operands.split_at_checked(count).unwrap_or_default();
+                let are_literals = own.iter().all(|operand| matches!(operand, Operand::Literal(_)));
+                ensure!(are_literals, "an extended instruction starts with its number");
+                self.fit_grammar(info, true, rest)?;
+            }
+            _ => self.fit_grammar(info, generic.set.is_some(), &generic.operands)?,
+        }
         self.operands(module, &generic.operands, place, level)
     }
 

@@ -1,7 +1,7 @@
 //! Data graphs and their entry points.
 
 use super::{Check, Validator};
-use crate::spv::Opcode;
+use crate::spv::{Capability, Opcode};
 use crate::{FunctionId, GraphEntryPoint, Module, Op, Operand, Type, TypeKind};
 
 impl Validator {
@@ -34,6 +34,13 @@ impl Validator {
         );
         Ok(())
     }
+}
+
+/// Whether a type is an array of tensors, which a graph can take as a value whatever its length.
+pub(super) fn is_graph_port(module: &Module, ty: Type) -> bool {
+    let element = module.as_array(ty).map(|array| module.kind(array.element));
+    matches!(element, Some(TypeKind::Generic(generic)) if generic.opcode == Opcode::TYPE_TENSOR_ARM)
+        && module.target.capabilities.contains(&Capability::GRAPH_ARM)
 }
 
 /// The types of a graph's inputs and then of its outputs.

@@ -1,6 +1,7 @@
 //! Types and constants. They hold each other, so one depth limit covers both.
 
 use super::generic::Place;
+use super::graphs::is_graph_port;
 use super::{Check, Validator, expect_kind, expect_shape, is_integer, is_known};
 use crate::{
     ArrayType, Constant, ImageType, Length, Module, PointerType, StructType, Type, TypeKind, Value,
@@ -55,7 +56,10 @@ impl Validator {
             return Ok(Facts::LEAF);
         }
         let (facts, limit) = (self.ty(module, ty, level)?, module.limits.type_size);
-        ensure!(!facts.is_unsized, "a runtime array is no value, and lies only in a buffer");
+        ensure!(
+            !facts.is_unsized || is_graph_port(module, ty),
+            "a runtime array is no value, and lies only in a buffer"
+        );
         ensure!(
             module.scalar_count(ty) <= limit,
             "a value or variable has more scalars than the type size limit of {limit}"

@@ -1,6 +1,6 @@
 //! The long tail: instructions, types and constants that are decoded by the grammar alone.
 
-use rnir_ir::spv::{Category, Info, Opcode, OperandKind, OperandMismatch};
+use rnir_ir::spv::{Category, Info, Opcode, OperandKind, OperandMismatch, leading_literals};
 use rnir_ir::{Flags, Generic, Name, Op, Operand, Type, Value};
 use smallvec::SmallVec;
 
@@ -66,8 +66,12 @@ impl<'a> Context<'a> {
 
     /// Reads an OpExtInst as it is written.
     pub(super) fn generic_extended(&mut self, set: Name, inst: Instruction<'a>) -> Result {
-        operands!([ty, id, _, number, ref ids @ ..] = inst.operands);
-        let mut generic = Generic::new(Opcode::EXT_INST, [Operand::Literal(number)]);
+        operands!([ty, id, _, ref words @ ..] = inst.operands);
+        let count = 1 + leading_literals(self.module.text(set)).unwrap_or(0);
+        ensure!(words.len() >= count, "the instruction lacks an operand");
+        let (literals, ids) = words.split_at(count);
+        let mut generic =
+            Generic::new(Opcode::EXT_INST, literals.iter().copied().map(Operand::Literal));
         generic.set = Some(set);
         let mut args = Values::new();
         for &id in ids {

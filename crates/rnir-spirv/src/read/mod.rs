@@ -17,7 +17,7 @@ mod input;
 
 use rnir_ir::{Body, Limits, LocationId, Module, Region, ValidationError, Validator};
 
-pub(crate) use declarations::{may_be_specialized, takes_only_ids};
+pub(crate) use declarations::may_be_specialized;
 pub use error::{ReadError, ReadErrorKind};
 
 /// The size of the largest module whose scratch memory is kept.

@@ -1,12 +1,11 @@
 //! The sections of a module, and their joining into one binary.
 
 use rnir_ir::Name;
-use rnir_ir::spv::Opcode;
+use rnir_ir::spv::{Opcode, leading_literals};
 use rustc_hash::FxHashMap;
 
 use super::section::{Index, Section};
 use super::{Id, ModuleWriter, WriteError};
-use crate::read::takes_only_ids;
 
 const MAGIC: u32 = 0x0723_0203;
 /// Khronos has registered no number for this tool.
@@ -98,7 +97,7 @@ impl ModuleWriter<'_> {
         }
         if text.starts_with("NonSemantic.") {
             self.require_extension_before(6, "SPV_KHR_non_semantic_info");
-        } else if !takes_only_ids(text) {
+        } else if leading_literals(text).is_none() {
             return self.fail(format_args!("the instruction set {text:?} is unknown"));
         }
         let id = self.new_import(text);

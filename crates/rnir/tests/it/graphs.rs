@@ -102,6 +102,28 @@ fn a_graph_stays_whole_alone_or_beside_a_shader() {
 }
 
 #[test]
+fn a_graph_takes_runtime_arrays_and_vendors_operations() {
+    let source = GRAPH
+        .replace("OpTypeArray %tensor %2", "OpTypeRuntimeArray %tensor")
+        .replace("OpCapability Shader", "OpCapability Shader OpCapability RuntimeDescriptorArray")
+        .replace("%tosa =", "%arm = OpExtInstImport \"Arm.ExperimentalMLOperations.1\" %tosa =")
+        .replace("%tosa SUB", "%arm CALL 9000");
+    let assembly = through(&assemble(&source), Pipeline::optimize());
+    assert!(assembly.contains("CALL 9000 %a %second"), "{assembly}");
+}
+
+#[test]
+fn either_kind_of_entry_point_is_kept_alone() {
+    let both = to_bytes(&assemble(&GRAPH.replace(';', "")));
+    for (name, other) in [("main", "OpGraph"), ("infer", "OpFunction")] {
+        let mut optimizer = Optimizer::new().with_pipeline(Pipeline::new()).with_entry_point(name);
+        let words = to_words(optimizer.run(&both).unwrap());
+        assert_valid(&words);
+        assert!(!disassemble(&words).contains(other));
+    }
+}
+
+#[test]
 fn a_broken_graph_is_refused() {
     for (right, wrong, message) in [
         ("%left %right %out", "%left %out", "a global for each input and output"),

@@ -6,7 +6,9 @@ mod types;
 mod variables;
 
 use rnir_ir::Name;
-use rnir_ir::spv::{AddressingModel, Capability, Class, MemoryModel, Opcode, SourceLanguage};
+use rnir_ir::spv::{
+    AddressingModel, Capability, Class, MemoryModel, Opcode, SourceLanguage, leading_literals,
+};
 use smallvec::SmallVec;
 
 pub(super) use self::constants::literal;
@@ -194,7 +196,7 @@ impl<'a> Context<'a> {
             name if name.starts_with("NonSemantic.Shader.DebugInfo") => Set::ShaderDebugInfo,
             name if name.starts_with("NonSemantic.") => Set::Dropped,
             "DebugInfo" | "OpenCL.DebugInfo.100" => Set::Dropped,
-            name if takes_only_ids(name) => Set::Generic(self.module.intern_name(name)),
+            name if leading_literals(name).is_some() => Set::Generic(self.module.intern_name(name)),
             name => return Err(error!(Unsupported, "the instruction set {name:?} is unknown")),
         };
         self.define(id, Definition::Set(set))
@@ -210,11 +212,6 @@ impl<'a> Context<'a> {
         });
         self.module.target.extensions = extensions;
     }
-}
-
-/// Whether all operands in an extended instruction set are ids, so that it needs no grammar.
-pub(crate) fn takes_only_ids(set: &str) -> bool {
-    ["SPV_AMD_", "TOSA.", "Arm.MotionEngine."].iter().any(|family| set.starts_with(family))
 }
 
 fn push_new<T: PartialEq>(list: &mut Vec<T>, item: T) {
