@@ -113,9 +113,11 @@ impl Checker {
     }
 }
 
-/// Constants of generic types are open too, but no pass could close them.
+/// Constant data and constants of generic types are open too, but no pass could close them.
 fn is_specializable(module: &Module, value: Value) -> bool {
-    module.is_open(value) && is_plain_data(module, module.constant_type(value))
+    module.is_open(value)
+        && !matches!(module.constant(value), rnir_ir::Constant::Operation(_, []))
+        && is_plain_data(module, module.constant_type(value))
 }
 
 /// For each function, whether it or one that it calls may end the fragment.

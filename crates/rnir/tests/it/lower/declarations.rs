@@ -105,3 +105,14 @@ fn replicated_constants_are_specialized() {
         assert!(lowered.contains("store_output 6,"), "{lowered}");
     }
 }
+
+#[test]
+fn constant_data_is_not_taken_for_a_specialization_constant() {
+    let module = after(
+        "classic",
+        "const array<u8, 4> @text = OpConstantDataKHR 0x216f6e
+        entry GLCompute @main
+        fn @main() { end OpAbortKHR type array<u8, 4>, array<u8, 4> @text }",
+    );
+    assert!(module.to_string().contains("OpConstantDataKHR"));
+}
