@@ -55,7 +55,12 @@ impl Checker {
         let is_opaque = |value| {
             matches!(
                 code.op(value),
-                Op::Generic(_) | Op::Custom(..) | Op::Call(_) | Op::Param(_) | Op::Return
+                Op::Generic(_)
+                    | Op::GenericTerminator(_)
+                    | Op::Custom(..)
+                    | Op::Call(_)
+                    | Op::Param(_)
+                    | Op::Return
             )
         };
         let takes_whole = |&user: &Value| is_opaque(user) || code.op(user) == Op::Construct;
