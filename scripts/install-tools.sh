@@ -1,6 +1,6 @@
 #!/bin/sh
-# Installs the programs that the tests need from conda-forge, once per user, and prints their folder.
-# Set RNIR_TOOLS to a folder that already has them to install nothing.
+# Installs the programs that the tests need, once per user, and prints their folder. To install nothing,
+# set RNIR_TOOLS to a folder that already has them, with lavapipe's library in ../lib.
 set -eu
 
 if [ -n "${RNIR_TOOLS:-}" ]; then
@@ -8,7 +8,7 @@ if [ -n "${RNIR_TOOLS:-}" ]; then
     exit
 fi
 
-set -- 'spirv-tools>=2026.4' 'glslang>=16.6' cmake ninja
+set -- 'spirv-tools>=2026.4' 'glslang>=16.6' cmake ninja mesa-lavapipe
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/rnir-tools
 # Named after the package list, so that a change to the list installs afresh.
 link=$cache/$(echo "$@" | cksum | cut -d' ' -f1)
@@ -25,6 +25,23 @@ download_micromamba() {
     chmod +x "$1"
 }
 
+# conda-forge has no SPIRV-Cross, so it is the system's own, or else Debian's, unpacked without root.
+add_spirv_cross() {
+    if found=$(command -v spirv-cross); then
+        cp "$found" "$1/env/bin"
+    elif command -v apt-get >/dev/null; then
+        mkdir -p "$1/apt/lists/partial"
+        printf 'Dir::State::lists "%s";\nDir::Cache "%s";\n' "$1/apt/lists" "$1/apt" >"$1/apt/config"
+        (cd "$1/apt" && apt-get -qq -c config update && apt-get -qq -c config download spirv-cross) >&2
+        dpkg-deb --extract "$1"/apt/spirv-cross_*.deb "$1/apt/root"
+        mv "$1/apt/root/usr/bin/spirv-cross" "$1/env/bin"
+        rm -r "$1/apt"
+    else
+        echo "the tests need spirv-cross on the PATH: install it with your package manager" >&2
+        exit 1
+    fi
+}
+
 if [ ! -d "$link/bin" ]; then
     echo "installing $* into $cache" >&2
     mkdir -p "$cache"
@@ -36,6 +53,7 @@ if [ ! -d "$link/bin" ]; then
         download_micromamba "$installer"
     fi
     "$installer" create --quiet --yes --prefix "$work/env" --override-channels --channel conda-forge "$@" >&2
+    add_spirv_cross "$work"
     ln -sfn "$work/env" "$link"
     trap - EXIT
 fi

@@ -30,7 +30,7 @@ pub fn tool(name: &str) -> Command {
 }
 
 /// The standard output of a command, or everything that it printed if it fails.
-fn output_of(command: &mut Command) -> Result<String, String> {
+pub(crate) fn output_of(command: &mut Command) -> Result<String, String> {
     let output = command
         .stdin(Stdio::null())
         .output()

@@ -1,6 +1,6 @@
 //! Decorations, and the operands of whatever the IR holds in SPIR-V's own terms.
 
-use rnir_ir::spv::{BuiltIn, Capability, Category, Decoration, Opcode};
+use rnir_ir::spv::{BuiltIn, Capability, Category, Decoration, Opcode, OperandKind};
 use rnir_ir::{Annotation, Attributes, Generic, Operand, Qualifiers};
 
 use super::proofread::decoration_has_rules;
@@ -150,6 +150,8 @@ impl ModuleWriter<'_> {
             |operand: &Operand| if let Operand::Literal(word) = *operand { word } else { 0 };
         let words: Words = generic.operands.iter().map(stand_in).collect();
         _ = info.classify(&words, |kind, position| match kind.category() {
+            // AMD's group instructions take the operations without the capabilities that they list.
+            _ if kind == OperandKind::GroupOperation && self.declares(Capability::GROUPS) => {}
             Category::ValueEnum => self.require_for(kind.enumerant(words[position])),
             Category::BitEnum => {
                 let bits = (0..32).map(|bit| 1 << bit).filter(|bit| words[position] & bit != 0);

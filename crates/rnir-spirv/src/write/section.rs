@@ -99,6 +99,8 @@ pub(super) struct Shared {
     pub id: Id,
     /// The number of the block that holds it, if it is code.
     pub block: u32,
+    /// The index of the region that it was written for, if it is code.
+    pub region: u32,
 }
 
 /// Finds instructions of one [`Section`] by their opcode, result type and operands.
@@ -132,7 +134,8 @@ impl Index {
                 == (hash, opcode, count, result_type)
                 && section[known.operands as usize..].iter().zip(operands).all(|(a, b)| a == b)
         };
-        let new = Shared { hash, operands: 0, opcode, count, result_type, id: 0, block: 0 };
+        let new =
+            Shared { hash, operands: 0, opcode, count, result_type, id: 0, block: 0, region: 0 };
         self.table.entry(spread(hash), equal, |known| spread(known.hash)).or_insert(new).into_mut()
     }
 }

@@ -430,6 +430,14 @@ impl ModuleWriter<'_> {
             Dim::D1 => Some([C::SAMPLED1D, C::IMAGE1D]),
             Dim::BUFFER => Some([C::SAMPLED_BUFFER, C::IMAGE_BUFFER]),
             Dim::RECT => Some([C::SAMPLED_RECT, C::IMAGE_RECT]),
+            // Only a device checks this one, so a module that was read has had its say.
+            Dim::CUBE
+                if !(image.storage
+                    || self.features.is_built
+                    || self.declares(C::SAMPLED_CUBE_ARRAY)) =>
+            {
+                None
+            }
             Dim::CUBE if image.arrayed => Some([C::SAMPLED_CUBE_ARRAY, C::IMAGE_CUBE_ARRAY]),
             Dim::SUBPASS_DATA => Some([C::INPUT_ATTACHMENT; 2]),
             _ if image.storage && image.multisampled => Some([C::STORAGE_IMAGE_MULTISAMPLE; 2]),

@@ -2,13 +2,25 @@
 
 use rnir_testkit::{
     assemble, assert_valid, count_opcode, disassemble, example_shaders, glsl, random_program,
-    validate,
+    run_on_lavapipe, validate,
 };
 
 #[test]
 fn an_invalid_module_is_refused() {
     let without_entry_point = assemble("OpCapability Shader\nOpMemoryModel Logical GLSL450");
     assert!(validate(&without_entry_point).unwrap_err().contains("OpEntryPoint"));
+}
+
+#[test]
+fn lavapipe_runs_one_invocation_of_each_stage() {
+    let source = "#version 450
+        layout(binding = 0) buffer Factors { uint a; uint b; };
+        layout(binding = 1) buffer Sum { uint sum; };
+        void main() { atomicAdd(sum, a * b); }";
+    for stage in ["comp", "frag"] {
+        let results = run_on_lavapipe(&glsl(stage, source), &[vec![6, 7], vec![100]]);
+        assert_eq!(results, [vec![6, 7], vec![142]], "{stage}");
+    }
 }
 
 #[test]

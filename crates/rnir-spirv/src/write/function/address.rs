@@ -88,6 +88,7 @@ impl FunctionWriter<'_, '_> {
             base = self.arg_value(base, 0);
         }
         let base = self.written(base);
+        self.blocks.use_address(base.id);
         let mut operands = Words::new();
         operands.push(base.id);
         for &step in steps.iter().rev() {
@@ -99,7 +100,8 @@ impl FunctionWriter<'_, '_> {
         }
         let twin = self.out.reaches_buffer_block(base.form);
         let form = Form { ty: self.code.result_type(address), twin };
-        let chain = self.glue(opcode, form, &operands);
+        let type_id = self.out.type_id(form);
+        let chain = Written::new(self.glue_as(opcode, type_id, &operands, Reach::Region), form);
         if self.plan.slot(address).is_non_uniform {
             self.mark_non_uniform(address, chain.id);
         }
@@ -116,13 +118,14 @@ impl FunctionWriter<'_, '_> {
         let part = self.out.type_id(part);
         let type_id = self.out.pointer_id(class, part);
         let operands: Words = [whole.id].iter().chain(indices).copied().collect();
-        self.glue_as(Opcode::ACCESS_CHAIN, type_id, &operands, Reach::Dominated)
+        self.glue_as(Opcode::ACCESS_CHAIN, type_id, &operands, Reach::Region)
     }
 
     /// The address that a load, store, atomic or generic instruction is given.
     #[inline]
     pub(super) fn address(&mut self, inst: Value, address: Value) -> Written {
         let written = self.written(address);
+        self.blocks.use_address(written.id);
         if self.code.flags(inst).contains(Flags::NON_UNIFORM) {
             self.mark_non_uniform(address, written.id);
         }

@@ -4,7 +4,7 @@
 //! ids follow the order of the output, whichever tree of regions led to it.
 
 use rnir_ir::spv::Opcode;
-use rnir_ir::{Label, LabelKind, Location, LocationId, Value};
+use rnir_ir::{Label, LabelKind, Location, LocationId, Region, Value};
 
 use super::{FunctionWriter, Written};
 use crate::write::Id;
@@ -35,6 +35,10 @@ pub(super) struct Target {
     pub id: Id,
     /// Whether its region is a loop's body, or lies in one with no merge instruction in between.
     pub is_loop_level: bool,
+    /// If it is at loop level: the first id after the header of that loop.
+    pub past_header: Id,
+    /// Whether its region is being written.
+    is_entered: bool,
     /// The last word that waits for the id, which holds the one before it. For a loop header that
     /// is placed, where its phis start.
     word: u32,
@@ -82,6 +86,10 @@ pub(super) struct Blocks {
     carried: Vec<Id>,
     pub current: u32,
     pub current_id: Id,
+    /// The index of the region that is being written.
+    pub region: u32,
+    /// The [`Target::past_header`] of the current block, if that may become a continue target.
+    pub past_header: Id,
     /// Whether the current block takes instructions. Code that is met while none does is unreachable.
     pub is_open: bool,
     /// The loop whose header the current block is. Its OpLoopMerge is still to be written.
@@ -100,6 +108,31 @@ impl Blocks {
     #[inline]
     pub fn dominates_current(&self, block: u32) -> bool {
         self.path.get(self.all[block as usize].depth as usize) == Some(&block)
+    }
+
+    #[inline]
+    pub fn enter_region(&mut self, region: Region) {
+        self.target(region.label()).is_entered = true;
+        self.region = region.index() as u32;
+    }
+
+    #[inline]
+    pub fn leave_region(&mut self, region: Region, parent: Option<Region>) {
+        self.target(region.label()).is_entered = false;
+        self.region = parent.unwrap_or(region).index() as u32;
+    }
+
+    /// Notes that the current block uses an address. For naga a continue target sees those of its
+    /// loop's header, but not those of the blocks between.
+    #[inline]
+    pub fn use_address(&mut self, id: Id) {
+        self.may_become_continue &= !(self.past_header..self.current_id).contains(&id);
+    }
+
+    /// Whether the region with this index is the current one, or lies around it.
+    #[inline]
+    pub fn is_inside(&self, region: u32) -> bool {
+        self.targets[region as usize].is_entered
     }
 
     #[inline]

@@ -35,6 +35,7 @@ impl FunctionWriter<'_, '_> {
         let mut parts = Words::new();
         for position in 0..self.code.arg_count(inst) {
             let part_form = self.out.part_form(form, position as u32);
+            self.check_is_data(part_form);
             parts.push(self.typed(self.arg(inst, position), part_form));
         }
         self.define(inst, Opcode::COMPOSITE_CONSTRUCT, form, &parts);
@@ -60,6 +61,7 @@ impl FunctionWriter<'_, '_> {
                 && self.is_absorbed(part.value);
             change = if is_inner { self.plan.change(self.code, part.value) } else { None };
             if change.is_none() {
+                self.check_is_data(form);
                 operands[0] = self.typed(part, form);
             }
         }

@@ -17,6 +17,7 @@ type Exit = (Label, Sources);
 impl FunctionWriter<'_, '_> {
     pub(super) fn enter(&mut self, region: Region) {
         let (label, kind) = (region.label(), self.code.label_kind(region.label()));
+        self.blocks.enter_region(region);
         let Some(construct) = self.code.owner(label) else { return };
         self.blocks.continue_depth += u32::from(kind == LabelKind::Continue);
         let target = *self.blocks.target(label);
@@ -31,6 +32,9 @@ impl FunctionWriter<'_, '_> {
                 || parent.is_some_and(|parent| self.blocks.target(parent.label()).is_loop_level);
             self.blocks.target(label).is_loop_level = is_loop_level;
             self.blocks.may_become_continue = is_loop_level;
+            self.blocks.past_header =
+                parent.map_or(Id::MAX, |parent| self.blocks.target(parent.label()).past_header);
+            self.blocks.target(label).past_header = self.blocks.past_header;
             self.blocks.header_of = (kind == LabelKind::Body).then_some(construct);
         } else if target.arrival == Arrival::Named && target.id == 0 {
             // A loop needs its back edge even if nothing gets there.
@@ -70,6 +74,7 @@ impl FunctionWriter<'_, '_> {
                 self.end_function_path(Opcode::RETURN, &[])
             }
             Op::Return => {
+                self.check_passed_on(self.function.result.into());
                 let result = self.typed(self.arg(inst, 0), self.function.result);
                 self.end_function_path(Opcode::RETURN_VALUE, &[result]);
             }
@@ -103,6 +108,8 @@ impl FunctionWriter<'_, '_> {
     fn finish_header(&mut self) {
         self.write_line();
         if let Some(construct) = self.blocks.header_of.take() {
+            self.blocks.target(self.code.regions(construct)[0].label()).past_header =
+                self.out.bound;
             let labels = [self.code.exit(construct), self.code.regions(construct)[1].label()];
             let head = [self.refer(labels[0], 0), self.refer(labels[1], 1)];
             self.out.sections.code.add(
@@ -390,7 +397,8 @@ impl FunctionWriter<'_, '_> {
             }
         }
         edges.extend(direct.map(|(jump, _)| jump));
-        choices.sort_by_key(|&(number, label)| (label == exit).then_some(number));
+        // The breaks come first, since naga lets the last case of the list fall through to the default.
+        choices.sort_by_key(|&(number, label)| (label != exit, (label == exit).then_some(number)));
 
         let edges: SmallVec<[_; 16]> =
             edges.into_iter().map(|(label, sources)| (label, self.carry(label, sources))).collect();

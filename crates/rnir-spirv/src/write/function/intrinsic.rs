@@ -175,8 +175,7 @@ impl FunctionWriter<'_, '_> {
                         [address, self.out.any_integer(self.code.index(inst, Index::Base))];
                     let part = self.out.type_id(input.part);
                     let pointer = self.out.pointer_id(StorageClass::INPUT, part);
-                    address =
-                        self.glue_as(Opcode::ACCESS_CHAIN, pointer, &operands, Reach::Dominated);
+                    address = self.glue_as(Opcode::ACCESS_CHAIN, pointer, &operands, Reach::Region);
                 }
                 self.emit(Opcode::LOAD, input.part, &[address])
             }

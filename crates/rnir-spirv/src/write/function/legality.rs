@@ -1,10 +1,11 @@
 //! What valid IR can say and SPIR-V cannot. HLSL front ends write these things, and count on the
 //! optimizer to remove them. Where some are left, writing fails.
 
-use rnir_ir::spv::Capability;
-use rnir_ir::{Modes, Op, Type, Value};
+use rnir_ir::spv::{Capability, Class, OperandKind, image_operands};
+use rnir_ir::{Generic, Modes, Op, Operand, Type, Value};
 
 use super::FunctionWriter;
+use crate::write::section::Words;
 use crate::write::types::Form;
 
 impl FunctionWriter<'_, '_> {
@@ -15,6 +16,7 @@ impl FunctionWriter<'_, '_> {
     }
 
     /// Requires what it takes for a phi, a select or pointer arithmetic to have this type, or refuses it.
+    /// An address that is stored, returned or put in a composite takes the same.
     pub(super) fn can_choose(&mut self, form: Form) -> bool {
         match self.module.as_pointer(form.ty).map(|pointer| pointer.modes) {
             None if self.is_opaque(form.ty) => {
@@ -30,7 +32,7 @@ impl FunctionWriter<'_, '_> {
             Some(Modes::SHARED) => self.require_variable_pointers(Capability::VARIABLE_POINTERS),
             Some(_) => {
                 self.out.fail(
-                    "only addresses in storage buffers and shared memory can be chosen or computed",
+                    "only addresses in storage buffers and shared memory can be chosen, computed or passed on",
                 );
             }
         }
@@ -42,15 +44,54 @@ impl FunctionWriter<'_, '_> {
         if self.out.features.is_built || self.out.declares(capability) {
             self.out.require(capability);
         } else {
-            self.out.fail(format_args!("choosing or computing this address needs {capability}"));
+            self.out.fail(format_args!(
+                "choosing, computing or passing on this address needs {capability}"
+            ));
         }
     }
 
-    /// Refuses a value that no store or copy may write.
+    /// Refuses a value that cannot be stored, or be a part of a composite.
     #[inline]
-    pub(super) fn check_stored(&mut self, ty: Type) {
-        if self.is_opaque(ty) {
-            self.out.fail("an image, sampler or acceleration structure cannot be stored");
+    pub(super) fn check_is_data(&mut self, form: Form) {
+        if form.ty.index().is_none() {
+            return;
+        }
+        if self.is_opaque(form.ty) {
+            self.out.fail(
+                "an image, sampler or acceleration structure cannot be stored, or be part of a value",
+            );
+        }
+        self.check_passed_on(form);
+    }
+
+    /// Refuses an address that cannot leave the place where it is made.
+    pub(super) fn check_passed_on(&mut self, form: Form) {
+        if self.module.as_pointer(form.ty).is_some() {
+            self.can_choose(form);
+        }
+    }
+
+    /// Refuses an offset that a generic image instruction calls constant, and that is not.
+    pub(super) fn check_constant_offsets(&mut self, inst: Value, generic: &Generic) {
+        use image_operands as bit;
+        let Some(info) = generic.opcode.info().filter(|info| info.class() == Class::Image) else {
+            return;
+        };
+        let word = |operand: &Operand| if let Operand::Literal(word) = *operand { word } else { 0 };
+        let words: Words = generic.operands.iter().map(word).collect();
+        let mut mask_at = None;
+        _ = info.classify(&words, |kind, position| {
+            mask_at = mask_at.or((kind == OperandKind::ImageOperands).then_some(position));
+        });
+        let Some(mask_at) = mask_at else { return };
+        let mask = words[mask_at];
+        for offset in [bit::CONST_OFFSET, bit::CONST_OFFSETS] {
+            // The mask is the only operand that is no argument, and a gradient has two.
+            let before = (mask & (offset - 1)).count_ones() + u32::from(mask & bit::GRAD != 0);
+            let arg = self.code.args(inst).nth(mask_at + before as usize);
+            if mask & offset != 0 && arg.is_some_and(|arg| !self.plan.value(arg).is_constant()) {
+                self.out.fail("its offsets must be constants");
+            }
         }
     }
 
@@ -63,17 +104,24 @@ impl FunctionWriter<'_, '_> {
         }
     }
 
-    /// Refuses an address that SPIR-V lets no call take for a parameter of this type.
-    pub(super) fn check_argument(&mut self, arg: Value, param: Type) {
+    /// Requires what it takes to give a call this argument, or refuses it.
+    pub(super) fn check_argument(&mut self, arg: Value) {
+        const INTERFACE: Modes = Modes::INPUT
+            .union(Modes::OUTPUT)
+            .union(Modes::SYSTEM_VALUE)
+            .union(Modes::UBO)
+            .union(Modes::PUSH_CONSTANT);
         let modes = self.code.modes(arg);
         let is_part = matches!(self.code.op(arg), Op::DerefStruct(_) | Op::DerefArray);
         if is_part && Modes::LOCAL.contains(modes) {
             self.out.fail(
                 "a call is given the address of a part of a local variable: run `inline` first",
             );
-        } else if self.module.as_pointer(param).is_some_and(|pointer| pointer.modes != modes) {
+        } else if modes.intersects(INTERFACE) {
             self.out
-                .fail("a call is given an address of another storage class: run `inline` first");
+                .fail("a call is given an address in the shader's interface: run `inline` first");
+        } else if modes == Modes::SSBO || modes == Modes::SHARED && is_part {
+            self.can_choose(self.code.ty(arg).into());
         }
     }
 }

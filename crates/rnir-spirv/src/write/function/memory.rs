@@ -143,7 +143,7 @@ impl FunctionWriter<'_, '_> {
     pub(super) fn store(&mut self, inst: Value) {
         let (address, value) = (self.address(inst, self.arg_value(inst, 0)), self.arg(inst, 1));
         let pointee = self.pointee(address, |this| this.own_form(value));
-        self.check_stored(pointee.ty);
+        self.check_is_data(pointee);
         let place = self.place(inst, address, pointee, DESTINATION);
         let (mask, width) = (self.code.index(inst, Index::WriteMask), value.swizzle.len());
         if mask == 0 || mask.trailing_ones() >= width {
@@ -183,7 +183,7 @@ impl FunctionWriter<'_, '_> {
             [0, 1].map(|position| self.split_at_wildcard(inst, position));
         let from_pointee = self.pointee(from, |this| this.pointee(to, |_| Form::default()));
         let to_pointee = self.pointee(to, |_| from_pointee);
-        self.check_stored(to_pointee.ty);
+        self.check_is_data(to_pointee);
         let places = [
             self.place(inst, to, to_pointee, DESTINATION),
             self.place(inst, from, from_pointee, SOURCE),

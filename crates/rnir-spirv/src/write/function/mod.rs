@@ -174,6 +174,7 @@ impl FunctionWriter<'_, '_> {
                     }
                 }
                 Step::Enter(region) => self.enter(region),
+                Step::Leave(region) => self.blocks.leave_region(region, code.parent(region)),
                 Step::Exit(construct) => self.exit(construct),
                 _ => {}
             }
@@ -278,10 +279,14 @@ impl FunctionWriter<'_, '_> {
             && match reach {
                 Reach::Block => entry.block == self.blocks.current,
                 Reach::Dominated => self.blocks.dominates_current(entry.block),
+                Reach::Region => {
+                    self.blocks.dominates_current(entry.block)
+                        && self.blocks.is_inside(entry.region)
+                }
             };
         if !is_visible {
             entry.write(code, self.out.bound, operands);
-            entry.block = self.blocks.current;
+            (entry.block, entry.region) = (self.blocks.current, self.blocks.region);
             self.last_result = entry.id;
             self.out.bound += 1;
         }
@@ -294,7 +299,7 @@ impl FunctionWriter<'_, '_> {
         words.push(self.out.use_function(callee));
         for (position, param) in function.params.iter().enumerate() {
             let arg = self.arg(inst, position);
-            self.check_argument(arg.value, param.ty);
+            self.check_argument(arg.value);
             words.push(self.typed(arg, param.ty));
         }
         self.blocks.may_become_continue = false;
@@ -315,6 +320,7 @@ impl FunctionWriter<'_, '_> {
     fn generic_operands(&mut self, inst: Value, id: GenericId) -> (Opcode, Words) {
         let generic = self.module.generic(id);
         self.out.require_for_generic(generic);
+        self.check_constant_offsets(inst, generic);
         self.out.needs_proofreading |= opcode_has_rules(generic.opcode);
         let (mut words, mut position) = (Words::new(), 0);
         words.extend(generic.set.map(|set| self.out.import(set)));
@@ -336,6 +342,8 @@ impl FunctionWriter<'_, '_> {
 enum Reach {
     /// In its own block: SPIR-V's rule for images and samplers.
     Block,
+    /// Where it dominates inside its region: naga cannot carry an address out of a construct.
+    Region,
     /// Wherever it dominates.
     Dominated,
 }

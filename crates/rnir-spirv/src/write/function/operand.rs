@@ -2,7 +2,8 @@
 
 use rnir_ir::spv::Opcode;
 use rnir_ir::{
-    BaseType, Constant, Op, Src, Swizzle, Type, TypeKind, Value, float_from_bits, float_to_bits,
+    BaseType, Constant, Modes, Op, Src, Swizzle, Type, TypeKind, Value, float_from_bits,
+    float_to_bits,
 };
 
 use super::{FunctionWriter, Written};
@@ -55,6 +56,16 @@ impl FunctionWriter<'_, '_> {
                     twin: self.out.variables.get(var).twin,
                 };
                 Written::new(self.out.use_variable(var), form)
+            }
+            // Nothing can be reached through an undefined address, but the null one is as good.
+            Op::Constant if self.module.is_undef(value) && !self.code.modes(value).is_empty() => {
+                let form = Form::from(self.code.ty(value));
+                if self.code.modes(value) == Modes::GLOBAL {
+                    return Written::new(self.out.undefined(form), form);
+                }
+                self.can_choose(form);
+                let type_id = self.out.type_id(form);
+                Written::new(self.out.declare(Opcode::CONSTANT_NULL, type_id, &[]), form)
             }
             Op::Constant => {
                 let form = self.out.constant_form(value);

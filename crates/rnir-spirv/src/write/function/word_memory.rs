@@ -168,7 +168,7 @@ impl FunctionWriter<'_, '_> {
         let operands = [at.array, self.amount_id(index)];
         let word = self.out.type_id(Type::U32);
         let pointer = self.out.pointer_id(StorageClass::PRIVATE, word);
-        self.glue_as(Opcode::ACCESS_CHAIN, pointer, &operands, Reach::Dominated)
+        self.glue_as(Opcode::ACCESS_CHAIN, pointer, &operands, Reach::Region)
     }
 
     /// Where in its word a position lies, in bits.

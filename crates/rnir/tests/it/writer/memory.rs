@@ -84,7 +84,8 @@ fn an_address_in_a_buffer_block_is_no_variable_pointer() {
     }
 
     let declarations = declarations.replace("ssbo, u32", "private, u32");
-    let bytes = super::write(&parse(&shader(&declarations, "call @clear @old")));
+    assert!(refusal(&shader(&declarations, "call @clear @old")).contains("`buffer_block`"));
+    let bytes = super::write(&parse(&shader(&declarations, "")));
     let text = rnir::read(&bytes).unwrap().to_string();
     assert!(text.contains("(ptr<ssbo, $Old> %whole)"), "{text}");
 }

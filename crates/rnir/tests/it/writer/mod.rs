@@ -1,13 +1,16 @@
 //! The SPIR-V writer: what it writes is valid, does the same, and spends no needless word.
 
+mod consumers;
 mod control;
 mod declarations;
+mod legality;
 mod memory;
 mod numbers;
+mod precision;
 mod programs;
 
 use rnir::{Form, Module};
-use rnir_testkit::{assert_valid, count_opcode, disassemble, to_words};
+use rnir_testkit::{assert_valid, count_opcode, disassemble, to_bytes, to_words};
 
 /// Inputs and outputs of each base type, for a fragment shader whose `main` follows.
 const INTERFACE: &str = "
@@ -42,6 +45,14 @@ fn parse(text: &str) -> Module {
 #[track_caller]
 fn write(module: &Module) -> Vec<u8> {
     rnir::write(module, Form::Spv).unwrap_or_else(|error| panic!("{module}\n{error}"))
+}
+
+/// Optimizes SPIR-V, and asserts that the result is valid.
+#[track_caller]
+fn optimized(words: &[u32]) -> Vec<u32> {
+    let output = to_words(rnir::Optimizer::new().run(&to_bytes(words)).unwrap());
+    assert_valid(&output);
+    output
 }
 
 /// The assembly of valid SPIR-V.
