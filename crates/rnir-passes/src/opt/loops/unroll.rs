@@ -14,6 +14,7 @@ use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use super::trips::{Counters, Trips};
+use crate::opt::control::portable;
 use crate::opt::ledger::Ledger;
 use crate::opt::sweep::{Steps, Sweep};
 use crate::opt::tree::{self, Values};
@@ -49,6 +50,9 @@ pub fn unroll(module: &mut Module, limit: u32) -> bool {
         while unroll_loops(b, Unrolling { hinted: true, limit }, &mut room) {
             while sweep.run(b, steps, &mut Ledger::default()) {}
             progress = true;
+        }
+        if progress && portable::reshape(b) {
+            while sweep.run(b, steps, &mut Ledger::default()) {}
         }
         progress
     })

@@ -147,8 +147,12 @@ impl FunctionWriter<'_, '_> {
         let place = self.place(inst, address, pointee, DESTINATION);
         let (mask, width) = (self.code.index(inst, Index::WriteMask), value.swizzle.len());
         if mask == 0 || mask.trailing_ones() >= width {
-            let value = self.typed(value, pointee);
-            return self.store_to(place, value);
+            let mut id = self.typed(value, pointee);
+            // SPIRV-Cross cannot copy an array for Metal straight from a device address.
+            if self.out.features.uses_addresses && self.is_array_from_address(value.value) {
+                id = self.emit(Opcode::COPY_OBJECT, pointee, &[id]).id;
+            }
+            return self.store_to(place, id);
         }
         let scalar = Form::from(pointee.ty.component());
         for lane in (0..width).filter(|lane| mask >> lane & 1 == 1) {
@@ -157,6 +161,12 @@ impl FunctionWriter<'_, '_> {
             let value = self.typed(value.then(Swizzle::single(lane)), scalar);
             self.store_to(part, value);
         }
+    }
+
+    fn is_array_from_address(&self, value: Value) -> bool {
+        self.module.as_array(self.code.ty(value)).is_some()
+            && self.code.op(value).intrinsic() == Some(Intrinsic::LoadDeref)
+            && self.code.modes(self.code.arg(value, 0)) == Modes::GLOBAL
     }
 
     fn part_place(

@@ -1,8 +1,8 @@
 //! What comes after rnir: a driver, naga and SPIRV-Cross must make the same of the output as of the input.
 
 use rnir_testkit::{
-    RANDOM_BUFFER_WORDS, disassemble, glsl_with, random_program, run_on_lavapipe, spirv_cross,
-    through_naga,
+    RANDOM_BUFFER_WORDS, disassemble, glsl, glsl_with, random_program, run_on_lavapipe,
+    spirv_cross, through_naga,
 };
 
 use super::{Assembly, optimized};
@@ -245,4 +245,16 @@ fn a_shader_without_uint_still_suits_glsl_es_100() {
     let assembly = disassemble(&output);
     assert!(!assembly.contains("OpTypeInt 32 0"), "{assembly}");
     spirv_cross(&output, &["--es", "--version", "100"]).unwrap();
+}
+
+#[test]
+fn an_array_that_is_copied_from_a_device_address_still_suits_metal() {
+    let source = "#version 460
+        #extension GL_EXT_buffer_reference : require
+        layout(buffer_reference, std430) buffer Source { vec4 corners[3]; };
+        layout(binding = 0, std430) buffer Data { vec4 corners[3]; Source source; };
+        void main() { vec4 kept[3] = source.corners; corners = kept; }";
+    let output = optimized(&glsl("comp", source));
+    spirv_cross(&output, &["--msl", "--msl-version", "20300"]).unwrap();
+    Assembly(disassemble(&output)).has(&[("OpCopyObject", 1)]);
 }
