@@ -35,11 +35,10 @@ pub use module::{
     GraphEntryPoint, Inlining, Location, Module, Param, Qualifiers, ShaderInfo, Stage, Target,
     Variable,
 };
-#[doc(hidden)]
 pub use op::NarrowSwizzle;
 pub use op::{
-    Access, AtomicOp, CustomIntrinsic, Effects, Flags, Generic, Index, Intrinsic, Op, Operand,
-    Slot, Src, Swizzle, Swizzles, Tex, TexOp, TexSrc,
+    Access, AtomicOp, CustomIntrinsic, Divergence, Effects, Flags, Generic, Index, Intrinsic,
+    IntrinsicClass, Op, Operand, Src, Swizzle, Swizzles, Tex, TexOp, TexSrc, ValueKind,
 };
 pub use print::Listing;
 pub use storage::ValueMap;

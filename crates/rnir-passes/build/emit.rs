@@ -35,7 +35,7 @@ pub fn tables(rules: &[Rule]) -> Result<String, String> {
     };
     Ok(format!(
         "{}{}#[cfg(test)]\n{}\
-         fn dispatch(op: AluOp, kinds: [Kind; 3], equal: [bool; 2]) -> (usize, u128) {{\n\
+         fn dispatch(op: AluOp, kinds: [OperandKind; 3], equal: [bool; 2]) -> (usize, u128) {{\n\
          match op {{\n{},\n_ => (0, 0),\n}}\n}}\n",
         table("NODES", "Node", &nodes),
         table("RULES", "Rule", &records),
@@ -76,13 +76,13 @@ fn filter(patterns: &[&[Expr]]) -> String {
     if factors.is_empty() { format!("{all:#x}") } else { factors.join(" & ") }
 }
 
-/// The `Kind` of value that a pattern needs, unless it takes any.
+/// The `OperandKind` of value that a pattern needs, unless it takes any.
 fn kind(pattern: &Expr) -> Option<String> {
     match pattern {
         Expr::Variable(_) | Expr::Splat(_) => None,
-        Expr::Literal(_) | Expr::Undef | Expr::Constant(_) => Some("Kind::Constant".into()),
+        Expr::Literal(_) | Expr::Undef | Expr::Constant(_) => Some("OperandKind::Constant".into()),
         Expr::Named(_, inner) => kind(inner),
-        Expr::Call(opcode, _) => Some(format!("Kind::Alu({})", variant(opcode))),
+        Expr::Call(opcode, _) => Some(format!("OperandKind::Alu({})", variant(opcode))),
     }
 }
 
@@ -120,7 +120,7 @@ impl<'a> RuleWriter<'a> {
         Ok(format!(
             "Rule {{ pattern: {pattern}, replacement: {replacement}, condition: {condition:?}, \
              needs: Needs::empty(){needs}, repeated: {repeated:?}, \
-             traits: Traits::asked_by({pattern}, {once}) }}"
+             signature: Signature::asked_by({pattern}, {once}) }}"
         ))
     }
 

@@ -1,10 +1,12 @@
-//! Compiles the rewrite rules in `src/rules/*.rules` to Rust. `docs/rules.md` describes their language.
+//! Compiles the rewrite rules in `src/rules/*.rules` to Rust, and gathers the registry of passes.
+//! `docs/rules.md` describes the language of the rules.
 
 mod emit;
 mod parse;
+mod registry;
 
 use std::error::Error;
-use std::path::Path;
+use std::path::PathBuf;
 use std::{env, fs};
 
 /// Where two rules match, the earlier one wins.
@@ -17,5 +19,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         println!("cargo::rerun-if-changed={path}");
         rules.extend(parse::file(&path, &fs::read_to_string(&path)?)?);
     }
-    Ok(fs::write(Path::new(&env::var("OUT_DIR")?).join("rules.rs"), emit::tables(&rules)?)?)
+    let out = PathBuf::from(env::var("OUT_DIR")?);
+    fs::write(out.join("rules.rs"), emit::tables(&rules)?)?;
+    Ok(fs::write(out.join("passes.rs"), registry::gather(&["opt", "lower"])?)?)
 }

@@ -4,19 +4,17 @@ mod error;
 mod link;
 mod lower;
 mod opt;
+mod pass;
+pub mod passes;
 mod pipeline;
 mod rules;
 mod specialize;
-mod strip_nonsemantic;
 
 pub use error::PassError;
 pub use link::{LinkReport, link};
-pub use lower::*;
-pub use opt::*;
-pub use pipeline::{
-    Observer, PassInfo, PassOption, PassResult, Pipeline, PipelineError, registered,
-};
+pub use opt::optimizer::Optimizer;
+pub use pass::{OptimizeOptions, PassResult};
+pub use pipeline::{Observer, Pipeline, PipelineError};
 pub use specialize::{
     SpecKey, SpecValue, Specialization, set_spec_defaults, specialize, specialized,
 };
-pub use strip_nonsemantic::strip_nonsemantic;

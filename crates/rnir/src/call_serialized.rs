@@ -88,7 +88,7 @@ pub fn call_serialized(
     if module.info.constant_data.is_empty() {
         module.info.constant_data.clone_from(&stored.info.constant_data);
     }
-    let result = rnir_passes::inline_call(b, callee, args);
+    let result = crate::passes::inline_call(b, callee, args);
     b.module_mut().remove_function(callee);
     Ok(result?)
 }

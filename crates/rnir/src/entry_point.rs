@@ -39,7 +39,7 @@ pub fn keep_entry_point(module: &mut Module, name: &str) -> Result<(), Error> {
     if module.graph_entry_points.is_empty() {
         drop_graphs(module);
     }
-    rnir_passes::remove_dead_functions(module)?;
+    crate::passes::remove_dead_functions(module)?;
     let used = used_globals(module);
     module.retain_globals(|var, _| used.contains(&var) || !used_before.contains(&var));
     Ok(())

@@ -40,7 +40,6 @@ mod hash;
 pub mod inspect;
 pub mod interp;
 mod optimizer;
-pub mod passes;
 mod round_trip;
 mod source;
 mod specializer;
@@ -62,13 +61,14 @@ pub use specializer::{Specializer, combinations};
 pub use rnir_ir::{
     Access, AluClass, AluOp, Annotation, Arg, ArrayType, AtomicOp, Attributes, BaseType, BlockKind,
     Body, Builder, Code, Comparison, CompilerOptions, Constant, ControlHint, Copier, Cursor,
-    CustomId, CustomIntrinsic, Effects, EntryMode, EntryPoint, Evaluated, Flags, Function,
-    FunctionId, Generic, GenericId, GraphEntryPoint, ImageType, Importer, Index, IndicesId,
-    Inlining, Intrinsic, Label, LabelKind, Lanes, Layout, LayoutError, Length, Limits, Location,
-    LocationId, Member, Modes, Module, Name, Op, Operand, Packing, Param, Phis, PointerType,
-    Qualifiers, Region, Rewrite, Rounding, ShaderInfo, ShapeError, Slots, Src, Stage, Step,
-    StructType, Swizzle, Swizzles, Target, Tex, TexId, TexOp, TexSrc, Type, TypeKind, Uses,
-    ValidationError, Value, ValueMap, Var, Variable, Walk, float_from_bits, float_to_bits,
+    CustomId, CustomIntrinsic, Divergence, Effects, EntryMode, EntryPoint, Evaluated, Flags,
+    Function, FunctionId, Generic, GenericId, GraphEntryPoint, ImageType, Importer, Index,
+    IndicesId, Inlining, Intrinsic, IntrinsicClass, Label, LabelKind, Lanes, Layout, LayoutError,
+    Length, Limits, Location, LocationId, Member, Modes, Module, Name, Op, Operand, Packing, Param,
+    Phis, PointerType, Qualifiers, Region, Rewrite, Rounding, ShaderInfo, ShapeError, Slots, Src,
+    Stage, Step, StructType, Swizzle, Swizzles, Target, Tex, TexId, TexOp, TexSrc, Type, TypeKind,
+    Uses, ValidationError, Value, ValueKind, ValueMap, Var, Variable, Walk, float_from_bits,
+    float_to_bits,
 };
 
 #[doc(inline)]
@@ -76,6 +76,24 @@ pub use rnir_ir::analysis;
 
 // The builder's macros.
 pub use rnir_ir::{args, nest};
+
+/// The passes, one by one. Each takes valid IR, leaves valid IR, and tells whether it changed it.
+///
+/// ```
+/// use rnir::passes;
+///
+/// let mut module = rnir::read(&std::fs::read("../../examples/shaders/lighting.frag.spv")?)?;
+/// passes::inline(&mut module)?;
+/// assert!(passes::promote_vars(&mut module));
+/// while passes::copy_prop(&mut module) | passes::dce(&mut module) {}
+/// assert!(passes::registered().iter().any(|pass| pass.name() == "copy-prop"));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+///
+/// [`optimize`] does the work of all the optimizing passes in much less time, and
+/// a [`Pipeline`] runs passes by name.
+#[doc(inline)]
+pub use rnir_passes::passes;
 
 // Pipelines.
 pub use rnir_passes::{Observer, OptimizeOptions, PassError, PassResult, Pipeline, PipelineError};

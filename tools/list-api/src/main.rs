@@ -17,13 +17,16 @@ const CRATES: [&str; 6] =
 /// iterators and traits that `bitflags` adds to a set of flags.
 const NOT_PROMISED: &str = r"^pub (use|mod) |^impl\S* !|bitflags|::Internal =|::Primitive =|::Bits =|\b(Freeze|StructuralPartialEq|\w*Unpin|\w*UnwindSafe) for ";
 
+/// An item that `rnir` re-exports by name, or that is in a module which it re-exports whole.
+const EXPORTED: &str = r"^pub use rnir::(.+)|^(?:#\[.*?\] )*pub (?:fn|struct|enum|trait|const) rnir_\w+::((?:analysis|passes)::\w+)(?:[(< ]|$)";
+
 /// Marks a path that users cannot write.
 const HIDDEN: char = '§';
 
 fn main() -> Result<()> {
     let folder = PathBuf::from(std::env::args_os().nth(1).context("usage: list-api FOLDER")?);
     let apis = CRATES.iter().map(|name| load(&folder, name)).collect::<Result<Vec<_>>>()?;
-    let mut listing = Listing::new(&apis[0])?;
+    let mut listing = Listing::new(&apis)?;
     for api in &apis {
         listing.add(api);
     }
@@ -60,9 +63,12 @@ struct Listing {
 }
 
 impl Listing {
-    fn new(facade: &PublicApi) -> Result<Self> {
-        let paths = facade.items().filter_map(|item| {
-            let path = item.to_string().strip_prefix("pub use rnir::")?.to_owned();
+    fn new(apis: &[PublicApi]) -> Result<Self> {
+        let exported = Regex::new(EXPORTED)?;
+        let paths = apis.iter().flat_map(PublicApi::items).filter_map(|item| {
+            let line = item.to_string();
+            let path =
+                exported.captures(&line)?.iter().skip(1).flatten().next()?.as_str().to_owned();
             Some((path.rsplit("::").next()?.to_owned(), path))
         });
         Ok(Self {

@@ -53,11 +53,3 @@ fn the_interpreter_takes_the_manual_s_input_file() {
         s.ok("rnir run double.comp --input in.json --json").contains("020000000400000003000000")
     );
 }
-
-#[test]
-fn every_pass_is_in_the_manual() {
-    let page = fs::read_to_string(format!("{ROOT}/docs/passes.md")).unwrap();
-    for pass in rnir::passes::registered() {
-        assert!(page.contains(&format!("`{}`", pass.name())), "{}", pass.name());
-    }
-}

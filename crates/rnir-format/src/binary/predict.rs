@@ -3,8 +3,8 @@
 //! These rules are part of the format. They need not be right, and give some type for any input.
 
 use rnir_ir::{
-    AluClass, AluOp, BaseType, Code, Module, NarrowSwizzle, Op, PointerType, Slot, TexOp, Type,
-    TypeKind, Value,
+    AluClass, AluOp, BaseType, Code, Module, NarrowSwizzle, Op, PointerType, TexOp, Type, TypeKind,
+    Value, ValueKind,
 };
 
 /// A type, which for a pointer the module need not have yet.
@@ -83,9 +83,9 @@ pub fn other(code: Code, op: Op, args: impl ExactSizeIterator<Item = Value> + Cl
         Op::Select => arg(1),
         Op::Construct => Type::try_matrix(arg(0), args.len() as u32).unwrap_or(Type::VOID),
         Op::Intrinsic(intrinsic, _) => match intrinsic.result() {
-            Slot::Pointee => module.as_pointer(arg(0)).map_or(Type::VOID, |to| to.pointee),
-            Slot::First => arg(0),
-            Slot::Bool => Type::BOOL,
+            ValueKind::Pointee => module.as_pointer(arg(0)).map_or(Type::VOID, |to| to.pointee),
+            ValueKind::First => arg(0),
+            ValueKind::Bool => Type::BOOL,
             _ => Type::VOID,
         },
         Op::Tex(id) => match module.tex(id) {

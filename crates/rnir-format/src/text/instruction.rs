@@ -1,8 +1,8 @@
 //! One instruction: its operation, its operands, and its type where the text leaves that out.
 
 use rnir_ir::{
-    AluClass, AluOp, Code, Flags, Intrinsic, Location, LocationId, Op, Slot, Src, Swizzle, Tex,
-    TexOp, TexSrc, Type, Value,
+    AluClass, AluOp, Code, Flags, Intrinsic, Location, LocationId, Op, Src, Swizzle, Tex, TexOp,
+    TexSrc, Type, Value, ValueKind,
 };
 use smallvec::SmallVec;
 
@@ -130,8 +130,8 @@ impl Parser<'_> {
             Op::Call(callee) => module.function(callee).params.get(position).map(|param| param.ty),
             Op::Custom(id, _) => module.custom_intrinsic(id).sources.get(position).copied(),
             Op::Intrinsic(intrinsic, _) => match intrinsic.sources().get(position)? {
-                Slot::Pointee => Some(self.code(draft).pointee(*args.first()?)),
-                Slot::Float => Some(Type::F32),
+                ValueKind::Pointee => Some(self.code(draft).pointee(*args.first()?)),
+                ValueKind::Float => Some(Type::F32),
                 _ => None,
             },
             _ => None,
@@ -230,12 +230,12 @@ impl Parser<'_> {
             Op::Call(callee) => Some(module.function(callee).result),
             Op::Custom(id, _) => Some(module.custom_intrinsic(id).result),
             Op::Intrinsic(intrinsic, _) => match intrinsic.result() {
-                Slot::Void => Some(Type::VOID),
-                Slot::Pointee => parent.map(|parent| parent.pointee),
-                Slot::First => arg(0),
-                Slot::Bool => Some(Type::BOOL),
-                Slot::Int => Some(Type::U32),
-                Slot::Words(count) => Some(Type::U32.with_components(count.into())),
+                ValueKind::Void => Some(Type::VOID),
+                ValueKind::Pointee => parent.map(|parent| parent.pointee),
+                ValueKind::First => arg(0),
+                ValueKind::Bool => Some(Type::BOOL),
+                ValueKind::Int => Some(Type::U32),
+                ValueKind::Words(count) => Some(Type::U32.with_components(count.into())),
                 _ => None,
             },
             _ => None,

@@ -7,7 +7,7 @@ use std::{env, fs};
 use rnir_format::{decode, decode_function, encode, encode_function, round_trip};
 use rnir_ir::{
     Access, AluClass, AluOp, AtomicOp, Effects, Flags, Intrinsic, Limits, Member, Modes, Module,
-    Qualifiers, Slot, StructType, TexOp, TexSrc, Type, Variable,
+    Qualifiers, StructType, TexOp, TexSrc, Type, ValueKind, Variable,
 };
 
 use crate::{SAMPLES, parsed, sample};
@@ -100,9 +100,9 @@ fn the_specification_lists_every_number() {
         "\n| Number | Intrinsic | Sources | Indices | Predicted type |\n|---|---|---|---|---|\n";
     for intrinsic in Intrinsic::ALL {
         let predicted = match intrinsic.result() {
-            Slot::Pointee => "pointee",
-            Slot::First => "first",
-            Slot::Bool => "bool",
+            ValueKind::Pointee => "pointee",
+            ValueKind::First => "first",
+            ValueKind::Bool => "bool",
             _ => "void",
         };
         let indices: Vec<_> = intrinsic.indices().iter().map(|index| index.name()).collect();

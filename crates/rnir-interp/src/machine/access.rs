@@ -1,5 +1,6 @@
 //! Addresses, and the loads and stores through them.
 
+use rnir_ir::analysis::DerefPath;
 use rnir_ir::{AluOp, Modes, Op, Type, TypeKind, Value, Var};
 
 use super::Machine;
@@ -237,19 +238,11 @@ impl Machine<'_, '_> {
     }
 
     /// The length and stride of each wildcard in a chain of derefs, from the innermost.
-    fn wildcards(&self, mut address: Value) -> Vec<(u32, u32)> {
+    fn wildcards(&self, address: Value) -> Vec<(u32, u32)> {
         let (plan, tables) = (self.this.plan, &self.program.tables);
-        let mut found = Vec::new();
-        while let op @ (Op::DerefStruct(_) | Op::DerefArray | Op::DerefWildcard) =
-            plan.code.op(address)
-        {
-            address = plan.code.arg(address, 0);
-            if op == Op::DerefWildcard {
-                let whole = plan.pointee(address);
-                found.push((tables.length(whole.ty).unwrap_or(0), tables.stride(whole)));
-            }
-        }
-        found
+        let path = DerefPath::of(plan.code, address);
+        let wholes = path.wildcards(plan.code).rev().map(|whole| plan.pointee(whole));
+        wholes.map(|whole| (tables.length(whole.ty).unwrap_or(0), tables.stride(whole))).collect()
     }
 
     /// One of the addresses that a deref with wildcards stands for.

@@ -3,7 +3,8 @@
 use std::ops::Range;
 
 use rnir_ir::{
-    AluOp, Effects, Index, Intrinsic, Label, LabelKind, Modes, Op, Region, Swizzle, Type, Value,
+    AluOp, Effects, Index, Intrinsic, IntrinsicClass, Label, LabelKind, Modes, Op, Region, Swizzle,
+    Type, Value,
 };
 use rustc_hash::FxHashMap;
 
@@ -166,11 +167,9 @@ impl<'p> Decoder<'p> {
 }
 
 fn needs_others(op: Op, effects: Effects) -> bool {
-    use Intrinsic::*;
     match op {
         // The neighbours' inputs are known without waiting for them.
-        Op::Intrinsic(InterpDerefAtCentroid | InterpDerefAtSample | InterpDerefAtOffset, _)
-        | Op::Intrinsic(LoadBarycentricAtSample | LoadBarycentricAtOffset, _) => false,
+        Op::Intrinsic(intrinsic, _) if intrinsic.class() == IntrinsicClass::Interpolation => false,
         Op::Intrinsic(..) | Op::Tex(_) => effects.contains(Effects::CONVERGENT),
         _ => false,
     }

@@ -12,6 +12,7 @@ pub(crate) use constant::Tables;
 pub(crate) use decode::{Decoded, Source, Transfer};
 pub(crate) use interface::Terminal;
 pub(crate) use layout::{HANDLE_SIZE, Majorness, Stored, as_number};
+use rnir_ir::analysis::CallGraph;
 use rnir_ir::spv::ExecutionMode;
 use rnir_ir::{Code, EntryPoint, FunctionId, Module, Op, Operand, Stage, Value};
 pub(crate) use storage::{Allocation, Storage};
@@ -95,12 +96,8 @@ impl<'m> Program<'m> {
             fixed: Data::new(),
             plans,
         };
-        let mut pending = vec![entry.function];
-        pending.extend(module.function(entry.function).preamble);
-        while let Some(id) = pending.pop() {
-            if program.plans[id.index()].is_none() {
-                program.plans[id.index()] = Some(program.make_plan(id, &mut pending)?);
-            }
+        for id in CallGraph::new(module).post_order([entry.function]).into_iter().rev() {
+            program.plans[id.index()] = Some(program.make_plan(id)?);
         }
         program.prepare_initializers(module.globals())?;
         if program.storage.common_bytes > MAX_SCALARS || program.invocation_size() > MAX_SCALARS {
@@ -146,11 +143,7 @@ impl<'m> Program<'m> {
         has_workgroups(self.entry.stage)
     }
 
-    fn make_plan(
-        &mut self,
-        id: FunctionId,
-        callees: &mut Vec<FunctionId>,
-    ) -> Result<Plan<'m>, Error> {
+    fn make_plan(&mut self, id: FunctionId) -> Result<Plan<'m>, Error> {
         let code =
             self.module.code(id).ok_or(Error::Unsupported("a function without a body".into()))?;
         self.prepare_initializers(code.locals())?;
@@ -163,9 +156,6 @@ impl<'m> Program<'m> {
         for (order, value) in (0..).zip(code.params().chain(code.definitions())) {
             code.args(value).try_for_each(|arg| self.tables.prepare_constant(arg))?;
             let op = code.op(value);
-            if let Op::Call(callee) = op {
-                callees.push(callee);
-            }
             let parent = || plan.pointee(code.arg(value, 0));
             let majorness = match op {
                 Op::DerefStruct(member) => self.tables.part(parent(), member.into()).0.majorness,

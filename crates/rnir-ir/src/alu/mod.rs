@@ -63,7 +63,7 @@ struct Info {
 }
 
 macro_rules! declare {
-    ($($(#[$doc:meta])* $number:literal $variant:ident $name:ident
+    ($($(#[doc = $doc:literal])* $number:literal $variant:ident $name:ident
         ($($operand:ident: $class:ident),*) -> $result:ident, $shape:expr, [$($property:ident),*],
         $spirv:expr, $how:ident $evaluator:tt;)*) => {
         /// An ALU opcode. It means what the SPIR-V instruction that it maps to means.
@@ -82,12 +82,19 @@ macro_rules! declare {
         #[non_exhaustive]
         #[repr(u8)]
         pub enum AluOp {
-            $($(#[$doc])* $variant = $number,)*
+            $($(#[doc = $doc])* $variant = $number,)*
         }
 
         impl AluOp {
             /// Every opcode, in the order of their numbers.
             pub const ALL: &'static [Self] = &[$(Self::$variant),*];
+
+            /// What it computes, as its documentation says.
+            pub const fn description(self) -> &'static str {
+                match self {
+                    $(Self::$variant => concat!($($doc),*).trim_ascii(),)*
+                }
+            }
 
             /// The opcode with this [name](Self::name).
             pub fn from_name(name: &str) -> Option<Self> {
@@ -144,6 +151,11 @@ impl AluOp {
             0 => None,
             count => Some(count),
         }
+    }
+
+    /// The names that its [description](Self::description) gives the operands.
+    pub fn operand_names(self) -> impl ExactSizeIterator<Item = &'static str> {
+        self.info().operands.iter().map(|&(name, _)| name)
     }
 
     /// The class of an operand, and `Any` past the named ones.

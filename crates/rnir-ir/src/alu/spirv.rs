@@ -70,6 +70,7 @@ static INVERSES: (Inverse, Inverse) = {
 impl AluOp {
     /// How SPIR-V computes this. `f2f_rtne` and `f2f_rtz` also need an FPRoundingMode decoration.
     #[inline]
+    // Hidden: the reader and the writer share it; users have `analysis::AluForm`.
     #[doc(hidden)]
     pub const fn spirv(self) -> AluSpirv {
         match self.info().spirv {
@@ -84,6 +85,7 @@ impl AluOp {
     /// The core opcode to use in place of [`spirv`](Self::spirv) when the operands are bools, for
     /// the integer opcodes that take them.
     #[inline]
+    // Hidden: the reader and the writer share it; users have `analysis::AluForm`.
     #[doc(hidden)]
     pub const fn spirv_for_bools(self) -> Option<u16> {
         match self.info().spirv {
@@ -94,6 +96,7 @@ impl AluOp {
 
     /// The opcode that is all of this core instruction.
     #[inline]
+    // Hidden: the reader and the writer share it; users have `analysis::AluForm`.
     #[doc(hidden)]
     pub fn from_spirv(opcode: u16) -> Option<Self> {
         *INVERSES.0.get(usize::from(opcode))?
@@ -101,6 +104,7 @@ impl AluOp {
 
     /// The opcode that is this greater-than or less-or-equal comparison with its operands swapped.
     #[inline]
+    // Hidden: the reader and the writer share it; users have `analysis::AluForm`.
     #[doc(hidden)]
     pub const fn from_spirv_swapped(opcode: u16) -> Option<Self> {
         Some(match opcode {
@@ -118,6 +122,7 @@ impl AluOp {
 
     /// The opcode that is all of this GLSL.std.450 instruction.
     #[inline]
+    // Hidden: the reader and the writer share it; users have `analysis::AluForm`.
     #[doc(hidden)]
     pub fn from_glsl(instruction: u32) -> Option<Self> {
         *INVERSES.1.get(instruction as usize)?

@@ -5,9 +5,7 @@
 //! buffers may be bound to the same memory, unless one is Restrict.
 
 use super::{DerefPath, DerefStep};
-use crate::{
-    AluOp, Attributes, BlockKind, Code, Modes, Module, Op, Operand, Qualifiers, Src, Value, Var,
-};
+use crate::{AluOp, Attributes, BlockKind, Code, Modes, Module, Qualifiers, Src, Value, Var};
 
 /// Whether another variable can name the same memory: buffers can, and shared blocks all do.
 pub fn can_be_aliased(module: &Module, var: Var) -> bool {
@@ -24,16 +22,6 @@ pub fn can_be_aliased(module: &Module, var: Var) -> bool {
 /// Whether a variable starts out with the address of another.
 pub fn holds_address(module: &Module, var: Var) -> bool {
     module.variable(var).initializer.is_some_and(|value| !value.is_constant())
-}
-
-/// Whether an operation runs another function, which may touch any memory.
-pub fn runs_other_code(module: &Module, op: Op) -> bool {
-    let names_function = |operand: &Operand| matches!(operand, Operand::Function(_));
-    match op {
-        Op::Call(_) => true,
-        Op::Generic(id) => module.generic(id).operands.iter().any(names_function),
-        _ => false,
-    }
 }
 
 /// Whether two addresses, both visible at one point, can overlap.

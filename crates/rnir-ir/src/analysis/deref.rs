@@ -101,6 +101,13 @@ impl DerefPath {
         self.derefs.iter().filter_map(move |&deref| DerefStep::of(code, deref))
     }
 
+    /// What each wildcard ranges over, from the root on: the address of an array or matrix.
+    pub fn wildcards(&self, code: Code) -> impl DoubleEndedIterator<Item = Value> {
+        let wildcards =
+            self.derefs.iter().filter(move |&&deref| code.op(deref) == Op::DerefWildcard);
+        wildcards.map(move |&deref| code.arg(deref, 0))
+    }
+
     /// Whether every index is a known constant that is in range.
     pub fn is_in_bounds(&self, code: Code) -> bool {
         self.derefs.iter().zip(self.steps(code)).all(|(&deref, step)| {

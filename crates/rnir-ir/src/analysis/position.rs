@@ -30,6 +30,19 @@ pub fn ancestor_in(body: &Body, mut inst: Value, region: Region) -> Value {
     inst
 }
 
+/// Whether every way to `later` runs `earlier` first. It takes a step for each instruction between them.
+pub fn dominates(body: &Body, earlier: Value, later: Value) -> bool {
+    dominators(body, later).any(|inst| inst == earlier)
+}
+
+/// The instructions that have run whenever this one does, from the nearest back: those before it in
+/// its region, and in the regions around that. A construct counts, and what is inside it does not.
+pub(super) fn dominators(body: &Body, inst: Value) -> impl Iterator<Item = Value> {
+    let earlier =
+        |&inst: &Value| body.previous(inst).or_else(|| body.owner(body.region_of(inst)?.label()));
+    std::iter::successors(earlier(&inst), earlier)
+}
+
 /// By each region's [`index`](Region::index), whether a loop is nested in it.
 pub fn regions_with_loops(body: &Body) -> Vec<bool> {
     let mut holds_loop = vec![false; body.label_bound()];

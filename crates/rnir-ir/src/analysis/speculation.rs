@@ -5,6 +5,7 @@
 //! A descriptor need not: under `descriptorBindingPartiallyBound`, one that no invocation accesses
 //! may be invalid. So a load from a uniform buffer moves only to where that buffer is read anyway.
 
+use super::position::dominators;
 use super::{DerefPath, is_constant_memory};
 use crate::{Code, Flags, Intrinsic, LabelKind, Modes, Op, Region, Value, Var};
 
@@ -70,12 +71,7 @@ impl Search<'_> {
     }
 
     fn is_read_before(&self, place: Value) -> bool {
-        let code = self.code;
-        let earlier = |&inst: &Value| {
-            code.previous(inst).or_else(|| code.owner(code.region_of(inst)?.label()))
-        };
-        let dominators = std::iter::successors(earlier(&place), earlier);
-        dominators.take(self.left as usize).any(|inst| self.reads(inst))
+        dominators(&self.code, place).take(self.left as usize).any(|inst| self.reads(inst))
     }
 
     fn ahead(&mut self, first: Value) -> Ahead {

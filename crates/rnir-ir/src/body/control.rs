@@ -192,13 +192,11 @@ impl Body {
     }
 
     /// The loops that are in a region, in no particular order. It looks at no other instruction.
-    #[doc(hidden)]
     pub fn loops(&self) -> impl Iterator<Item = Value> {
         self.constructs(LabelKind::LoopExit)
     }
 
     /// As [`loops`](Self::loops), for the switches.
-    #[doc(hidden)]
     pub fn switches(&self) -> impl Iterator<Item = Value> {
         self.constructs(LabelKind::SwitchExit)
     }

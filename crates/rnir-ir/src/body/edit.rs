@@ -144,7 +144,6 @@ impl Body {
     /// Stores what each argument [resolves](Self::resolve) to, which makes later reads cheaper, and
     /// tells whether any had been replaced.
     #[inline(always)]
-    #[doc(hidden)]
     pub fn resolve_args(&mut self, inst: Value) -> bool {
         let is_replaced =
             |arg: &Value| self.forwards.get(arg.0 as usize).is_some_and(|forward| forward != arg);

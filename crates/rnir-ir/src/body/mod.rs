@@ -101,7 +101,6 @@ impl Body {
     }
 
     /// As [`new`](Self::new), with room for some instructions.
-    #[doc(hidden)]
     pub fn with_capacity(params: impl IntoIterator<Item = Type>, instructions: usize) -> Self {
         let mut body = Self::hollow();
         (body.records, body.links) =
@@ -116,6 +115,7 @@ impl Body {
     }
 
     /// A stand-in that allocates nothing. It has not even a root, so it is good only for being replaced.
+    // Hidden: its result is no valid body, so only a builder that swaps it back may hold one.
     #[doc(hidden)]
     pub fn hollow() -> Self {
         Self {
@@ -220,7 +220,6 @@ impl Body {
     /// The arguments as they are stored, without following replacements. They are current right
     /// after [`resolve_args`](Self::resolve_args).
     #[inline]
-    #[doc(hidden)]
     pub fn stored_args(&self, value: Value) -> &[Value] {
         match self.records.get(value.0 as usize) {
             Some(record) => record

@@ -2,7 +2,9 @@
 
 use super::{Arg, Builder};
 use crate::spv::{Scope, memory_semantics as semantics};
-use crate::{AluClass, AluOp, CustomId, Flags, Index, Intrinsic, Op, Slot, Type, TypeKind, Value};
+use crate::{
+    AluClass, AluOp, CustomId, Flags, Index, Intrinsic, Op, Type, TypeKind, Value, ValueKind,
+};
 
 /// Declares the methods of intrinsics without constant indices.
 macro_rules! methods {
@@ -46,8 +48,8 @@ impl Builder<'_> {
                 self.type_text(found)
             );
             match (slot, first) {
-                (Slot::Float, _) => self.expect_floats(self.whole(source)),
-                (Slot::Pointee, Some(address)) => {
+                (ValueKind::Float, _) => self.expect_floats(self.whole(source)),
+                (ValueKind::Pointee, Some(address)) => {
                     self.check_spelling(self.pointee(address), source)
                 }
                 _ => {}
@@ -170,32 +172,32 @@ impl Builder<'_> {
         indices: &[(Index, u32)],
     ) -> Value {
         let ty = match intrinsic.result() {
-            Slot::First => self.ty(sources[0]),
-            Slot::Bool => Type::BOOL,
-            Slot::Words(count) => Type::U32.with_components(count.into()),
+            ValueKind::First => self.ty(sources[0]),
+            ValueKind::Bool => Type::BOOL,
+            ValueKind::Words(count) => Type::U32.with_components(count.into()),
             _ => Type::VOID,
         };
         self.intrinsic(intrinsic, ty, sources, indices)
     }
 
-    fn fills(&self, slot: Slot, ty: Type, first: Option<Value>) -> bool {
+    fn fills(&self, slot: ValueKind, ty: Type, first: Option<Value>) -> bool {
         match slot {
-            Slot::Void => ty.is_void(),
-            Slot::Pointer => self.module.as_pointer(ty).is_some(),
-            Slot::Pointee => first
+            ValueKind::Void => ty.is_void(),
+            ValueKind::Pointer => self.module.as_pointer(ty).is_some(),
+            ValueKind::Pointee => first
                 .map(|address| self.pointee(address))
                 .is_some_and(|pointee| pointee.is_void() || pointee.same_shape(ty)),
-            Slot::Handle => matches!(
+            ValueKind::Handle => matches!(
                 self.module.kind(ty),
                 TypeKind::Image(_) | TypeKind::Sampler | TypeKind::SampledImage(_)
             ),
-            Slot::Numeric => ty.is_numeric(),
-            Slot::Float => ty.is_numeric() && ty.bits() >= 16,
-            Slot::Int => ty.is_scalar() && ty.bits() >= 8,
-            Slot::Bool => ty == Type::BOOL,
-            Slot::Words(count) => ty.same_shape(Type::U32.with_components(count.into())),
-            Slot::First => first.is_some_and(|first| self.ty(first).same_shape(ty)),
-            Slot::Any | Slot::Register => !ty.is_void(),
+            ValueKind::Numeric => ty.is_numeric(),
+            ValueKind::Float => ty.is_numeric() && ty.bits() >= 16,
+            ValueKind::Int => ty.is_scalar() && ty.bits() >= 8,
+            ValueKind::Bool => ty == Type::BOOL,
+            ValueKind::Words(count) => ty.same_shape(Type::U32.with_components(count.into())),
+            ValueKind::First => first.is_some_and(|first| self.ty(first).same_shape(ty)),
+            ValueKind::Any | ValueKind::Register => !ty.is_void(),
         }
     }
 }

@@ -82,7 +82,6 @@ impl<'a> Importer<'a> {
 
     /// Makes a type of the target stand for an equally built one of the source, unless another
     /// does already. Tells whether it now does.
-    #[doc(hidden)]
     pub fn bind_type(&mut self, from: Type, to: Type) -> bool {
         if let Some(index) = from.index()
             && let Progress::Unseen = self.types[index]

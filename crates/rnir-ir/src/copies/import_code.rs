@@ -165,7 +165,6 @@ impl Module {
 
     /// Declares the capabilities and extensions of another module too, and takes its SPIR-V
     /// version if that is later, as code that is imported from it may need.
-    #[doc(hidden)]
     pub fn widen_target(&mut self, other: &Self) {
         self.target.version = self.target.version.max(other.target.version);
         self.target.handle_bits = self.target.handle_bits.or(other.target.handle_bits);

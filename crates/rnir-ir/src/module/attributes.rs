@@ -16,7 +16,6 @@ macro_rules! qualifiers {
         impl Qualifiers {
             /// The qualifier that stands for a decoration, if one does.
             #[inline]
-            #[doc(hidden)]
             pub fn from_decoration(decoration: Decoration) -> Option<Self> {
                 match decoration.0 {
                     $($decoration => Some(Self::$name),)*

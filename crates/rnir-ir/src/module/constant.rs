@@ -329,7 +329,6 @@ impl Module {
     }
 
     /// The levels of constants inside a constant.
-    #[doc(hidden)]
     pub fn constant_depth(&self, value: Value) -> u32 {
         self.record(value).depth.into()
     }

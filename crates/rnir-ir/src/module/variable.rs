@@ -103,7 +103,6 @@ impl Module {
     }
 
     /// Makes room for more variables.
-    #[doc(hidden)]
     pub fn reserve_variables(&mut self, count: usize) {
         if self.variables.is_empty() {
             (self.variables, self.globals) = (Vec::with_capacity(count), Vec::with_capacity(count));

@@ -1,7 +1,7 @@
 //! Instructions that no pass looks into: SPIR-V's long tail, and users' own intrinsics.
 
 use crate::spv::Opcode;
-use crate::{Annotation, Effects, FunctionId, Module, Name, Type, Value, Var};
+use crate::{Annotation, Effects, FunctionId, Name, Type, Value, Var};
 
 /// An operand of a generic instruction, type, decoration or execution mode.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -23,6 +23,13 @@ pub enum Operand {
     Variable(Var),
     /// The id of a function, in an instruction.
     Function(FunctionId),
+}
+
+impl Operand {
+    /// The function that it names, if it names one.
+    pub fn as_function(&self) -> Option<FunctionId> {
+        if let Self::Function(id) = *self { Some(id) } else { None }
+    }
 }
 
 /// A SPIR-V instruction as it is written, less its result type and id.
@@ -85,59 +92,5 @@ impl CustomIntrinsic {
             indices: Vec::new(),
             effects: Effects::all(),
         }
-    }
-}
-
-/// The effects of a generic instruction: all of them, unless this table knows better.
-pub(crate) fn generic_effects(module: &Module, generic: &Generic) -> Effects {
-    let own_state = Effects::READS | Effects::KEEP | Effects::GUARDED;
-    let takes_pointer = generic.arg_types().any(|ty| module.as_pointer(ty).is_some());
-    if let Some(set) = generic.set {
-        return match module.text(set) {
-            "GLSL.std.450" if takes_pointer => Effects::all(),
-            "GLSL.std.450" | "SPV_AMD_shader_trinary_minmax" => Effects::empty(),
-            set if set.starts_with("NonSemantic.") => own_state,
-            _ => Effects::all(),
-        };
-    }
-    let Some(name) = generic.opcode.name() else { return Effects::all() };
-    let name = name.trim_start_matches("Op");
-    let starts = |prefixes: &[&str]| prefixes.iter().any(|prefix| name.starts_with(prefix));
-    let cooperative = |ty| matches!(module.kind(ty), crate::TypeKind::Generic(_));
-    match generic.opcode.0 {
-        // Composite, conversion, arithmetic, relational and bit instructions.
-        77..=84 | 109..=205 if generic.arg_types().any(cooperative) => {
-            Effects::CONVERGENT | Effects::GUARDED
-        }
-        77..=84 | 109..=205 => Effects::GUARDED,
-        _ if starts(&[
-            "FmaKHR",
-            "SDot",
-            "UDot",
-            "SUDot",
-            "PtrEqual",
-            "PtrNotEqual",
-            "CooperativeMatrixLength",
-        ]) =>
-        {
-            Effects::empty()
-        }
-        _ if starts(&["PtrDiff", "ConvertUTo", "Untyped"])
-            && !name.contains("Async")
-            && !name.contains("Prefetch") =>
-        {
-            Effects::GUARDED
-        }
-        _ if starts(&["BufferPointer", "CompositeConstructReplicate"]) => Effects::GUARDED,
-        _ if starts(&["RayQueryGet"]) => Effects::READS | Effects::GUARDED,
-        _ if starts(&["RayQuery"]) => own_state,
-        _ if starts(&["GroupNonUniform", "Subgroup"])
-            && !takes_pointer
-            && !name.contains("Write")
-            && !name.contains("Read") =>
-        {
-            Effects::CONVERGENT | Effects::GUARDED
-        }
-        _ => Effects::all(),
     }
 }

@@ -2,6 +2,7 @@
 
 mod flags;
 mod generic;
+mod generic_effects;
 mod index;
 mod intrinsic;
 mod narrow;
@@ -9,11 +10,11 @@ mod swizzle;
 mod tex;
 
 pub use flags::{Effects, Flags};
-pub(crate) use generic::generic_effects;
 pub use generic::{CustomIntrinsic, Generic, Operand};
+pub(crate) use generic_effects::generic_effects;
 pub(crate) use index::MAX_INDICES;
 pub use index::{Access, AtomicOp, Index};
-pub use intrinsic::{Intrinsic, Slot};
+pub use intrinsic::{Divergence, Intrinsic, IntrinsicClass, ValueKind};
 pub use narrow::NarrowSwizzle;
 pub use swizzle::{Src, Swizzle, Swizzles};
 pub use tex::{Tex, TexOp, TexSrc};
@@ -114,6 +115,12 @@ impl Op {
                 | Self::Unreachable
                 | Self::GenericTerminator(_)
         )
+    }
+
+    /// Whether it ends the whole invocation, and not only a region or a function.
+    #[inline]
+    pub const fn ends_invocation(self) -> bool {
+        matches!(self, Self::Kill | Self::Terminate | Self::GenericTerminator(_))
     }
 
     /// Whether it makes an address from its first argument.

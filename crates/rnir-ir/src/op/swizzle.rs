@@ -28,7 +28,6 @@ impl Swizzle {
 
     /// The swizzle that reads all of a value of this type.
     #[inline]
-    #[doc(hidden)]
     pub const fn whole(ty: Type) -> Self {
         Self::identity(if ty.is_matrix() { 0 } else { ty.components() })
     }
@@ -100,7 +99,6 @@ impl Swizzle {
     /// The type of what it reads from a scalar or vector, if that has the components and the IR has
     /// such a type.
     #[inline]
-    #[doc(hidden)]
     pub fn applied_to(self, ty: Type) -> Option<Type> {
         let is_inside = match self.len {
             1 => self.get(0) < ty.components(),
@@ -253,6 +251,7 @@ impl Module {
 
     /// As [`alu_op`](Self::alu_op), for sources of these types that are read [whole](Swizzle::whole).
     #[inline]
+    // Hidden: it skips a check that only the reader and the decoder have already made.
     #[doc(hidden)]
     pub fn unswizzled_alu_op(&mut self, op: AluOp, sources: &[Type]) -> Op {
         /// The packed identity of each length.

@@ -157,14 +157,12 @@ impl Tex {
 
     /// A bit for each source that the instruction has, by its [number](TexSrc::number).
     #[inline]
-    #[doc(hidden)]
     pub fn source_mask(&self) -> u32 {
         self.sources
     }
 
     /// Says which sources the instruction has. Bits that stand for none are dropped.
     #[inline]
-    #[doc(hidden)]
     pub fn set_source_mask(&mut self, mask: u32) {
         self.sources = mask & ((1 << TexSrc::ALL.len()) - 1);
     }

@@ -5,8 +5,8 @@ use super::symbols::{Quoted, Word};
 use crate::spv::{BuiltIn, GroupOperation, OperandKind, Scope};
 use crate::{
     Access, AluClass, AluOp, AtomicOp, BaseType, Code, ImageType, Index, Intrinsic, Label,
-    LabelKind, Location, Op, PointerType, Qualifiers, Slot, Swizzle, Swizzles, Tex, TexOp, TexSrc,
-    Type, Value,
+    LabelKind, Location, Op, PointerType, Qualifiers, Swizzle, Swizzles, Tex, TexOp, TexSrc, Type,
+    Value, ValueKind,
 };
 
 impl Printer<'_> {
@@ -305,9 +305,9 @@ fn arg_hint(code: Code, inst: Value, position: usize) -> Option<Type> {
         Op::Custom(id, _) => module.custom_intrinsic(id).sources.get(position).copied(),
         Op::Intrinsic(Intrinsic::StoreReg, _) => code.args(inst).nth(1).map(|reg| code.ty(reg)),
         Op::Intrinsic(intrinsic, _) => match intrinsic.sources().get(position)? {
-            Slot::Pointee => Some(code.pointee(code.arg(inst, 0))),
-            Slot::Float => Some(Type::F32),
-            Slot::Numeric if result.is_numeric() && result != Type::BOOL => Some(result),
+            ValueKind::Pointee => Some(code.pointee(code.arg(inst, 0))),
+            ValueKind::Float => Some(Type::F32),
+            ValueKind::Numeric if result.is_numeric() && result != Type::BOOL => Some(result),
             _ => None,
         },
         _ => None,

@@ -37,6 +37,7 @@ impl Listing {
 
 impl Module {
     /// The lines of all functions.
+    // Hidden: it serves the picture of the control flow, and its lines are not promised.
     #[doc(hidden)]
     pub fn listing(&self) -> Listing {
         let mut printer = Printer::new(self);

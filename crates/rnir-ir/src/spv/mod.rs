@@ -41,6 +41,7 @@ macro_rules! enumeration {
         impl $name {
             /// What the grammar says of this value, if it has it.
             #[inline]
+            // Hidden: the grammar's tables change with each SPIR-V release.
             #[doc(hidden)]
             pub fn info(self) -> Option<&'static Info> {
                 $find(self.0)

@@ -270,7 +270,6 @@ impl Module {
     }
 
     /// The levels of types inside each other: 0 for numbers. A pointer to a struct counts as 1.
-    #[doc(hidden)]
     pub fn type_depth(&self, ty: Type) -> u32 {
         self.types.extent(ty).depth
     }

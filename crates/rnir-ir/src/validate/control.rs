@@ -153,14 +153,14 @@ impl Validator {
             );
         }
         match op {
-            Op::Call(callee) => self.calls.push((id, callee)),
+            Op::Call(_) => self.calls.add(code.module(), id, op),
             Op::Generic(generic) => {
                 for operand in &code.module().generic(generic).operands {
                     if let Operand::Function(callee) = *operand {
                         ensure!(code.module().has_function(callee), "the function was removed");
-                        self.calls.push((id, callee));
                     }
                 }
+                self.calls.add(code.module(), id, op);
             }
             _ if op.is_terminator() => terminator(code, id, frame, inst)?,
             _ if is_control => self.construct(code, frame, inst)?,

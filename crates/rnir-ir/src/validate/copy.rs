@@ -4,7 +4,8 @@ use smallvec::SmallVec;
 
 use super::instruction::Instruction;
 use super::{Check, Validator};
-use crate::{Code, Module, Op, Type, TypeKind, Value};
+use crate::analysis::DerefPath;
+use crate::{Code, Module, Type, TypeKind, Value};
 
 impl Validator {
     pub(super) fn copy(&mut self, this: Instruction) -> Check {
@@ -57,13 +58,7 @@ impl Validator {
 }
 
 /// The length of what each wildcard in a chain ranges over, if that is known.
-fn wildcards(code: Code, mut address: Value) -> SmallVec<[Option<u32>; 4]> {
-    let mut lengths = SmallVec::new();
-    while let op @ (Op::DerefStruct(_) | Op::DerefArray | Op::DerefWildcard) = code.op(address) {
-        address = code.arg(address, 0);
-        if op == Op::DerefWildcard {
-            lengths.push(code.module().part_count(code.pointee(address)));
-        }
-    }
-    lengths
+fn wildcards(code: Code, address: Value) -> SmallVec<[Option<u32>; 4]> {
+    let length = |whole| code.module().part_count(code.pointee(whole));
+    DerefPath::of(code, address).wildcards(code).map(length).collect()
 }

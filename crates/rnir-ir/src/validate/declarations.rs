@@ -144,7 +144,6 @@ impl Validator {
         }
         if let Some(preamble) = function.preamble {
             runs_alone(module, preamble, "a preamble")?;
-            self.calls.push((id, preamble));
         }
         let Some(code) = module.code(id) else { return Ok(()) };
         expect_count(code.params().len(), function.params.len())?;
@@ -187,59 +186,30 @@ impl Validator {
 
     /// Looks for a call to an entry point, and for a cycle by a depth-first search.
     pub(super) fn call_graph(&mut self, module: &Module) -> Check {
-        #[derive(Clone, Copy, PartialEq)]
-        enum State {
-            Entry,
-            Unvisited,
-            Running,
-            Done,
-        }
-        if self.calls.is_empty() {
+        let mut calls = module
+            .functions()
+            .flat_map(|id| self.calls.callees(id).map(move |callee| (id, callee)))
+            .peekable();
+        if calls.peek().is_none() {
             return Ok(());
         }
-        let mut states = vec![State::Unvisited; module.function_bound()];
-        module.entry_points.iter().for_each(|entry| states[entry.function.index()] = State::Entry);
-        let fault = |caller, message: &str, callee| {
+        let fault = |(caller, callee), message: &str| {
             let callee = module.quote(Item::Function(callee));
             let error = super::ValidationError::new(format_args!("{callee} {message}"));
             Err(error.within(module, caller))
         };
-        let calls = &self.calls;
-        if let Some(call) = calls.iter().find(|(_, callee)| states[callee.index()] == State::Entry)
-        {
-            return fault(call.0, "is an entry point, which nothing may call", call.1);
-        }
-        if let Some(call) = calls.iter().find(|call| module.function(call.1).graph_type.is_some()) {
-            return fault(call.0, "is a graph, which nothing may call", call.1);
-        }
-        let calls_of = |id| {
-            let first = calls.partition_point(|&(caller, _)| caller < id);
-            (id, calls[first..].iter().take_while(move |&&(caller, _)| caller == id))
-        };
-        let mut stack = Vec::new();
-        for root in module.functions() {
-            if states[root.index()] != State::Done {
-                states[root.index()] = State::Running;
-                stack.push(calls_of(root));
+        let mut is_entry = vec![false; module.function_bound()];
+        module.entry_points.iter().for_each(|entry| is_entry[entry.function.index()] = true);
+        for call @ (_, callee) in calls {
+            if is_entry[callee.index()] {
+                return fault(call, "is an entry point, which nothing may call");
             }
-            while let Some((caller, remaining)) = stack.last_mut() {
-                match remaining.next().map(|&(_, callee)| (callee, states[callee.index()])) {
-                    Some((callee, State::Running)) => {
-                        return fault(*caller, "calls itself: recursion is not allowed", callee);
-                    }
-                    Some((_, State::Done)) => {}
-                    Some((callee, _)) => {
-                        states[callee.index()] = State::Running;
-                        stack.push(calls_of(callee));
-                    }
-                    None => {
-                        states[caller.index()] = State::Done;
-                        stack.pop();
-                    }
-                }
+            if module.function(callee).graph_type.is_some() {
+                return fault(call, "is a graph, which nothing may call");
             }
         }
-        Ok(())
+        let recursion = self.calls.find_recursion(module);
+        recursion.map_or(Ok(()), |call| fault(call, "calls itself: recursion is not allowed"))
     }
 
     pub(super) fn is_global(&self, var: Var) -> bool {

@@ -5,7 +5,7 @@ use super::{Check, Validator, expect_count, expect_kind, expect_shape, is_intege
 use crate::spv::{OperandKind, Scope};
 use crate::{
     Access, AluOp, AtomicOp, Effects, Index, IndicesId, Intrinsic, Length, Modes, Op, Qualifiers,
-    Slot, Type, TypeKind,
+    Type, TypeKind, ValueKind,
 };
 
 impl Validator {
@@ -22,7 +22,9 @@ impl Validator {
             this.slot(slot, intrinsic, Some(position))?;
         }
         this.slot(intrinsic.result(), intrinsic, None)?;
-        if slots.first() == Some(&Slot::Pointer) && intrinsic.effects().contains(Effects::WRITES) {
+        if slots.first() == Some(&ValueKind::Pointer)
+            && intrinsic.effects().contains(Effects::WRITES)
+        {
             let modes = this.pointer("the address", this.args[0])?.modes;
             ensure!(
                 intrinsic == Intrinsic::DerefAtomicLoad || !Modes::READ_ONLY.contains(modes),
@@ -52,7 +54,7 @@ impl Validator {
 impl Instruction<'_> {
     /// Checks the source at a position, or else the result.
     #[inline]
-    fn slot(&self, slot: Slot, intrinsic: Intrinsic, position: Option<usize>) -> Check {
+    fn slot(&self, slot: ValueKind, intrinsic: Intrinsic, position: Option<usize>) -> Check {
         let module = self.module;
         let found = position.map_or(self.result, |position| self.args[position]);
         let what = std::fmt::from_fn(|f| match position {
@@ -60,29 +62,29 @@ impl Instruction<'_> {
             None => f.write_str("the result"),
         });
         let (holds, kind) = match slot {
-            Slot::Pointer => (module.as_pointer(found).is_some(), "an address"),
-            Slot::Pointee => match self.pointee() {
+            ValueKind::Pointer => (module.as_pointer(found).is_some(), "an address"),
+            ValueKind::Pointee => match self.pointee() {
                 Type::VOID => (!found.is_void(), "a value"),
                 pointee => return expect_shape(module, what, pointee, found),
             },
-            Slot::Void => (found.is_void(), "void"),
-            Slot::Handle => {
+            ValueKind::Void => (found.is_void(), "void"),
+            ValueKind::Handle => {
                 let is_handle = matches!(
                     module.kind(found),
                     TypeKind::Image(_) | TypeKind::Sampler | TypeKind::SampledImage(_)
                 );
                 (is_handle, "a handle")
             }
-            Slot::Numeric => (found.is_numeric(), "a scalar or a vector"),
-            Slot::Float => (found.is_numeric() && found.bits() >= 16, "floats"),
-            Slot::Int => (is_integer(found), "a scalar integer"),
-            Slot::Bool => (found == Type::BOOL, "bool"),
-            Slot::Words(count) => {
+            ValueKind::Numeric => (found.is_numeric(), "a scalar or a vector"),
+            ValueKind::Float => (found.is_numeric() && found.bits() >= 16, "floats"),
+            ValueKind::Int => (is_integer(found), "a scalar integer"),
+            ValueKind::Bool => (found == Type::BOOL, "bool"),
+            ValueKind::Words(count) => {
                 return expect_shape(module, what, Type::U32.with_components(count.into()), found);
             }
-            Slot::First => return expect_shape(module, what, self.args[0], found),
-            Slot::Any => (!found.is_void(), "a value"),
-            Slot::Register => {
+            ValueKind::First => return expect_shape(module, what, self.args[0], found),
+            ValueKind::Any => (!found.is_void(), "a value"),
+            ValueKind::Register => {
                 let register = self.code.arg(self.inst, position.unwrap_or_default());
                 (self.code.op(register).intrinsic() == Some(Intrinsic::DeclReg), "a decl_reg")
             }
@@ -98,7 +100,7 @@ impl Instruction<'_> {
 
     /// The type of the value that is read, written or combined.
     fn data(&self, intrinsic: Intrinsic) -> Type {
-        let is_data = |slot: &Slot| matches!(slot, Slot::Pointee | Slot::Numeric);
+        let is_data = |slot: &ValueKind| matches!(slot, ValueKind::Pointee | ValueKind::Numeric);
         intrinsic.sources().iter().rposition(is_data).map_or(self.result, |at| self.args[at])
     }
 
@@ -108,12 +110,12 @@ impl Instruction<'_> {
         let (module, data, indices) = (self.module, self.data(intrinsic), intrinsic.indices());
         let is_atomic = indices.contains(&Index::Semantics) && !self.args.is_empty();
         let is_lowered_access =
-            indices.contains(&Index::Align) && intrinsic.sources()[0] != Slot::Pointer;
+            indices.contains(&Index::Align) && intrinsic.sources()[0] != ValueKind::Pointer;
         if is_atomic || is_lowered_access {
             let is_number = data.is_numeric() && data.bits() > 1;
             expect_kind(module, "the data", is_number, "integers or floats", data)?;
         }
-        if is_atomic && intrinsic.result() != Slot::Void {
+        if is_atomic && intrinsic.result() != ValueKind::Void {
             self.gives(data)?;
         }
         match (intrinsic, self.args) {

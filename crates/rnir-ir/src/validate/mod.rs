@@ -34,8 +34,9 @@ mod types;
 pub use error::ValidationError;
 use rustc_hash::FxHashSet;
 
+use crate::analysis::CallGraph;
 use crate::print::Item;
-use crate::{Code, FunctionId, Module, Operand, Type, Value, Var};
+use crate::{Code, Module, Operand, Type, Value, Var};
 
 type Check<T = ()> = Result<T, ValidationError>;
 
@@ -81,7 +82,7 @@ pub struct Validator {
     /// The list that each variable is in.
     homes: Vec<declarations::Home>,
     /// Who may run whom, in the order of the callers.
-    calls: Vec<(FunctionId, FunctionId)>,
+    calls: CallGraph,
     scopes: scope::Scopes,
     /// Whether the caller answers for the scope of every argument.
     trusts_scopes: bool,
@@ -151,7 +152,6 @@ impl Validator {
     }
 
     /// Checks the cases and the control mask of a construct that has been checked as an instruction.
-    #[doc(hidden)]
     pub fn check_construct(&mut self, code: Code, construct: Value) -> Result<(), ValidationError> {
         self.construct_fields(code, construct)
     }
@@ -159,11 +159,10 @@ impl Validator {
     /// As [`finish_structure`](Self::finish_structure), for a reader that also answers for every
     /// variable and for all control flow, and has met no call: the header, the signatures and the
     /// entry points are left.
-    #[doc(hidden)]
     pub fn finish_outline(&mut self, module: &Module) -> Result<(), ValidationError> {
         self.header(module)?;
         self.trust_globals(module);
-        self.calls.clear();
+        self.calls.reset(module);
         module.functions().try_for_each(|id| self.signature(module, id))?;
         self.references(module)
     }
@@ -171,7 +170,7 @@ impl Validator {
     fn module<const INSTRUCTIONS: bool>(&mut self, module: &Module) -> Check {
         self.header(module)?;
         self.globals(module)?;
-        self.calls.clear();
+        self.calls.reset(module);
         for id in module.functions() {
             self.function::<INSTRUCTIONS>(module, id).map_err(|error| error.within(module, id))?;
         }

@@ -3,7 +3,7 @@
 use super::declarations::Home;
 use super::{Check, Validator};
 use crate::print::Item;
-use crate::{Body, Code, FunctionId, Intrinsic, Label, Op, Slot, Value};
+use crate::{Body, Code, FunctionId, Intrinsic, Label, Op, Value, ValueKind};
 
 /// Which values are visible. Each is defined under a label, and is visible while that is open.
 #[derive(Clone, Debug, Default)]
@@ -71,7 +71,7 @@ impl Validator {
                 Kind::Void => bail!("argument {position} is an instruction without a result"),
                 Kind::Register => ensure!(
                     op.intrinsic().and_then(|user| user.sources().get(position))
-                        == Some(&Slot::Register),
+                        == Some(&ValueKind::Register),
                     "only load_reg and store_reg may use a register"
                 ),
                 Kind::Wildcard => match op {

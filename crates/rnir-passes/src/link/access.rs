@@ -2,27 +2,20 @@
 
 use std::ops::Range;
 
-use rnir_ir::{Code, FunctionId, Index, Intrinsic, Module, Op, Uses, Value};
+use rnir_ir::analysis::{AddressUse, DerefPath, DerefStep};
+use rnir_ir::{Code, FunctionId, Index, Module, Op, Uses, Value};
 use rustc_hash::FxHashMap;
 
 use super::interface::Port;
 
 const ALL_LANES: u32 = u32::MAX;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Kind {
-    Load,
-    Store,
-    CopyFrom,
-    CopyTo,
-    /// The address goes to an instruction that may do anything with it, and needs its mode.
-    Escape,
-}
-
-pub(super) struct Access {
+pub(super) struct PortAccess {
     pub function: FunctionId,
     pub inst: Value,
-    pub kind: Kind,
+    /// A load, a store, a side of a copy, or else [`AddressUse::Other`]: the instruction may do
+    /// anything with the address, and needs its mode.
+    pub kind: AddressUse,
     pub port: usize,
     /// The scalars that it lies within.
     pub scalars: Range<usize>,
@@ -34,13 +27,13 @@ pub(super) struct Access {
     lanes: u32,
 }
 
-impl Access {
+impl PortAccess {
     pub fn reads(&self) -> bool {
-        !matches!(self.kind, Kind::Store | Kind::CopyTo)
+        !matches!(self.kind, AddressUse::Store | AddressUse::CopyTo)
     }
 
     pub fn writes(&self) -> bool {
-        !matches!(self.kind, Kind::Load | Kind::CopyFrom)
+        !matches!(self.kind, AddressUse::Load | AddressUse::CopyFrom)
     }
 
     pub fn touched(&self) -> impl Iterator<Item = usize> {
@@ -50,9 +43,8 @@ impl Access {
 
     /// Narrows it from its whole variable along a chain of derefs.
     fn follow(&mut self, code: Code, address: Value, per_vertex: bool) {
-        let steps = std::iter::successors(Some(address), |&step| code.args(step).next());
-        let steps: Vec<_> = steps.take_while(|step| step.as_var().is_none()).collect();
-        let mut steps = steps.into_iter().rev();
+        let path = DerefPath::of(code, address);
+        let mut steps = path.derefs().iter().copied();
         if per_vertex && let Some(step) = steps.next() {
             self.vertex = code.args(step).nth(1);
         }
@@ -78,7 +70,7 @@ impl Access {
     }
 }
 
-pub(super) fn accesses(module: &Module, ports: &[Port]) -> Vec<Access> {
+pub(super) fn accesses(module: &Module, ports: &[Port]) -> Vec<PortAccess> {
     let port_at: FxHashMap<_, _> =
         (0..).zip(ports).map(|(index, port)| (Value::from(port.var), index)).collect();
     let mut found = Vec::new();
@@ -86,23 +78,20 @@ pub(super) fn accesses(module: &Module, ports: &[Port]) -> Vec<Access> {
         let Some(code) = module.code(function) else { continue };
         let uses = code.uses();
         for inst in code.definitions() {
-            if matches!(code.op(inst), Op::DerefStruct(_) | Op::DerefArray | Op::DerefWildcard) {
+            if DerefStep::of(code, inst).is_some() {
                 continue;
             }
             for (position, address) in code.args(inst).enumerate() {
                 let Some(&port) = port_at.get(&code.deref_root(address)) else { continue };
-                let kind = match (code.op(inst).intrinsic(), position) {
-                    (Some(Intrinsic::LoadDeref), _) => Kind::Load,
-                    (Some(Intrinsic::StoreDeref), 0) => Kind::Store,
-                    (Some(Intrinsic::CopyDeref), 0) => Kind::CopyTo,
-                    (Some(Intrinsic::CopyDeref), _) => Kind::CopyFrom,
-                    _ => Kind::Escape,
+                let kind = match AddressUse::of(code, inst, position) {
+                    AddressUse::Cast | AddressUse::Carried => AddressUse::Other,
+                    kind => kind,
                 };
                 let Port { scalars, per_vertex, .. } = &ports[port];
                 let (scalars, is_exact, vertex, lanes) = (scalars.clone(), true, None, ALL_LANES);
                 let mut access =
-                    Access { function, inst, kind, port, scalars, is_exact, vertex, lanes };
-                if kind != Kind::Escape {
+                    PortAccess { function, inst, kind, port, scalars, is_exact, vertex, lanes };
+                if kind != AddressUse::Other {
                     access.follow(code, address, *per_vertex);
                 }
                 if access.is_exact && code.pointee(address).is_vector() {
@@ -115,15 +104,15 @@ pub(super) fn accesses(module: &Module, ports: &[Port]) -> Vec<Access> {
     found
 }
 
-fn lanes_of(code: Code, uses: &Uses, inst: Value, kind: Kind) -> u32 {
+fn lanes_of(code: Code, uses: &Uses, inst: Value, kind: AddressUse) -> u32 {
     let read_by = |&user: &Value| match code.op(user) {
         Op::Alu(..) => (code.srcs(user).filter(|src| src.value == inst))
             .fold(0, |lanes, src| lanes | u32::from(src.swizzle.mask())),
         _ => ALL_LANES,
     };
     match (kind, code.index(inst, Index::WriteMask)) {
-        (Kind::Load, _) => uses.users(&code, inst).iter().map(read_by).fold(0, |a, b| a | b),
-        (Kind::Store, mask @ 1..) => mask,
+        (AddressUse::Load, _) => uses.users(&code, inst).iter().map(read_by).fold(0, |a, b| a | b),
+        (AddressUse::Store, mask @ 1..) => mask,
         _ => ALL_LANES,
     }
 }

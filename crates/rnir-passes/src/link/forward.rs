@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 
+use rnir_ir::analysis::AddressUse;
 use rnir_ir::{
     AluOp, BaseType, Builder, Code, Constant, Module, Op, Qualifiers, Stage, Type, Value,
     float_from_bits,
@@ -9,12 +10,12 @@ use rnir_ir::{
 use rustc_hash::FxHashMap;
 
 use super::LinkReport;
-use super::access::{Access, Kind};
-use super::interface::{Interface, Place};
+use super::access::PortAccess;
+use super::interface::{Interface, InterfaceLocation};
 
 /// What an output scalar holds, if it has been written at all when the stage ends.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Known {
+pub(super) enum KnownOutput {
     Constant(u64),
     /// A scalar of a value, stored once and outside any construct. Two equal ones are written
     /// together or not at all, as the same `returns` come before both.
@@ -27,26 +28,29 @@ pub(super) enum Known {
     Varying,
 }
 
-pub(super) fn known_values(module: &Module, outputs: &Interface) -> FxHashMap<Place, Known> {
+pub(super) fn known_values(
+    module: &Module,
+    outputs: &Interface,
+) -> FxHashMap<InterfaceLocation, KnownOutput> {
     let entry = module.entry_points[0].function;
     // Other stages make many vertices, each with values of its own.
     let has_one_vertex = matches!(outputs.stage, Stage::VERTEX | Stage::TESSELLATION_EVALUATION);
     let returns_before = module.code(entry).map(returns_before).unwrap_or_default();
 
     let mut known = FxHashMap::default();
-    let mut note = |index: usize, stored: Known| {
+    let mut note = |index: usize, stored: KnownOutput| {
         let so_far = known.entry(outputs.scalars[index].place).or_insert(stored);
         if *so_far != stored {
-            *so_far = Known::Varying;
+            *so_far = KnownOutput::Varying;
         }
     };
     for port in outputs.ports.iter().filter(|port| module.variable(port.var).initializer.is_some())
     {
-        port.scalars.clone().for_each(|index| note(index, Known::Varying));
+        port.scalars.clone().for_each(|index| note(index, KnownOutput::Varying));
     }
     for access in outputs.accesses.iter().filter(|access| access.writes()) {
         let code = module.code(access.function).expect("it has an instruction");
-        let is_plain = access.kind == Kind::Store
+        let is_plain = access.kind == AddressUse::Store
             && access.is_exact
             && (access.vertex.is_some() || !outputs.ports[access.port].per_vertex);
         let returns =
@@ -60,13 +64,13 @@ pub(super) fn known_values(module: &Module, outputs: &Interface) -> FxHashMap<Pl
                 index,
                 match (bits, source, returns) {
                     (Some(bits), ..) if survives_interpolation(output.ty, bits) => {
-                        Known::Constant(bits)
+                        KnownOutput::Constant(bits)
                     }
                     (None, Some((value, scalar)), Some(&returns)) if output.ty.is_numeric() => {
                         let is_relaxed = output.qualifiers.contains(Qualifiers::RELAXED_PRECISION);
-                        Known::Computed { value, scalar, returns, is_relaxed }
+                        KnownOutput::Computed { value, scalar, returns, is_relaxed }
                     }
-                    _ => Known::Varying,
+                    _ => KnownOutput::Varying,
                 },
             );
         }
@@ -132,7 +136,7 @@ enum Substitute {
 pub(super) fn substitute(
     module: &mut Module,
     inputs: &Interface,
-    known: &FxHashMap<Place, Known>,
+    known: &FxHashMap<InterfaceLocation, KnownOutput>,
     report: &mut LinkReport,
 ) -> bool {
     let substitutes = choose(inputs, known);
@@ -152,17 +156,20 @@ pub(super) fn substitute(
     substitutes.iter().any(Option::is_some)
 }
 
-fn choose(inputs: &Interface, known: &FxHashMap<Place, Known>) -> Vec<Option<Substitute>> {
+fn choose(
+    inputs: &Interface,
+    known: &FxHashMap<InterfaceLocation, KnownOutput>,
+) -> Vec<Option<Substitute>> {
     let is_read = inputs.read_scalars();
     let mut is_movable: Vec<_> = inputs.ports.iter().map(|port| !port.is_pinned).collect();
     for access in &inputs.accesses {
-        is_movable[access.port] &= access.kind == Kind::Load && access.is_exact;
+        is_movable[access.port] &= access.kind == AddressUse::Load && access.is_exact;
     }
     // Equal outputs are equal inputs only if they are interpolated alike.
     let identity = |index: usize| {
         let input = &inputs.scalars[index];
         let known = known.get(&input.place).filter(|_| !input.is_special);
-        (known.copied().unwrap_or(Known::Varying), input.ty, input.qualifiers)
+        (known.copied().unwrap_or(KnownOutput::Varying), input.ty, input.qualifiers)
     };
 
     // A large variable is more likely to hold all of a small one than the other way round.
@@ -173,8 +180,8 @@ fn choose(inputs: &Interface, known: &FxHashMap<Place, Known>) -> Vec<Option<Sub
     for (port, is_movable) in ports {
         let offer = |index: usize| match identity(index) {
             _ if !is_movable => None,
-            (Known::Constant(bits), ..) => Some(Substitute::Constant(bits)),
-            (Known::Varying, ..) => None,
+            (KnownOutput::Constant(bits), ..) => Some(Substitute::Constant(bits)),
+            (KnownOutput::Varying, ..) => None,
             computed => staying.get(&computed).copied().map(Substitute::Input),
         };
         let read = || port.scalars.clone().filter(|&index| is_read[index]);
@@ -197,7 +204,7 @@ struct Rewriter<'a> {
 }
 
 impl Rewriter<'_> {
-    fn load(&self, b: &mut Builder, access: &Access, loaded: Value) -> Value {
+    fn load(&self, b: &mut Builder, access: &PortAccess, loaded: Value) -> Value {
         let (ty, first) = (b.ty(loaded), access.scalars.start);
         if access.vertex.is_some() || !self.inputs.ports[access.port].per_vertex {
             return self.value(b, loaded, first, access.vertex);

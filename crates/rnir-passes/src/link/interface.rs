@@ -8,7 +8,7 @@ use rnir_ir::{
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::access::{Access, accesses};
+use super::access::{PortAccess, accesses};
 use super::{error, stage_name};
 use crate::PassError;
 
@@ -19,10 +19,10 @@ const MOST_SCALARS: usize = 1 << 12;
 const FREQUENCY: Qualifiers = Qualifiers::PATCH.union(Qualifiers::PER_PRIMITIVE);
 
 /// A location and a component in it.
-pub(super) type Place = (u32, u32);
+pub(super) type InterfaceLocation = (u32, u32);
 
-pub(super) struct Scalar {
-    pub place: Place,
+pub(super) struct PortScalar {
+    pub place: InterfaceLocation,
     pub ty: Type,
     /// Those of its variable and its block member together.
     pub qualifiers: Qualifiers,
@@ -45,12 +45,12 @@ pub(super) struct Port {
 pub(super) struct Interface {
     pub stage: Stage,
     pub ports: Vec<Port>,
-    pub scalars: Vec<Scalar>,
+    pub scalars: Vec<PortScalar>,
     /// The first location of each variable whose length awaits specialization. Such a variable is
     /// no port: it stays as it is, and may reach any location from there on.
     pub open_locations: Vec<u32>,
     /// Every use of the ports, in tree order.
-    pub accesses: Vec<Access>,
+    pub accesses: Vec<PortAccess>,
 }
 
 impl Interface {
@@ -112,7 +112,7 @@ impl Interface {
             let qualifiers =
                 attributes.qualifiers | own.map_or(Qualifiers::empty(), |own| own.qualifiers);
             let is_special = is_special(attributes) || own.is_some_and(is_special);
-            self.scalars.extend(piece.scalars(module)?.into_iter().map(|scalar| Scalar {
+            self.scalars.extend(piece.scalars(module)?.into_iter().map(|scalar| PortScalar {
                 place: (location.saturating_add(scalar.slot() - piece.slot()), scalar.component()),
                 ty: scalar.ty(),
                 qualifiers,
@@ -181,7 +181,7 @@ fn is_special(attributes: &Attributes) -> bool {
     attributes.annotations.iter().any(|found| !remarks.contains(&found.decoration))
 }
 
-impl Scalar {
+impl PortScalar {
     fn matches(&self, other: &Self) -> bool {
         let class = |scalar: &Self| {
             (scalar.ty.bits(), scalar.ty.base() == BaseType::Float, scalar.qualifiers & FREQUENCY)

@@ -1,10 +1,11 @@
 //! Removes the outputs that the next stage does not read.
 
+use rnir_ir::analysis::AddressUse;
 use rnir_ir::{AluOp, Attributes, Builder, Cursor, Modes, Module, Stage, Value, Var, Walk};
 use rustc_hash::FxHashMap;
 
 use super::LinkReport;
-use super::access::{Access, Kind};
+use super::access::PortAccess;
 use super::interface::Interface;
 
 /// Leaves the work behind them to the optimizer, and tells whether there were any.
@@ -28,7 +29,7 @@ pub(super) fn remove(
     }
     let is_shared = matches!(outputs.stage, Stage::TESSELLATION_CONTROL | Stage::MESH_NV);
     for access in &outputs.accesses {
-        stays[access.port] |= access.kind == Kind::Escape || is_shared && access.reads();
+        stays[access.port] |= access.kind == AddressUse::Other || is_shared && access.reads();
     }
 
     let mut progress = false;
@@ -43,7 +44,7 @@ pub(super) fn remove(
 }
 
 /// Removes a write that nothing needs, or else its unneeded components that are computed apart.
-fn trim_write(b: &mut Builder, write: &Access, is_needed: &[bool]) -> bool {
+fn trim_write(b: &mut Builder, write: &PortAccess, is_needed: &[bool]) -> bool {
     if !write.touched().any(|scalar| is_needed[scalar]) {
         b.remove(write.inst);
         return true;

@@ -1,11 +1,30 @@
 //! `check-classic`: whether a shader is in the form that the `classic` pipeline leaves.
 
-use rnir_ir::{Code, FunctionId, Modes, Module, Op, Uses, Value};
+use rnir_ir::analysis::CallGraph;
+use rnir_ir::{Code, Modes, Module, Op, Uses, Value};
 
 use super::explicit_io::ADDRESSABLE;
 use super::scalarize::is_scalar_alu;
 use super::support::{Usage, VariableUses, composite_parts, is_plain_data};
 use crate::PassError;
+use crate::pass::PassInfo;
+
+pub(crate) const PASSES: &[PassInfo] = &[
+    PassInfo::sequence(
+        "classic",
+        "Lowers everything, to scalar ALU, intrinsics, textures and registers",
+        "specialize:freeze,inline,optimize,lower-var-copies,lower-composites,dce,lower-io,\
+         lower-vars-to-scratch,\
+         lower-explicit-io:modes=ubo+ssbo+push-constant+shared+global+constant+function+private,\
+         scalarize,constant-fold,copy-prop,cse,dce,divergence,from-ssa,check-classic",
+    )
+    .leaving_spirv(),
+    PassInfo::new(
+        "check-classic",
+        "Fails unless the shader is as `classic` leaves it",
+        |module, _| check_classic(module).map(|()| false),
+    ),
+];
 
 /// The modes that classic NIR has no derefs of.
 const LOWERED: Modes =
@@ -127,22 +146,11 @@ fn is_specializable(module: &Module, value: Value) -> bool {
 
 /// For each function, whether it or one that it calls may end the fragment.
 fn killing_functions(module: &Module) -> Vec<bool> {
-    let (mut callers, mut pending) =
-        (vec![Vec::new(); module.function_bound()], Vec::<FunctionId>::new());
-    for function in module.functions() {
-        let Some(code) = module.code(function) else { continue };
-        for inst in code.walk(code.root()) {
-            match code.op(inst) {
-                Op::Call(callee) => callers[callee.index()].push(function),
-                Op::Kill | Op::Terminate | Op::GenericTerminator(_) => pending.push(function),
-                _ => {}
-            }
-        }
-    }
-    let mut kills = vec![false; module.function_bound()];
-    while let Some(function) = pending.pop() {
-        kills[function.index()] = true;
-        pending.append(&mut callers[function.index()]);
+    let (graph, mut kills) = (CallGraph::new(module), vec![false; module.function_bound()]);
+    for id in graph.post_order(module.functions()) {
+        let Some(code) = module.code(id) else { continue };
+        kills[id.index()] = code.walk(code.root()).any(|inst| code.op(inst).ends_invocation())
+            || graph.calls(id).iter().any(|callee| kills[callee.index()]);
     }
     kills
 }

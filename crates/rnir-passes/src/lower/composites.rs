@@ -20,6 +20,13 @@ use super::support::{
     Job, Splitting, composite_parts, lower_bodies, part_of, split_access, split_phis,
 };
 use crate::PassError;
+use crate::pass::PassInfo;
+
+pub(crate) const PASSES: &[PassInfo] = &[PassInfo::new(
+    "lower-composites",
+    "Turns matrix, struct and array values into vectors",
+    |module, _| lower_composites(module),
+)];
 
 /// Turns matrix, struct and array values into their scalars and vectors: their loads, stores, phis
 /// and selects, and all matrix arithmetic, which keeps its float restrictions. A product that has

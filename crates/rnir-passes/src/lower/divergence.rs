@@ -10,12 +10,19 @@
 //! invocations meeting again after each construct and at each continue region. Any later edit makes
 //! the marks stale.
 
+use crate::pass::PassInfo;
 use rnir_ir::analysis::AccessQualifiers;
 use rnir_ir::spv::BuiltIn;
 use rnir_ir::{
-    Access, Builder, Flags, Index, Intrinsic, Label, LabelKind, Modes, Module, Op, Qualifiers,
-    TexOp, Value,
+    Access, Builder, Divergence, Flags, Index, Intrinsic, Label, LabelKind, Modes, Module, Op,
+    Qualifiers, TexOp, Value,
 };
+
+pub(crate) const PASSES: &[PassInfo] = &[PassInfo::new(
+    "divergence",
+    "Marks the values that may differ within a subgroup",
+    |module, _| Ok(analyze_divergence(module)),
+)];
 
 /// Sets [`Flags::DIVERGENT`] on each value that may differ between the invocations of a subgroup
 /// that compute it together, and on each construct that they may leave or run apart. It clears the
@@ -24,7 +31,7 @@ pub fn analyze_divergence(module: &mut Module) -> bool {
     let mut qualifiers = AccessQualifiers::default();
     module.for_each_body(|b| {
         let values: Vec<Value> = b.params().chain(b.definitions()).collect();
-        let mut graph = Graph { values: b.bound(), edges: Vec::new(), sources: Vec::new() };
+        let mut graph = Dependences { values: b.bound(), edges: Vec::new(), sources: Vec::new() };
         let mut crossed = vec![smallvec::SmallVec::new(); b.label_bound()];
         for &value in &values {
             graph.add_value(b, value, &mut qualifiers);
@@ -46,7 +53,7 @@ pub fn analyze_divergence(module: &mut Module) -> bool {
 
 /// What makes what divergent. Its nodes are a body's values, and then its labels: invocations
 /// reach a divergent label by different jumps, or in different rounds of a loop.
-struct Graph {
+struct Dependences {
     values: usize,
     edges: Vec<(usize, usize)>,
     /// The nodes that are divergent whatever the others are.
@@ -60,7 +67,7 @@ fn node(value: Value) -> usize {
     value.index().expect("constants and variables are uniform, and have no node")
 }
 
-impl Graph {
+impl Dependences {
     fn label(&self, label: Label) -> usize {
         self.values + label.index()
     }
@@ -96,8 +103,8 @@ impl Graph {
                 self.sources.push(node(value));
             }
             _ => match rule(b, value) {
-                Rule::Divergent => self.sources.push(node(value)),
-                Rule::Follows(first) => self.follows(value, b.args(value).skip(first)),
+                Uniformity::Divergent => self.sources.push(node(value)),
+                Uniformity::Follows(first) => self.follows(value, b.args(value).skip(first)),
             },
         }
     }
@@ -131,14 +138,14 @@ impl Graph {
     }
 }
 
-enum Rule {
+enum Uniformity {
     Divergent,
     /// Divergent if one of the arguments from this position on is.
     Follows(usize),
 }
 
-fn rule(b: &Builder, value: Value) -> Rule {
-    let is_steady = match b.op(value) {
+fn rule(b: &Builder, value: Value) -> Uniformity {
+    let is_uniform = match b.op(value) {
         Op::Intrinsic(intrinsic, _) => return intrinsic_rule(b, value, intrinsic),
         Op::Tex(id) => {
             let tex = b.module().tex(id);
@@ -149,28 +156,23 @@ fn rule(b: &Builder, value: Value) -> Rule {
         Op::Param(_) | Op::Call(_) | Op::Generic(_) | Op::Custom(..) => false,
         _ => true,
     };
-    if is_steady { Rule::Follows(0) } else { Rule::Divergent }
+    if is_uniform { Uniformity::Follows(0) } else { Uniformity::Divergent }
 }
 
-fn intrinsic_rule(b: &Builder, inst: Value, intrinsic: Intrinsic) -> Rule {
-    use Intrinsic::*;
-    let is_steady = match intrinsic {
-        _ if b.index(inst, Index::Access) & Access::VOLATILE.bits() != 0 => false,
-        VoteAll | VoteAny | VoteIeq | VoteFeq | Ballot | ReadFirstInvocation | ReadInvocation => {
-            return Rule::Follows(1);
-        }
-        Reduce if b.index(inst, Index::ClusterSize) == 0 => return Rule::Follows(1),
-        LoadDeref => is_common_memory(b, b.arg(inst, 0)),
-        LoadSystemValue => is_uniform(BuiltIn(b.index(inst, Index::BuiltIn))),
-        BallotBitCount => b.index(inst, Index::GroupOperation) == 0,
-        LoadUbo | LoadSsbo | LoadPushConstant | LoadShared | LoadGlobal | LoadConstant
-        | LoadPreamble => true,
-        ResourceIndex | GetSsboSize | ArrayLength | SampledImage | ImageOf
-        | SparseTexelsResident => true,
-        BallotBitExtract | BallotFindLsb | BallotFindMsb => true,
-        _ => false,
+fn intrinsic_rule(b: &Builder, inst: Value, intrinsic: Intrinsic) -> Uniformity {
+    let index = |index| b.index(inst, index);
+    // What the table cannot say, since it depends on an index or on the address.
+    let is_per_invocation = match intrinsic {
+        _ if index(Index::Access) & Access::VOLATILE.bits() != 0 => true,
+        Intrinsic::LoadDeref => !is_common_memory(b, b.arg(inst, 0)),
+        Intrinsic::LoadSystemValue => !is_uniform_built_in(BuiltIn(index(Index::BuiltIn))),
+        _ => index(Index::ClusterSize) != 0 || index(Index::GroupOperation) != 0,
     };
-    if is_steady { Rule::Follows(0) } else { Rule::Divergent }
+    match intrinsic.divergence() {
+        Divergence::Sources if !is_per_invocation => Uniformity::Follows(0),
+        Divergence::AfterFirst if !is_per_invocation => Uniformity::Follows(1),
+        _ => Uniformity::Divergent,
+    }
 }
 
 /// Whether invocations that read this address together get one value.
@@ -183,11 +185,11 @@ fn is_common_memory(b: &Builder, address: Value) -> bool {
         | Modes::GLOBAL
         | Modes::CONSTANT;
     let attributes = b.deref_root(address).as_var().map(|var| &b.module().variable(var).attributes);
-    let is_uniform_built_in = attributes.and_then(|found| found.built_in).is_some_and(is_uniform);
-    b.modes(address).must_be(common) || is_uniform_built_in
+    let built_in = attributes.and_then(|found| found.built_in);
+    b.modes(address).must_be(common) || built_in.is_some_and(is_uniform_built_in)
 }
 
-fn is_uniform(built_in: BuiltIn) -> bool {
+fn is_uniform_built_in(built_in: BuiltIn) -> bool {
     use BuiltIn as B;
     matches!(
         built_in,

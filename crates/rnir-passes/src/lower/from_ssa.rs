@@ -17,7 +17,12 @@
 
 use std::ops::Range;
 
+use crate::pass::PassInfo;
 use rnir_ir::{Builder, Cursor, Flags, Intrinsic, Label, Module, Op, Step, Type, Value, ValueMap};
+
+pub(crate) const PASSES: &[PassInfo] =
+    &[PassInfo::new("from-ssa", "Turns phis into registers", |module, _| Ok(from_ssa(module)))
+        .leaving_spirv()];
 
 /// Replaces phis by `decl_reg`, `load_reg` and `store_reg`. Where one phi feeds another and their
 /// lives do not overlap they share a register, which saves the move.

@@ -17,10 +17,25 @@
 
 use std::ops::Range;
 
+use rnir_ir::analysis::DerefPath;
 use rnir_ir::{Builder, Intrinsic, Modes, Module, Op, Rewrite, Value};
 
-use super::support::{Job, chain, is_plain_data, lower_bodies};
+use super::support::{Job, is_plain_data, lower_bodies};
 use crate::PassError;
+use crate::pass::{PassContext, PassInfo, PassOption};
+
+pub(crate) const PASSES: &[PassInfo] = &[PassInfo::new(
+    "lower-indirect-derefs",
+    "Turns dynamic indices into binary searches over constant ones",
+    |module, PassContext { settings, .. }| {
+        let max_length = settings.number("max-length").unwrap_or_default();
+        lower_indirect_derefs(module, settings.modes("modes"), max_length)
+    },
+)
+.with_options(&[
+    PassOption::modes("modes", "The variables to lower").or("function+private"),
+    PassOption::number("max-length", "The most choices for one access").or("64"),
+])];
 
 /// Makes every index constant in the loads, stores and interpolations of variables in `modes`,
 /// unless the lengths that a chain indexes dynamically multiply to more than `max_length`.
@@ -63,7 +78,7 @@ pub(super) fn make_direct(
         return Ok(Rewrite::Keep);
     }
     let (mut steps, mut choices) = (Vec::new(), 1u64);
-    for deref in chain(b, b.arg(inst, 0)) {
+    for &deref in DerefPath::of(b.code(), b.arg(inst, 0)).derefs() {
         let is_dynamic =
             b.op(deref) == Op::DerefArray && b.module().as_u64(b.arg(deref, 1)).is_none();
         let mut search = None;
@@ -75,7 +90,7 @@ pub(super) fn make_direct(
         }
         // What comes before the first dynamic index is shared.
         if search.is_some() || !steps.is_empty() {
-            steps.push(Step { deref, search });
+            steps.push(SearchLevel { deref, search });
         }
     }
     // Handles cannot meet in phis.
@@ -88,16 +103,16 @@ pub(super) fn make_direct(
     Ok(results.first().map_or(Rewrite::Remove, |&result| result.into()))
 }
 
-struct Step {
+struct SearchLevel {
     deref: Value,
     /// The length to search, if its index is to become constant.
     search: Option<u32>,
 }
 
 /// Takes the remaining steps from `address`, repeats `inst` there, and gives its result if it has one.
-fn follow(b: &mut Builder, inst: Value, address: Value, steps: &[Step]) -> Vec<Value> {
+fn follow(b: &mut Builder, inst: Value, address: Value, steps: &[SearchLevel]) -> Vec<Value> {
     match steps.split_first() {
-        Some((&Step { deref, search: Some(length) }, rest)) => {
+        Some((&SearchLevel { deref, search: Some(length) }, rest)) => {
             // Lengths may not fit in a narrow index.
             let index = b.arg(deref, 1);
             let index = if b.ty(index).bits() < 32 { b.i2i(index, 32) } else { index };

@@ -17,6 +17,23 @@ use rnir_ir::{Access, BaseType, Builder, Modes, Module, Qualifiers, TexOp, TexSr
 
 use super::support::{replace_capability, retype_images};
 use super::tex::Sampling;
+use crate::pass::{PassInfo, PassOption};
+
+pub(crate) const PASSES: &[PassInfo] = &[PassInfo::new(
+    "lower-input-attachments",
+    "Turns subpass loads into fetches from array textures",
+    |module, context| {
+        let layer = match context.settings.choice("layer") {
+            Some("view") => AttachmentLayer::View,
+            Some("zero") => AttachmentLayer::Zero,
+            _ => AttachmentLayer::Layer,
+        };
+        Ok(lower_input_attachments(module, layer))
+    },
+)
+.with_options(&[
+    PassOption::choice("layer", &["layer", "view", "zero"], "The layer to read").or("layer")
+])];
 
 /// Which layer of an attachment a fragment reads.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]

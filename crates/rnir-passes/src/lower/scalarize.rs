@@ -17,6 +17,13 @@ use rnir_ir::{AluOp, Arg, Builder, Module, Op, Rewrite, Rounding, Src, Swizzle, 
 use smallvec::SmallVec;
 
 use super::support::{Splitting, lower_bodies, split_phis};
+use crate::pass::PassInfo;
+
+pub(crate) const PASSES: &[PassInfo] = &[PassInfo::new(
+    "scalarize",
+    "Turns vector arithmetic and phis into scalar ones",
+    |module, _| Ok(scalarize(module)),
+)];
 
 type Scalars = SmallVec<[Src; 4]>;
 
@@ -38,8 +45,7 @@ pub(super) fn is_scalar_alu(op: AluOp, ty: Type) -> bool {
 }
 
 fn moves_bits(op: AluOp) -> bool {
-    matches!(op, AluOp::Vec | AluOp::Bitcast)
-        || (AluOp::PackSnorm4x8..=AluOp::UnpackDouble2x32).contains(&op)
+    matches!(op, AluOp::Vec | AluOp::Bitcast) || op.is_packing()
 }
 
 fn lower(b: &mut Builder, inst: Value, op: AluOp) -> Rewrite {

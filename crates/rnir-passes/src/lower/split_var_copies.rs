@@ -15,6 +15,13 @@ use rnir_ir::{Builder, Module, Rewrite, Value};
 
 use super::support::{Copying, Job, composite_parts, lower_bodies};
 use crate::PassError;
+use crate::pass::PassInfo;
+
+pub(crate) const PASSES: &[PassInfo] = &[PassInfo::new(
+    "split-var-copies",
+    "Splits copies of composites into one per leaf, with wildcards",
+    |module, _| split_var_copies(module),
+)];
 
 /// Splits each copy of a composite into one per scalar or vector member, with wildcards for arrays
 /// and matrices. The two sides may differ in layout, and each keeps its access flags.

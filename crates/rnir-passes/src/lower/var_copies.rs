@@ -14,6 +14,13 @@ use rnir_ir::{Intrinsic, Module, Rewrite};
 
 use super::support::{Job, lower_bodies, split_access};
 use crate::PassError;
+use crate::pass::PassInfo;
+
+pub(crate) const PASSES: &[PassInfo] = &[PassInfo::new(
+    "lower-var-copies",
+    "Turns copies into loads and stores of vectors",
+    |module, _| lower_var_copies(module),
+)];
 
 /// Turns each copy into loads and stores of scalars and vectors. Wildcards pair up in order.
 pub fn lower_var_copies(module: &mut Module) -> Result<bool, PassError> {

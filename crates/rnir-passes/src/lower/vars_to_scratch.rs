@@ -15,6 +15,20 @@ use rustc_hash::FxHashSet;
 use super::explicit_io::lower_variables;
 use super::support::{Job, Usage, VariableUses, is_plain_data};
 use crate::PassError;
+use crate::pass::{PassContext, PassInfo, PassOption};
+
+pub(crate) const PASSES: &[PassInfo] = &[PassInfo::new(
+    "lower-vars-to-scratch",
+    "Moves dynamically indexed variables to scratch memory",
+    |module, PassContext { settings, .. }| {
+        let threshold = settings.number("threshold").unwrap_or_default();
+        lower_vars_to_scratch(module, settings.modes("modes"), threshold)
+    },
+)
+.with_options(&[
+    PassOption::modes("modes", "The variables to move").or("function+private"),
+    PassOption::number("threshold", "Leave those of at most so many bytes").or("0"),
+])];
 
 /// Moves the dynamically indexed variables of `modes` that take more than `threshold` bytes to
 /// scratch memory, in order of first use, and grows the module's `scratch_size`.

@@ -7,11 +7,17 @@ use rnir_ir::{Builder, Module};
 use super::control::portable;
 use super::dead::{DeadCode, Globals};
 use super::inline::{Inliner, Policy, chooses_handle, has_phi_of_handles};
-use super::ledger::Ledger;
 use super::loops::{Unrolling, hoist_invariants, unroll_loops};
-use super::sweep::{Steps, Sweep};
-use super::vars::Variables;
-use crate::PassError;
+use super::sweep::{Simplifications, Sweep};
+use super::vars::VariablePasses;
+use super::worklist::Worklist;
+use crate::pass::PassInfo;
+use crate::{OptimizeOptions, PassError};
+
+pub(crate) const PASSES: &[PassInfo] = &[PassInfo::optimizer(
+    "optimize",
+    "The default pipeline: every optimization, until none finds more",
+)];
 
 /// Real shaders settle within a dozen rounds. These only bound the time that others take.
 const MAX_ROUNDS: u32 = 64;
@@ -19,33 +25,16 @@ const MAX_INLININGS: u32 = 4;
 /// The size of the largest function whose scratch memory is kept.
 const KEPT_INSTRUCTIONS: usize = 1 << 15;
 
-/// What the optimizer must keep, and what it may do beyond its default.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub struct OptimizeOptions {
-    /// Keep variables with a descriptor set or binding, although nothing uses them.
-    pub keep_bindings: bool,
-    /// Keep every variable in an entry point's interface, although nothing uses it.
-    pub keep_interface: bool,
-    /// Keep specialization constants, although nothing uses them.
-    pub keep_spec_constants: bool,
-    /// Prefer small code: unroll no loop that grows by it, even where the shader asks.
-    pub optimize_size: bool,
-    /// Rewrite floats as real numbers, which may change how they round, overflow and cancel.
-    /// `precise` code and other stated restrictions still hold.
-    pub fast_math: bool,
-}
-
 /// The default pipeline. It keeps its scratch memory for the next module, unless a function was very
 /// large, so use one per thread.
 #[derive(Debug, Default)]
 pub struct Optimizer {
     inliner: Inliner,
-    variables: Variables,
+    variables: VariablePasses,
     sweep: Sweep,
     dead_code: DeadCode,
     globals: Globals,
-    ledger: Ledger,
+    worklist: Worklist,
 }
 
 impl Optimizer {
@@ -91,6 +80,7 @@ impl Optimizer {
             }
             self.sweep.prepare(module, options.fast_math);
             self.dead_code.prepare(module);
+            self.variables.prepare();
             progress |= inlined | module.for_each_body(|b| self.function(b, options, &mut room));
             if module.functions().nth(1).is_none() {
                 break;
@@ -107,21 +97,22 @@ impl Optimizer {
 
     fn function(&mut self, b: &mut Builder, options: &OptimizeOptions, room: &mut u32) -> bool {
         let mut progress = self.variables.run(b);
-        self.ledger.reset(b);
+        self.worklist.reset(b);
         // The rules weigh what would die, so they wait until uses have been counted.
-        progress |= self.sweep.run(b, Steps::all() - Steps::RULES, &mut self.ledger);
-        self.ledger.disturb_all(b);
+        progress |=
+            self.sweep.run(b, Simplifications::all() - Simplifications::RULES, &mut self.worklist);
+        self.worklist.add_all(b);
         for round in 0..MAX_ROUNDS {
-            progress |= self.dead_code.run(b, &mut self.ledger);
+            progress |= self.dead_code.run(b, &mut self.worklist);
             // Most loops can be judged at once, which spares the rounds that would follow at the end.
             let mut changed = round == 0 && self.loops(b, options, room);
             // New copies of a loop have constant indices only after the sweep.
             changed = changed
-                || take(&mut self.ledger.wants_promotion)
+                || take(&mut self.worklist.wants_promotion)
                     && self.variables.left_some()
                     && self.variables.run(b);
-            if take(&mut self.ledger.wants_sweep) || changed {
-                changed |= self.sweep.run(b, Steps::all(), &mut self.ledger);
+            if take(&mut self.worklist.wants_sweep) || changed {
+                changed |= self.sweep.run(b, Simplifications::all(), &mut self.worklist);
             }
             // The first round has just looked at the loops.
             if !(changed || round > 0 && self.loops(b, options, room) || self.reshape(b)) {
@@ -135,7 +126,7 @@ impl Optimizer {
 
     fn reshape(&mut self, b: &mut Builder) -> bool {
         let changed = portable::reshape(b);
-        self.ledger.wants_sweep |= changed;
+        self.worklist.wants_sweep |= changed;
         changed
     }
 
@@ -146,8 +137,8 @@ impl Optimizer {
         let unrolled =
             unroll_loops(b, Unrolling { hinted: !options.optimize_size, limit: 0 }, room);
         let changed = unrolled | hoist_invariants(b);
-        self.ledger.wants_sweep |= changed;
-        self.ledger.wants_promotion |= unrolled;
+        self.worklist.wants_sweep |= changed;
+        self.worklist.wants_promotion |= unrolled;
         changed
     }
 }

@@ -1,9 +1,6 @@
-//! Passes in sequence: the registry of named passes, the syntax that lists them, and the runner.
+//! Passes in sequence: the syntax that lists them, and the runner.
 
 mod observer;
-mod option;
-mod pass;
-mod registry;
 mod syntax;
 
 use std::borrow::Cow;
@@ -15,25 +12,23 @@ use rnir_ir::Module;
 
 use crate::{OptimizeOptions, Optimizer};
 pub use observer::Observer;
-pub use option::PassOption;
-pub use pass::{PassInfo, PassResult};
-pub use registry::registered;
 pub use syntax::PipelineError;
 
 use crate::PassError;
-use option::Settings;
-use pass::{Call, PassFn};
+use crate::pass::{PassContext, PassFn, PassResult, Settings};
+use crate::passes::registered;
 
 type UserFn = dyn Fn(&mut Module) -> Result<bool, PassError> + Send + Sync;
 
 #[derive(Clone)]
 enum Action {
     Named(PassFn, Settings),
+    Optimize,
     User(Arc<UserFn>),
 }
 
 #[derive(Clone)]
-struct Stage {
+struct Scheduled {
     name: Cow<'static, str>,
     action: Action,
 }
@@ -54,7 +49,7 @@ struct Stage {
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub struct Pipeline {
-    stages: Vec<Stage>,
+    passes: Vec<Scheduled>,
     options: OptimizeOptions,
     validates: bool,
     optimizer: Optimizer,
@@ -64,7 +59,7 @@ impl Pipeline {
     /// A pipeline without passes.
     pub fn new() -> Self {
         Self {
-            stages: Vec::new(),
+            passes: Vec::new(),
             options: OptimizeOptions::default(),
             validates: cfg!(debug_assertions),
             optimizer: Optimizer::new(),
@@ -83,13 +78,13 @@ impl Pipeline {
         pass: impl Fn(&mut Module) -> R + Send + Sync + 'static,
     ) -> Self {
         let action = Action::User(Arc::new(move |module| pass(module).into_result()));
-        self.stages.push(Stage { name: name.into(), action });
+        self.passes.push(Scheduled { name: name.into(), action });
         self
     }
 
     /// Appends [registered passes](registered), written `name:key=value:flag,name`, with `+` in lists.
     pub fn then_named(mut self, list: &str) -> Result<Self, PipelineError> {
-        syntax::parse(list, registered(), &mut self.stages)?;
+        syntax::parse(list, registered(), &mut self.passes)?;
         Ok(self)
     }
 
@@ -105,7 +100,7 @@ impl Pipeline {
 
     /// The names of the passes, in order. A named pipeline such as `classic` appears as its passes.
     pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.stages.iter().map(|stage| &*stage.name)
+        self.passes.iter().map(|stage| &*stage.name)
     }
 
     /// Runs each pass once, and returns whether any changed the module.
@@ -121,16 +116,16 @@ impl Pipeline {
         observers: &mut [&mut dyn Observer],
     ) -> Result<bool, PassError> {
         let mut progress = false;
-        for Stage { name, action } in &self.stages {
+        for Scheduled { name, action } in &self.passes {
             for observer in observers.iter_mut() {
                 observer.before(name, module)?;
             }
             let changed = match action {
                 Action::User(pass) => pass(module)?,
                 Action::Named(pass, settings) => {
-                    let (optimizer, options) = (&mut self.optimizer, &self.options);
-                    pass(module, Call { optimizer, options, settings })?
+                    pass(module, PassContext { options: &self.options, settings })?
                 }
+                Action::Optimize => self.optimizer.run(module, &self.options)?,
             };
             if self.validates
                 && let Err(fault) = module.validate()
@@ -155,7 +150,7 @@ impl Default for Pipeline {
 impl Clone for Pipeline {
     fn clone(&self) -> Self {
         Self {
-            stages: self.stages.clone(),
+            passes: self.passes.clone(),
             options: self.options.clone(),
             validates: self.validates,
             optimizer: Optimizer::new(),
@@ -174,7 +169,7 @@ impl FromStr for Pipeline {
 /// The passes in the syntax of [`then_named`](Pipeline::then_named), with every value spelt out.
 impl fmt::Display for Pipeline {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for (index, Stage { name, action }) in self.stages.iter().enumerate() {
+        for (index, Scheduled { name, action }) in self.passes.iter().enumerate() {
             write!(f, "{}{name}", if index == 0 { "" } else { "," })?;
             if let Action::Named(_, settings) = action {
                 settings.fmt(f)?;

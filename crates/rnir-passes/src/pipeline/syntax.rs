@@ -1,8 +1,7 @@
 //! Reads lists of passes: `name:key=value:flag,name`.
 
-use super::option::Settings;
-use super::pass::Definition;
-use super::{Action, PassInfo, Stage};
+use super::{Action, Scheduled};
+use crate::pass::{Definition, PassInfo, Settings, unknown};
 
 /// A list of passes names a pass, option or value that does not exist.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -12,7 +11,7 @@ pub struct PipelineError(String);
 pub(super) fn parse(
     list: &str,
     registry: &[PassInfo],
-    stages: &mut Vec<Stage>,
+    passes: &mut Vec<Scheduled>,
 ) -> Result<(), PipelineError> {
     for written in list.split(',').filter(|written| !written.trim().is_empty()) {
         let mut items = written.split(':').map(str::trim);
@@ -23,29 +22,15 @@ pub(super) fn parse(
         let settings = Settings::parse(pass.options(), items)
             .map_err(|reason| PipelineError(format!("{name}: {reason}")))?;
         match pass.definition {
-            Definition::Function(run) => stages
-                .push(Stage { name: pass.name().into(), action: Action::Named(run, settings) }),
-            Definition::Sequence(list) => parse(list, registry, stages)?,
+            Definition::Function(run) => passes
+                .push(Scheduled { name: pass.name().into(), action: Action::Named(run, settings) }),
+            Definition::Optimizer => {
+                passes.push(Scheduled { name: pass.name().into(), action: Action::Optimize });
+            }
+            Definition::Sequence(list) => parse(list, registry, passes)?,
         }
     }
     Ok(())
-}
-
-/// Says that `word` is no known `what`, with the nearest that is, or else with all of them.
-pub(super) fn unknown(
-    what: &str,
-    word: &str,
-    known: impl IntoIterator<Item: AsRef<str>>,
-) -> String {
-    /// The similarity below which a suggestion misleads more than it helps.
-    const NEAR: f64 = 0.7;
-    let known: Vec<String> = known.into_iter().map(|name| name.as_ref().into()).collect();
-    let scored = known.iter().map(|name| (strsim::jaro(word, name), name));
-    match scored.max_by(|a, b| a.0.total_cmp(&b.0)) {
-        None => format!("unknown {what} `{word}`; there are none"),
-        Some((NEAR.., nearest)) => format!("unknown {what} `{word}`; did you mean `{nearest}`?"),
-        Some(_) => format!("unknown {what} `{word}`; expected one of: {}", known.join(", ")),
-    }
 }
 
 #[cfg(test)]
@@ -53,7 +38,8 @@ mod tests {
     use rnir_ir::{Modes, Module};
 
     use super::*;
-    use crate::{PassOption, Pipeline, registered};
+    use crate::Pipeline;
+    use crate::passes::{PassOption, registered};
 
     const REGISTRY: &[PassInfo] = &[
         PassInfo::new("plain", "", |_, _| Ok(false)),
@@ -75,7 +61,7 @@ mod tests {
 
     fn pipeline(list: &str) -> Result<Pipeline, String> {
         let mut pipeline = Pipeline::new();
-        parse(list, REGISTRY, &mut pipeline.stages).map_err(|error| error.to_string())?;
+        parse(list, REGISTRY, &mut pipeline.passes).map_err(|error| error.to_string())?;
         Ok(pipeline)
     }
 

@@ -80,7 +80,7 @@ fn known_factor(b: &Builder, inst: Value, position: usize) -> Option<(Lanes, Fla
 /// `fadd(a.xxx, b.yyy)` is `fadd(a.x, b.y).xxx`.
 fn splat(b: &mut Builder, inst: Value, op: AluOp) -> Option<Src> {
     let ty = b.result_type(inst);
-    if !b.srcs(inst).all(|src| is_uniform(b.code(), src)) {
+    if !b.srcs(inst).all(|src| is_splat(b.code(), src)) {
         return None;
     }
     let srcs: SmallVec<[Src; 4]> = b.srcs(inst).map(|src| lane_of(src, 0)).collect();
@@ -91,7 +91,7 @@ fn splat(b: &mut Builder, inst: Value, op: AluOp) -> Option<Src> {
 
 /// Whether all components of a source are the same.
 #[inline]
-pub fn is_uniform(code: Code, src: Src) -> bool {
+pub fn is_splat(code: Code, src: Src) -> bool {
     src.swizzle.is_splat()
         || code
             .module()

@@ -3,8 +3,8 @@
 use rnir_ir::{AluOp, Code, Flags, LabelKind, Op, Src, Swizzle, Value};
 use smallvec::SmallVec;
 
-use super::Context;
-use super::components::{is_uniform, lane_of};
+use super::RuleContext;
+use super::components::{is_splat, lane_of};
 use super::table::{MAX_NAMES, Node, Rule};
 
 /// What a pattern found.
@@ -50,7 +50,7 @@ impl Matcher {
     }
 
     /// The next match.
-    pub fn next(&mut self, code: Code, context: &Context) -> Option<&Match> {
+    pub fn next(&mut self, code: Code, context: &RuleContext) -> Option<&Match> {
         loop {
             let swaps = self.swaps?;
             (self.met, self.found) =
@@ -69,7 +69,7 @@ impl Matcher {
     fn matches(
         &mut self,
         code: Code,
-        context: &Context,
+        context: &RuleContext,
         node: Node,
         src: Src,
         user: Option<Value>,
@@ -82,7 +82,7 @@ impl Matcher {
             Node::Splat(name) => {
                 self.found.regroups = true;
                 src.swizzle.len() > 1
-                    && is_uniform(code, src)
+                    && is_splat(code, src)
                     && self.bind(code, name, lane_of(src, 0))
             }
             Node::Literal(literal) => code.module().as_bits(src.value).is_some_and(|lanes| {
@@ -119,7 +119,13 @@ impl Matcher {
     }
 
     /// Counts an instruction as matched, and tells whether it goes with its user.
-    fn note(&mut self, code: Code, context: &Context, inst: Value, user: Option<Value>) -> bool {
+    fn note(
+        &mut self,
+        code: Code,
+        context: &RuleContext,
+        inst: Value,
+        user: Option<Value>,
+    ) -> bool {
         let freed = inst == self.root
             || user.is_some_and(|user| context.is_only_user(code, user, inst))
                 && !enters_loop(code, inst, self.root);

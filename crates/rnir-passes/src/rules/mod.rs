@@ -5,24 +5,24 @@
 mod components;
 mod matcher;
 mod plan;
-mod sketch;
+mod prefilter;
+mod signature;
 mod table;
 #[cfg(test)]
 mod tests;
-mod traits;
 mod work;
 
 use rnir_ir::analysis::Features;
 use rnir_ir::{AluOp, BaseType, Builder, Code, Src, Value, ValueMap};
 
 use matcher::Matcher;
-use sketch::Sketch;
+use prefilter::Prefilter;
+use signature::Signature;
 use table::{Needs, Rule};
-use traits::Traits;
 pub(crate) use work::work_of;
 
 /// What the rules know beyond the code.
-pub(crate) struct Context<'a> {
+pub(crate) struct RuleContext<'a> {
     /// Whether to apply the rules whose effect a shader may notice.
     pub fast_math: bool,
     pub features: Features,
@@ -30,7 +30,7 @@ pub(crate) struct Context<'a> {
     pub uses: &'a ValueMap<u32>,
 }
 
-impl Context<'_> {
+impl RuleContext<'_> {
     /// Whether no rule may match an instruction. Where the device flushes or rounds its own way,
     /// even a product with 1 does something.
     #[inline]
@@ -66,7 +66,7 @@ impl Context<'_> {
 /// The instruction's arguments must be resolved. No source should be a `mov`, which hides what
 /// lies behind it. New instructions may be open to rewriting in turn.
 #[inline]
-pub(crate) fn rewrite(b: &mut Builder, inst: Value, context: &Context) -> Option<Src> {
+pub(crate) fn rewrite(b: &mut Builder, inst: Value, context: &RuleContext) -> Option<Src> {
     let op = b.op(inst).alu()?;
     if context.must_stay(b.code(), inst, op) {
         return None;
@@ -82,23 +82,28 @@ fn apply_first<'r>(
     b: &mut Builder,
     inst: Value,
     mut candidates: impl Iterator<Item = (&'r Rule, [bool; 2])>,
-    context: &Context,
+    context: &RuleContext,
 ) -> Option<Src> {
-    let mut traits = None;
+    let mut signature = None;
     candidates.find_map(|(rule, [straight, swapped])| {
         if !context.fast_math && rule.needs.contains(Needs::FAST) {
             return None;
         }
-        let shown = traits.get_or_insert_with(|| Traits::of(b.code(), context, inst));
-        let fits = shown.include(rule.traits);
+        let shown = signature.get_or_insert_with(|| Signature::of(b.code(), context, inst));
+        let fits = shown.include(rule.signature);
         let orders = [straight && fits[0], swapped && fits[1]];
-        (orders != [false; 2] && Sketch::allows(b.code(), context, rule, orders, inst))
+        (orders != [false; 2] && Prefilter::allows(b.code(), context, rule, orders, inst))
             .then(|| match_and_replace(b, inst, rule, context))?
     })
 }
 
 #[inline(never)]
-fn match_and_replace(b: &mut Builder, inst: Value, rule: &Rule, context: &Context) -> Option<Src> {
+fn match_and_replace(
+    b: &mut Builder,
+    inst: Value,
+    rule: &Rule,
+    context: &RuleContext,
+) -> Option<Src> {
     let mut matcher = Matcher::new(rule, inst);
     loop {
         let found = matcher.next(b.code(), context)?;

@@ -18,7 +18,7 @@ pub fn replace(
     found: &Match,
 ) -> Option<Src> {
     let (code, ty) = (b.code(), b.ty(root));
-    let mut plan = Plan { code, features, found, root: ty, steps: Vec::new() };
+    let mut plan = Replacement { code, features, found, root: ty, steps: Vec::new() };
     if let Some(condition) = rule.condition {
         let Term::Known(truth) = plan.term(Node::at(condition), 1)? else { return None };
         truth.as_slice().iter().all(|&lane| lane != 0).then_some(())?;
@@ -43,7 +43,7 @@ pub fn replace(
         flags -= Flags::RELAXED_PRECISION;
     }
     let mut built = SmallVec::<[Value; 4]>::new();
-    for Step { op, ty, operands, .. } in plan.steps {
+    for PlannedInst { op, ty, operands, .. } in plan.steps {
         let srcs: SmallVec<[Src; 4]> = operands.iter().map(|term| term.src(b, &built)).collect();
         built.push(b.alu_with(op, ty, flags, &srcs));
     }
@@ -73,22 +73,22 @@ impl Term {
 }
 
 /// An instruction to build.
-struct Step {
+struct PlannedInst {
     op: AluOp,
     ty: Type,
     operands: SmallVec<[Term; 3]>,
     work: u32,
 }
 
-struct Plan<'a> {
+struct Replacement<'a> {
     code: Code<'a>,
     features: Features,
     found: &'a Match,
     root: Type,
-    steps: Vec<Step>,
+    steps: Vec<PlannedInst>,
 }
 
-impl Plan<'_> {
+impl Replacement<'_> {
     /// Whether the match has an integer or an operation of this sign. No rule brings in another,
     /// which the shader's language may not even have.
     fn has_sign(&self, sign: BaseType) -> bool {
@@ -146,7 +146,7 @@ impl Plan<'_> {
             return is_safe(op, &lanes, &value, if relaxed { 16 } else { ty.bits() })
                 .then_some(Term::Known(value));
         }
-        self.steps.push(Step { op, ty, operands, work: work(op, ty, types[0]) });
+        self.steps.push(PlannedInst { op, ty, operands, work: work(op, ty, types[0]) });
         let swizzle = Swizzle::identity(if ty.is_numeric() { ty.components() } else { 0 });
         Some(Term::Planned(self.steps.len() - 1, swizzle))
     }
@@ -180,7 +180,7 @@ impl Plan<'_> {
     /// Gives a new select the kind of number that its user takes, so that no float one moves integers.
     fn retype_move(&mut self, term: Term, wanted: AluClass) {
         let Term::Planned(position, _) = term else { return };
-        let Step { op, ty, .. } = self.steps[position];
+        let PlannedInst { op, ty, .. } = self.steps[position];
         let base = match wanted {
             _ if op.result_class() != AluClass::Any || ty.bits() == 1 => return,
             AluClass::Any | AluClass::Bool => return,

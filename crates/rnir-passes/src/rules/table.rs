@@ -2,7 +2,7 @@
 
 use rnir_ir::{AluOp, Body, Flags, Value, float_to_bits};
 
-use super::traits::Traits;
+use super::signature::Signature;
 
 /// `pattern => replacement if condition [needs]`, each expression by its position in [`NODES`].
 pub struct Rule {
@@ -12,7 +12,7 @@ pub struct Rule {
     pub needs: Needs,
     /// A variable that occurs twice in the pattern, if one does.
     pub repeated: Option<u8>,
-    pub traits: Traits,
+    pub signature: Signature,
 }
 
 /// A part of an expression. Names are numbered within their rule, below [`MAX_NAMES`].
@@ -134,7 +134,7 @@ impl Needs {
 
 /// As much of an operand as decides which rules are worth trying.
 #[derive(Clone, Copy)]
-enum Kind {
+enum OperandKind {
     Alu(AluOp),
     Constant,
     Other,
@@ -150,9 +150,9 @@ pub fn candidates(
 ) -> impl Iterator<Item = (&'static Rule, [bool; 2])> + use<> {
     let args = body.stored_args(inst);
     let kind = |position| match args.get::<usize>(position) {
-        Some(arg) if arg.is_constant() => Kind::Constant,
-        Some(&arg) => body.op(arg).alu().map_or(Kind::Other, Kind::Alu),
-        None => Kind::Other,
+        Some(arg) if arg.is_constant() => OperandKind::Constant,
+        Some(&arg) => body.op(arg).alu().map_or(OperandKind::Other, OperandKind::Alu),
+        None => OperandKind::Other,
     };
     let (a, b, c) = (kind(0), kind(1), kind(2));
     let equal = |first, second| args.get(first) == args.get::<usize>(second);

@@ -20,6 +20,20 @@ use rnir_ir::{Constant, Importer, Length, Module, Op, Walk};
 pub use values::{SpecKey, SpecValue, Specialization};
 
 use crate::PassError;
+use crate::pass::{PassInfo, PassOption};
+
+pub(crate) const PASSES: &[PassInfo] = &[PassInfo::new(
+    "specialize",
+    "Computes the operations on constants that depend on no open specialization constant",
+    |module, context| {
+        let mut values = Specialization::new();
+        if context.settings.flag("freeze") {
+            values = values.freeze_rest();
+        }
+        specialize(module, &values)
+    },
+)
+.with_options(&[PassOption::flag("freeze", "First fix every one at its default")])];
 
 /// Fixes the constants that `values` names, leaves the others open, and computes every operation
 /// on constants that no longer depends on an open one. Tells whether there was any to fix or compute.

@@ -12,10 +12,8 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod calls;
 mod fields;
 mod graph;
-mod liveness;
 mod reflect;
 mod stats;
 

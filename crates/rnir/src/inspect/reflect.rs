@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 
-use super::calls::Calls;
 use super::fields::{Field, Fields, text};
+use crate::analysis::CallGraph;
 use crate::spv::{Decoration, Dim, ExecutionMode, Opcode};
 use crate::{
     Constant, EntryPoint, Error, Lanes, Member, Modes, Module, Operand, Qualifiers, Specialization,
@@ -142,7 +142,7 @@ pub struct SpecConstant {
 pub fn reflect(module: &Module) -> Result<Vec<Interface>, Error> {
     let open = module;
     let module = &specialized(open, &Specialization::new().freeze_rest())?;
-    let (calls, spec_constants) = (Calls::new(module), spec_constants(open));
+    let (calls, spec_constants) = (CallGraph::new(module), spec_constants(open));
     let used: Vec<_> =
         module.entry_points.iter().map(|it| used_globals(module, &calls, it)).collect();
     let listed = module.entry_points.iter().flat_map(|entry| &entry.interface);
@@ -267,9 +267,9 @@ fn binding_kind(module: &Module, variable: &Variable) -> BindingKind {
     }
 }
 
-fn used_globals(module: &Module, calls: &Calls, entry: &EntryPoint) -> HashSet<Var> {
+fn used_globals(module: &Module, calls: &CallGraph, entry: &EntryPoint) -> HashSet<Var> {
     let mut used = HashSet::new();
-    for code in calls.reached_from([entry.function]).into_iter().filter_map(|id| module.code(id)) {
+    for code in calls.post_order([entry.function]).into_iter().filter_map(|id| module.code(id)) {
         used.extend(code.definitions().flat_map(|inst| code.args(inst)).filter_map(Value::as_var));
     }
     used

@@ -2,12 +2,10 @@
 
 use std::ops::AddAssign;
 
-use rnir_ir::Slot;
 use rnir_ir::spv::Class;
 
-use super::calls::Calls;
-use super::liveness::peak_live;
-use crate::{AluOp, Code, Index, Module, Op, Value};
+use crate::analysis::{CallGraph, Liveness};
+use crate::{AluOp, Code, IntrinsicClass, Module, Op, Value};
 
 /// How much work a shader is, as if every call were inlined. So a shader counts alike before and
 /// after inlining. An instruction in a loop counts once, and the counts saturate.
@@ -41,17 +39,17 @@ impl AddAssign for Stats {
 /// The work of all entry points together, and the highest of their peaks. A module without entry
 /// points counts the functions that nothing calls.
 pub fn stats(module: &Module) -> Stats {
-    let calls = Calls::new(module);
+    let calls = CallGraph::new(module);
     let mut roots: Vec<_> = module.entry_points.iter().map(|entry| entry.function).collect();
     if roots.is_empty() {
         roots = calls.uncalled(module);
     }
     let mut known = vec![Stats::default(); module.function_bound()];
-    for id in calls.reached_from(roots.iter().copied()) {
+    for id in calls.post_order(roots.iter().copied()) {
         let Some(code) = module.code(id) else { continue };
         let mut sum = Stats::default();
         code.walk(code.root()).for_each(|inst| sum += instruction(code, inst, &known));
-        sum.peak_live = peak_live(code, |callee| known[callee.index()].peak_live);
+        sum.peak_live = Liveness::new(code).peak(code, |callee| known[callee.index()].peak_live);
         known[id.index()] = sum;
     }
     let mut sum = Stats::default();
@@ -69,11 +67,9 @@ fn instruction(code: Code, inst: Value, known: &[Stats]) -> Stats {
         Op::Tex(_) => stats.texture = 1,
         Op::If(_) | Op::Loop(_) | Op::Switch(_) => stats.branches = 1,
         Op::Intrinsic(intrinsic, _) => {
-            let is_lowered_access = [Index::Access, Index::Align, Index::Component]
-                .iter()
-                .any(|index| intrinsic.indices().contains(index));
-            let takes_address = intrinsic.sources().first() == Some(&Slot::Pointer);
-            stats.memory = (is_lowered_access || takes_address).into();
+            let class = intrinsic.class();
+            stats.memory =
+                matches!(class, IntrinsicClass::Memory | IntrinsicClass::Interpolation).into();
         }
         Op::Generic(id) => match code.module().generic(id).opcode.info().map(|info| info.class()) {
             Some(Class::Arithmetic | Class::Bit | Class::Conversion) => stats.alu = 1,

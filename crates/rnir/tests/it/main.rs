@@ -17,6 +17,7 @@ mod meaning;
 mod optimize;
 mod pass_files;
 mod read;
+mod reference;
 mod specialize;
 mod support;
 mod writer;

@@ -228,3 +228,33 @@ fn variables_stay_in_memory_where_their_phis_would_outgrow_the_shader() {
     assert_eq!(sizes(20).0, 0);
     assert_eq!(sizes(400), (400, true));
 }
+
+#[test]
+fn a_copy_of_a_uniform_array_is_not_read_where_it_was_not_made() {
+    let locals = |guard: &str| {
+        let source = format!(
+            "#version 450
+            layout(push_constant) uniform Push {{ int has_table, at; }};
+            layout(binding = 0) uniform Table {{ vec4 rows[8]; }}; layout(location = 0) out vec4 o;
+            void main() {{ vec4 copy[8]; {guard} copy = rows; o = has_table != 0 ? copy[at] * 2.0 : vec4(0); }}"
+        );
+        let module = optimized_module("frag", &source);
+        module.code(module.entry_points[0].function).unwrap().locals().len()
+    };
+    assert_eq!((locals(""), locals("if (has_table > 0)")), (0, 1));
+}
+
+#[test]
+fn a_volatile_member_keeps_its_variable_in_memory() {
+    let text = "struct $S { u32 n (volatile) }
+        var private $S @state
+        entry GLCompute @main (LocalSize(1,1,1))
+        fn @main() {
+            %n = deref_struct @state, 0
+            store_deref %n, 1
+            store_deref %n, 2
+        }";
+    let mut module = rnir::read(text.as_bytes()).unwrap();
+    rnir::optimize(&mut module).unwrap();
+    assert_eq!(count(&module, "store_deref"), 2);
+}

@@ -13,7 +13,7 @@ use crate::PassError;
 use crate::lower::support::{pointer_bits, pointer_bits_type};
 
 #[derive(Clone, Copy, PartialEq)]
-enum Kind {
+enum AccessKind {
     Load,
     Store,
     Atomic,
@@ -21,7 +21,7 @@ enum Kind {
 }
 
 /// The intrinsic for a kind of access to a kind of memory.
-fn intrinsic_for(modes: Modes, kind: Kind) -> Option<Intrinsic> {
+fn intrinsic_for(modes: Modes, kind: AccessKind) -> Option<Intrinsic> {
     use Intrinsic::*;
     let by_kind: &[Intrinsic] = match modes {
         Modes::UBO => &[LoadUbo],
@@ -55,10 +55,10 @@ pub fn lower(
         _ => return Ok(Rewrite::Keep),
     };
     let kind = match intrinsic {
-        LoadDeref | DerefAtomicLoad | ArrayLength => Kind::Load,
-        StoreDeref | DerefAtomicStore => Kind::Store,
-        DerefAtomic => Kind::Atomic,
-        DerefAtomicSwap => Kind::Swap,
+        LoadDeref | DerefAtomicLoad | ArrayLength => AccessKind::Load,
+        StoreDeref | DerefAtomicStore => AccessKind::Store,
+        DerefAtomic => AccessKind::Atomic,
+        DerefAtomicSwap => AccessKind::Swap,
         _ => return Err(addresses.job.error(format!("a {} has no known size", intrinsic.name()))),
     };
     let Some(mut address) = addresses.of(b, b.arg(inst, 0))? else { return Ok(Rewrite::Keep) };
@@ -69,7 +69,7 @@ pub fn lower(
     for position in 1..b.arg_count(inst) {
         data.push(to_memory(b, b.arg(inst, position), addresses)?);
     }
-    let ty = if kind == Kind::Store {
+    let ty = if kind == AccessKind::Store {
         b.ty(data[0])
     } else {
         addresses.job.laid_out(memory_type(b, b.ty(inst)))?
@@ -86,11 +86,17 @@ pub fn lower(
     let fence = |b: &mut Builder, side| {
         (is_ordered && semantics != 0 && kind == side).then(|| b.memory_barrier(scope, semantics))
     };
-    fence(b, Kind::Store);
-    let request =
-        Request { inst, kind, address, ty, data: &data, mask: b.index(inst, Index::WriteMask) };
+    fence(b, AccessKind::Store);
+    let request = LoweredAccess {
+        inst,
+        kind,
+        address,
+        ty,
+        data: &data,
+        mask: b.index(inst, Index::WriteMask),
+    };
     let loaded = addresses.job.laid_out(request.by_components(b))?;
-    fence(b, Kind::Load);
+    fence(b, AccessKind::Load);
     Ok(loaded.map_or(Rewrite::Remove, |loaded| from_memory(b, loaded, b.ty(inst)).into()))
 }
 
@@ -137,9 +143,9 @@ fn array_length(b: &mut Builder, address: Address) -> Result<Value, LayoutError>
 
 /// One access to a scalar or vector.
 #[derive(Clone, Copy)]
-struct Request<'a> {
+struct LoweredAccess<'a> {
     inst: Value,
-    kind: Kind,
+    kind: AccessKind,
     address: Address,
     /// The type in memory.
     ty: Type,
@@ -147,7 +153,7 @@ struct Request<'a> {
     mask: u32,
 }
 
-impl Request<'_> {
+impl LoweredAccess<'_> {
     /// The components of a row-major column lie apart, and are accessed one by one.
     fn by_components(self, b: &mut Builder) -> Result<Option<Value>, LayoutError> {
         let stride = self.address.layout.stride(b.module())?;
@@ -161,7 +167,7 @@ impl Request<'_> {
             let data: Vec<Value> = self.data.iter().map(|&value| b.channel(value, lane)).collect();
             let address = self.address.plus(u64::from(lane) * u64::from(stride));
             loaded.extend(
-                Request { address, ty: self.ty.component(), data: &data, mask: 0, ..self }
+                LoweredAccess { address, ty: self.ty.component(), data: &data, mask: 0, ..self }
                     .by_mode(b)?,
             );
         }
@@ -203,7 +209,7 @@ impl Request<'_> {
     }
 
     fn emit(self, b: &mut Builder, intrinsic: Intrinsic, offset: Value) -> Option<Value> {
-        let (inst, is_store) = (self.inst, self.kind == Kind::Store);
+        let (inst, is_store) = (self.inst, self.kind == AccessKind::Store);
         let (before, after) = self.data.split_at(usize::from(is_store));
         let place = self.address.buffer().into_iter().chain([offset]);
         let sources: SmallVec<[Value; 4]> =

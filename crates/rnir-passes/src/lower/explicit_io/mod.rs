@@ -22,8 +22,19 @@ use super::support::{
     Job, Usage, VariableUses, lower_bodies, remove_unused, split_access, store_initializers,
 };
 use crate::PassError;
+use crate::pass::{PassInfo, PassOption};
 use address::Addresses;
 use placement::Placement;
+
+pub(crate) const PASSES: &[PassInfo] = &[PassInfo::new(
+    "lower-explicit-io",
+    "Turns derefs into addresses, and loads, stores and atomics of each kind of memory",
+    |module, context| lower_explicit_io(module, context.settings.modes("modes")),
+)
+.with_options(&[
+    PassOption::modes("modes", "The memory to lower").or("ubo+ssbo+push-constant+shared+global")
+])
+.leaving_spirv()];
 
 const BUFFERS: Modes = Modes::UBO.union(Modes::SSBO);
 /// The modes that a generic pointer can tell apart.

@@ -9,19 +9,28 @@
 //! It needs every function that is given the address of an input or output inlined, and the
 //! lengths of their arrays known. The variables stay, to say what lies at each driver location.
 
-mod place;
+mod address;
 
+use rnir_ir::analysis::{CallGraph, DerefPath};
 use rnir_ir::spv::{BuiltIn, Scope, memory_semantics};
 use rnir_ir::{
-    Access, Builder, FunctionId, Index, Intrinsic, LayoutError, Modes, Module, Op, Qualifiers,
-    Rewrite, Slots, Stage, Value, Var,
+    Access, Builder, Index, Intrinsic, LayoutError, Modes, Module, Op, Qualifiers, Rewrite, Slots,
+    Stage, Value, Var,
 };
 use smallvec::SmallVec;
 
 use super::indirect_derefs::make_direct;
-use super::support::{Job, VariableUses, chain, lower_bodies, split_access, store_initializers};
+use super::support::{Job, VariableUses, lower_bodies, split_access, store_initializers};
 use crate::PassError;
-use place::Place;
+use crate::pass::PassInfo;
+use address::IoAddress;
+
+pub(crate) const PASSES: &[PassInfo] = &[PassInfo::new(
+    "lower-io",
+    "Turns inputs and outputs into slots and system values",
+    |module, _| lower_io(module),
+)
+.leaving_spirv()];
 
 const INTERFACE: Modes = Modes::INPUT.union(Modes::OUTPUT).union(Modes::SYSTEM_VALUE);
 
@@ -64,22 +73,18 @@ type Stages = SmallVec<[Stage; 1]>;
 fn stages(module: &Module) -> (Vec<Option<Stage>>, Vec<Stages>) {
     let (mut of_functions, mut of_variables) =
         (vec![None; module.function_bound()], vec![Stages::new(); module.variable_bound()]);
+    let graph = CallGraph::new(module);
     for entry in &module.entry_points {
         let mut note = |var: Var| {
             let known = &mut of_variables[var.index()];
             known.extend((!known.contains(&entry.stage)).then_some(entry.stage));
         };
         entry.interface.iter().copied().for_each(&mut note);
-        let mut pending: Vec<FunctionId> = vec![entry.function];
-        while let Some(function) = pending.pop() {
+        for function in graph.post_order([entry.function]) {
             let is_new = of_functions[function.index()].replace(entry.stage) != Some(entry.stage);
             let Some(code) = module.code(function).filter(|_| is_new) else { continue };
-            for inst in code.definitions() {
-                code.args(inst).filter_map(Value::as_var).for_each(&mut note);
-                if let Op::Call(callee) = code.op(inst) {
-                    pending.push(callee);
-                }
-            }
+            let args = code.definitions().flat_map(|inst| code.args(inst));
+            args.filter_map(Value::as_var).for_each(&mut note);
         }
     }
     (of_functions, of_variables)
@@ -196,7 +201,8 @@ fn needs_constant_index(b: &Builder, step: Value, stage: Stage) -> bool {
     let Some(var) = b.deref_root(step).as_var().filter(|_| b.modes(step).may_be(INTERFACE)) else {
         return false;
     };
-    let (module, steps) = (b.module(), chain(b, step));
+    let (module, path) = (b.module(), DerefPath::of(b.code(), step));
+    let steps = path.derefs();
     let Some(within) =
         steps[..steps.len() - 1].get(usize::from(module.is_per_vertex(var, stage))..)
     else {
@@ -226,7 +232,7 @@ fn lower_access(
             job.laid_out(load_system_value(b, inst, var, built_in)).map(Rewrite::from)
         }
         (_, None) if is_interpolation || matches!(intrinsic, LoadDeref | StoreDeref) => {
-            let place = Place::of(b, b.arg(inst, 0), var, stage);
+            let place = IoAddress::of(b, b.arg(inst, 0), var, stage);
             job.laid_out(place.and_then(|place| place.access(b, inst, intrinsic, stage)))
         }
         _ => {
@@ -243,7 +249,7 @@ fn load_system_value(
     built_in: BuiltIn,
 ) -> Result<Value, LayoutError> {
     let (mut ty, mut element, mut component) = (b.ty(inst), 0u32, None);
-    for step in chain(b, b.arg(inst, 0)) {
+    for &step in DerefPath::of(b.code(), b.arg(inst, 0)).derefs() {
         let whole = b.pointee(b.arg(step, 0));
         let index = b
             .args(step)

@@ -1,26 +1,16 @@
 //! Taking loads, stores and copies of composites apart.
 
+use rnir_ir::analysis::DerefPath;
 use rnir_ir::{
     Builder, Cursor, Flags, Index, Intrinsic, Module, Op, PointerType, Rewrite, Type, Value, Var,
 };
-use smallvec::SmallVec;
 
 use super::{Job, composite_parts, part_of};
 use crate::PassError;
 
-/// The derefs from an address's root, which is left out, down to the address.
-pub fn chain(b: &Builder, address: Value) -> SmallVec<[Value; 8]> {
-    let root = b.deref_root(address);
-    let above = |&step: &Value| (step != root).then(|| b.arg(step, 0));
-    let mut steps: SmallVec<_> = std::iter::successors(Some(address), above).collect();
-    steps.pop();
-    steps.reverse();
-    steps
-}
-
 /// How one side of an instruction accesses memory, for the accesses of its parts to do the same.
 #[derive(Clone, Copy, Default)]
-struct Manner {
+struct AccessMode {
     access: u32,
     align: u32,
     scope: u32,
@@ -30,7 +20,7 @@ struct Manner {
 const PLAIN: [Index; 3] = [Index::Access, Index::Align, Index::Scope];
 const SOURCE: [Index; 3] = [Index::SrcAccess, Index::SrcAlign, Index::SrcScope];
 
-impl Manner {
+impl AccessMode {
     fn of(b: &Builder, inst: Value, names: [Index; 3]) -> Self {
         let [access, align, scope] = names.map(|name| b.index(inst, name));
         Self { access, align, scope, flags: b.flags(inst) }
@@ -73,8 +63,8 @@ impl Manner {
 /// A `copy_deref` that is being taken apart.
 #[derive(Clone, Copy)]
 pub struct Copying {
-    to: Manner,
-    from: Manner,
+    to: AccessMode,
+    from: AccessMode,
 }
 
 impl Copying {
@@ -82,7 +72,10 @@ impl Copying {
     pub fn of(b: &Builder, inst: Value) -> Option<Self> {
         let is_copy = b.op(inst).intrinsic() == Some(Intrinsic::CopyDeref)
             && b.args(inst).all(|address| !b.pointee(address).is_void());
-        is_copy.then(|| Self { to: Manner::of(b, inst, PLAIN), from: Manner::of(b, inst, SOURCE) })
+        is_copy.then(|| Self {
+            to: AccessMode::of(b, inst, PLAIN),
+            from: AccessMode::of(b, inst, SOURCE),
+        })
     }
 
     /// Copies a part with a `copy_deref`.
@@ -110,7 +103,7 @@ impl Copying {
     }
 
     /// Follows each side to its next wildcard, and goes on for each element there.
-    fn expand(self, b: &mut Builder, to: Path, from: Path) {
+    fn expand(self, b: &mut Builder, to: Remainder, from: Remainder) {
         let (to, from) = (to.advance(b), from.advance(b));
         let (Some((_, to_rest)), Some((_, from_rest))) =
             (to.rest.split_first(), from.rest.split_first())
@@ -118,8 +111,8 @@ impl Copying {
             return self.transfer(b, to.at, from.at);
         };
         for index in 0..b.module().part_count(b.pointee(to.at)).unwrap_or(0) {
-            let to = Path { at: b.deref_array(to.at, index), rest: to_rest };
-            let from = Path { at: b.deref_array(from.at, index), rest: from_rest };
+            let to = Remainder { at: b.deref_array(to.at, index), rest: to_rest };
+            let from = Remainder { at: b.deref_array(from.at, index), rest: from_rest };
             self.expand(b, to, from);
         }
     }
@@ -127,12 +120,12 @@ impl Copying {
 
 /// An address, and the steps of an old chain that are still to be taken from it.
 #[derive(Clone, Copy)]
-struct Path<'a> {
+struct Remainder<'a> {
     at: Value,
     rest: &'a [Value],
 }
 
-impl Path<'_> {
+impl Remainder<'_> {
     fn advance(mut self, b: &mut Builder) -> Self {
         while let Some((&step, rest)) = self.rest.split_first()
             && b.op(step) != Op::DerefWildcard
@@ -166,7 +159,7 @@ pub fn split_access(b: &mut Builder, inst: Value, job: &mut Job) -> Result<Rewri
     if b.pointee(address).is_void() {
         address = b.deref_cast(address, PointerType::new(ty, b.modes(address)));
     }
-    let manner = Manner::of(b, inst, PLAIN);
+    let manner = AccessMode::of(b, inst, PLAIN);
     let Some(value) = stored else { return Ok(manner.load(b, address).into()) };
     manner.store(b, address, value);
     Ok(Rewrite::Remove)
@@ -178,18 +171,18 @@ fn split_copy(
     copying: Copying,
     job: &mut Job,
 ) -> Result<Rewrite, PassError> {
-    let (to, from) = (b.arg(inst, 0), b.arg(inst, 1));
-    let (to_steps, from_steps, ty) = (chain(b, to), chain(b, from), b.pointee(to));
-    let wildcards = to_steps.iter().filter(|&&step| b.op(step) == Op::DerefWildcard);
-    let mut lengths = wildcards.map(|&step| b.module().part_count(b.pointee(b.arg(step, 0))));
-    let size = lengths.try_fold(2 * cost(b.module(), ty), |size, length| {
-        Some(size.saturating_mul(length?.into()))
-    });
+    let [to, from] = [0, 1].map(|side| DerefPath::of(b.code(), b.arg(inst, side)));
+    let ty = b.pointee(b.arg(inst, 0));
+    let length = |whole| b.module().part_count(b.pointee(whole));
+    let size =
+        to.wildcards(b.code()).map(length).try_fold(2 * cost(b.module(), ty), |size, length| {
+            Some(size.saturating_mul(length?.into()))
+        });
     let is_endless = b.module().as_array(ty).is_some_and(|array| array.length.known().is_err());
     let Some(size) = size.filter(|_| !is_endless) else { return Ok(Rewrite::Keep) };
     job.grow(size)?;
-    let to = Path { at: b.deref_root(to), rest: &to_steps };
-    copying.expand(b, to, Path { at: b.deref_root(from), rest: &from_steps });
+    let [to, from] = [&to, &from].map(|path| Remainder { at: path.root(), rest: path.derefs() });
+    copying.expand(b, to, from);
     Ok(Rewrite::Remove)
 }
 
@@ -208,7 +201,7 @@ pub fn store_initializers(
     for var in vars {
         if let Some(value) = b.module().variable(var).initializer {
             job.grow(cost(b.module(), b.pointee(var.into())))?;
-            Manner::default().store(b, var.into(), value);
+            AccessMode::default().store(b, var.into(), value);
         }
     }
     Ok(())

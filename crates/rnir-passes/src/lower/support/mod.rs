@@ -6,7 +6,7 @@ mod phis;
 mod retype;
 mod usage;
 
-pub use access::{Copying, chain, split_access, store_initializers};
+pub use access::{Copying, split_access, store_initializers};
 pub use job::Job;
 pub use phis::{Splitting, redirect_uses, split_phis};
 pub use retype::{replace_capability, retype_images};

@@ -1,6 +1,7 @@
 //! What is done with the address of each variable.
 
-use rnir_ir::{Code, Intrinsic, Modes, Module, Op, Type, TypeKind, Value, Var};
+use rnir_ir::analysis::{AddressUse, DerefStep};
+use rnir_ir::{Code, Modes, Module, Type, TypeKind, Value, Var};
 
 bitflags::bitflags! {
     /// What is done with an address, besides loading and storing through it.
@@ -83,17 +84,13 @@ impl VariableUses {
 }
 
 fn usage(code: Code, user: Value, position: usize) -> Usage {
-    match code.op(user) {
-        Op::DerefArray if code.module().as_u64(code.arg(user, 1)).is_none() => Usage::INDEXED,
-        Op::DerefArray | Op::DerefStruct(_) | Op::DerefWildcard => Usage::empty(),
-        Op::Intrinsic(Intrinsic::LoadDeref | Intrinsic::StoreDeref, _) if position == 0 => {
-            Usage::empty()
+    match AddressUse::of(code, user, position) {
+        AddressUse::Step(DerefStep::Element(index)) if code.module().as_u64(index).is_none() => {
+            Usage::INDEXED
         }
-        Op::Intrinsic(Intrinsic::CopyDeref, _) => Usage::COPIED,
-        Op::DerefCast | Op::DerefPtrAsArray | Op::Select | Op::Phi(_) => Usage::CARRIED,
-        Op::Jump(_) | Op::Call(_) | Op::Return | Op::Intrinsic(Intrinsic::StoreDeref, _) => {
-            Usage::CARRIED
-        }
+        AddressUse::Step(_) | AddressUse::Load | AddressUse::Store => Usage::empty(),
+        AddressUse::CopyFrom | AddressUse::CopyTo => Usage::COPIED,
+        AddressUse::Cast | AddressUse::Carried => Usage::CARRIED,
         _ => Usage::OPAQUE,
     }
 }

@@ -15,6 +15,27 @@ use rnir_ir::{Builder, Flags, Module, Src, Tex, TexOp, TexSrc, Type, Value};
 pub use yuv::{ColorSpace, Yuv, YuvLayout};
 
 use super::support::{replace_capability, retype_images};
+use crate::PassError;
+use crate::pass::{PassContext, PassInfo, PassOption};
+
+pub(crate) const PASSES: &[PassInfo] =
+    &[PassInfo::new("lower-tex", "Turns forms of sampling into simpler ones", run).with_options(
+        &[
+            PassOption::flag("projector", "Divide by the projector"),
+            PassOption::flag("rect", "Make rectangle textures 2D"),
+            PassOption::flag("gradient", "Turn gradients into a level"),
+            PassOption::choice(
+                "yuv",
+                &["y-uv", "y-u-v", "yx-xuxv"],
+                "Sample these planes, and convert to RGB",
+            ),
+            PassOption::number("set", "Only textures in this descriptor set hold YUV"),
+            PassOption::number("binding", "Only textures at this binding hold YUV"),
+            PassOption::choice("space", &["bt601", "bt709", "bt2020"], "The colour space of YUV")
+                .or("bt601"),
+            PassOption::flag("full-range", "YUV spans 0 to 255"),
+        ],
+    )];
 
 /// What [`lower_tex`] lowers. By default, nothing.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -172,4 +193,32 @@ impl Sampling {
             self.get(TexSrc::Texture).and_then(|texture| b.module().image_of(b.ty(texture)));
         image.is_none_or(|image| !image.storage && !image.multisampled)
     }
+}
+
+fn run(module: &mut Module, PassContext { settings, .. }: PassContext) -> Result<bool, PassError> {
+    let yuv = settings.choice("yuv").map(|layout| Yuv {
+        layout: match layout {
+            "y-uv" => YuvLayout::TwoPlanes,
+            "y-u-v" => YuvLayout::ThreePlanes,
+            _ => YuvLayout::Packed,
+        },
+        set: settings.number("set"),
+        binding: settings.number("binding"),
+        space: match settings.choice("space") {
+            Some("bt709") => ColorSpace::Bt709,
+            Some("bt2020") => ColorSpace::Bt2020,
+            _ => ColorSpace::Bt601,
+        },
+        full_range: settings.flag("full-range"),
+    });
+    let [projector, rect, gradient] =
+        ["projector", "rect", "gradient"].map(|name| settings.flag(name));
+    let lowering = TexLowering { projector, rect, gradient, yuv };
+    if lowering == TexLowering::default() {
+        return Err(PassError::new(
+            "lower-tex",
+            "name what to lower: projector, rect, gradient or yuv",
+        ));
+    }
+    Ok(lower_tex(module, &lowering))
 }

@@ -11,7 +11,7 @@ use rnir_ir::{Builder, Cursor, Flags, Op, Type, Value};
 
 use crate::opt::tree;
 
-pub(in crate::opt) fn hoist_only_way_on(b: &mut Builder, branch: Value) -> bool {
+pub(in crate::opt) fn hoist_continuing_arm(b: &mut Builder, branch: Value) -> bool {
     let exit = b.exit(branch);
     match *b.jumps(exit) {
         [only] => {

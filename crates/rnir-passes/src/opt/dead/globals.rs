@@ -3,6 +3,9 @@
 //! Outputs stay, since the next stage may read them. So do inputs whose mere presence makes a
 //! fragment shader run once per sample.
 
+use std::ops::Range;
+
+use rnir_ir::analysis::CallGraph;
 use rnir_ir::spv::{BuiltIn, Opcode};
 use rnir_ir::{
     Annotation, Attributes, Code, FunctionId, Modes, Module, Op, Operand, Qualifiers, Type, Value,
@@ -19,26 +22,37 @@ pub fn remove_dead_variables(module: &mut Module, options: &OptimizeOptions) -> 
 
 #[derive(Debug, Default)]
 pub(in crate::opt) struct Globals {
-    /// For each variable and function, the last search that reached it, from 1.
+    graph: CallGraph,
+    /// The variables that each function names, end to end, and each function's share of them.
+    named: Vec<Var>,
+    shares: Vec<Range<usize>>,
+    /// For each variable, the last search that reached it, from 1.
     variables: Vec<u32>,
-    functions: Vec<u32>,
     search: u32,
-    pending: Vec<FunctionId>,
 }
 
 impl Globals {
     pub fn run(&mut self, module: &mut Module, options: &OptimizeOptions) -> bool {
         self.variables.clear();
         self.variables.resize(module.variable_bound(), 0);
-        self.functions.clear();
-        self.functions.resize(module.function_bound(), 0);
+        self.named.clear();
+        self.shares.resize(module.function_bound(), 0..0);
+        self.graph.reset(module);
         self.search = 0;
+        module.functions().for_each(|id| self.function(module, id));
+
         let mut progress = false;
         for position in 0..module.entry_points.len() {
             self.search += 1;
             let entry = &module.entry_points[position];
-            entry.modes.iter().for_each(|mode| self.operands(module, &mode.operands));
-            self.function(module, entry.function);
+            let operands = || entry.modes.iter().flat_map(|mode| &mode.operands);
+            self.operands(module, operands());
+            let in_modes = operands().filter_map(Operand::as_function);
+            for id in self.graph.post_order(in_modes.chain([entry.function])) {
+                for var in &self.named[self.shares[id.index()].clone()] {
+                    self.variables[var.index()] = self.search;
+                }
+            }
             let mut interface = std::mem::take(&mut module.entry_points[position].interface);
             let listed = interface.len();
             interface.retain(|&var| {
@@ -54,11 +68,6 @@ impl Globals {
         }
 
         self.search += 1;
-        for id in module.functions() {
-            if self.functions[id.index()] == 0 {
-                self.function(module, id);
-            }
-        }
         for &var in module.graph_entry_points.iter().flat_map(|entry| &entry.interface) {
             self.variable(module, var);
         }
@@ -80,19 +89,16 @@ impl Globals {
         progress || declared != (module.globals().len(), module.spec_constants.len())
     }
 
-    fn function(&mut self, module: &Module, start: FunctionId) {
-        self.pending.push(start);
-        while let Some(id) = self.pending.pop() {
-            if std::mem::replace(&mut self.functions[id.index()], self.search) == self.search {
-                continue;
-            }
-            self.pending.extend(module.function(id).preamble);
-            let Some(code) = module.code(id) else { continue };
+    /// Finds the variables that a function names itself, once however many entry points run it.
+    fn function(&mut self, module: &Module, id: FunctionId) {
+        self.search += 1;
+        let start = self.named.len();
+        if let Some(code) = module.code(id) {
             code.locals().iter().for_each(|&local| self.variable(module, local));
             for inst in code.walk(code.root()) {
-                match code.op(inst) {
+                let op = code.op(inst);
+                match op {
                     Op::Alu(..) => continue,
-                    Op::Call(callee) => self.pending.push(callee),
                     Op::Generic(id) | Op::GenericTerminator(id) => {
                         self.operands(module, &module.generic(id).operands);
                         self.located_variables(module, module.generic(id).opcode);
@@ -104,9 +110,11 @@ impl Globals {
                     }
                     _ => {}
                 }
+                self.graph.add(module, id, op);
                 self.arguments(code, inst);
             }
         }
+        self.shares[id.index()] = start..self.named.len();
     }
 
     #[inline]
@@ -118,7 +126,7 @@ impl Globals {
 
     #[inline]
     fn variable(&mut self, module: &Module, var: Var) {
-        if std::mem::replace(&mut self.variables[var.index()], self.search) == self.search {
+        if !self.mark(var) {
             return;
         }
         let variable = module.variable(var);
@@ -127,10 +135,21 @@ impl Globals {
         }
         let mut pending: Vec<Var> = referred_by(variable).collect();
         while let Some(var) = pending.pop() {
-            if std::mem::replace(&mut self.variables[var.index()], self.search) != self.search {
+            if self.mark(var) {
                 pending.extend(referred_by(module.variable(var)));
             }
         }
+    }
+
+    /// Tells whether this search reaches a variable for the first time.
+    #[inline]
+    fn mark(&mut self, var: Var) -> bool {
+        let is_new =
+            std::mem::replace(&mut self.variables[var.index()], self.search) != self.search;
+        if is_new {
+            self.named.push(var);
+        }
+        is_new
     }
 
     /// NVIDIA's ray tracing names a payload by its location, which may be a specialization constant.
@@ -149,12 +168,10 @@ impl Globals {
         }
     }
 
-    fn operands(&mut self, module: &Module, operands: &[Operand]) {
+    fn operands<'a>(&mut self, module: &Module, operands: impl IntoIterator<Item = &'a Operand>) {
         for operand in operands {
-            match *operand {
-                Operand::Variable(var) => self.variable(module, var),
-                Operand::Function(id) => self.pending.push(id),
-                _ => {}
+            if let Operand::Variable(var) = *operand {
+                self.variable(module, var);
             }
         }
     }

@@ -9,53 +9,67 @@
 //! A construct goes when nothing in it or from it is needed, and a store when its variable is local
 //! and never read.
 
+mod demand;
 mod globals;
-mod liveness;
 mod narrow;
 
+use demand::Demand;
 pub(super) use globals::Globals;
 pub use globals::remove_dead_variables;
-use liveness::Liveness;
 use rnir_ir::{Builder, LabelKind, Module, Op, Region, Value, ValueMap};
 use smallvec::SmallVec;
 
-use super::ledger::Ledger;
+use super::worklist::Worklist;
+use crate::pass::PassInfo;
+
+pub(crate) const PASSES: &[PassInfo] = &[
+    PassInfo::new(
+        "dce",
+        "Removes dead instructions, constructs, components, members and stores",
+        |module, _| Ok(dce(module)),
+    ),
+    PassInfo::new(
+        "remove-dead-variables",
+        "Removes unused globals and specialization constants",
+        |module, context| Ok(remove_dead_variables(module, context.options)),
+    ),
+];
 
 /// Removes dead instructions, constructs, phis, components, members, stores and locals.
 pub fn dce(module: &mut Module) -> bool {
     let mut dead = DeadCode::default();
     dead.prepare(module);
-    module.for_each_body(|b| dead.run(b, &mut Ledger::default()))
+    module.for_each_body(|b| dead.run(b, &mut Worklist::default()))
 }
 
 #[derive(Debug, Default)]
 pub(super) struct DeadCode {
-    liveness: Liveness,
+    demand: Demand,
     narrowed: ValueMap<u16>,
 }
 
 impl DeadCode {
     /// Gets ready for the functions of a module.
     pub fn prepare(&mut self, module: &Module) {
-        self.liveness.prepare(module);
+        self.demand.prepare(module);
     }
 
     /// Cleans one function, and counts its uses.
-    pub fn run(&mut self, b: &mut Builder, ledger: &mut Ledger) -> bool {
-        self.liveness.run(b, ledger);
-        let live = &self.liveness;
+    pub fn run(&mut self, b: &mut Builder, worklist: &mut Worklist) -> bool {
+        self.demand.run(b, worklist);
+        let live = &self.demand;
         let mut progress = false;
         for inst in live.dead() {
             let is_arithmetic = b.op(inst).alu().is_some();
             if !is_arithmetic {
-                ledger.note_change(b, inst);
+                worklist.note_change(b, inst);
             }
             // An `if` may now be small enough to go, and a store may have lost its reader.
             let can_vanish = |region: Region| {
                 !matches!(b.label_kind(region.label()), LabelKind::Root | LabelKind::Body)
             };
-            ledger.wants_sweep =
-                ledger.wants_sweep || !is_arithmetic || b.region_of(inst).is_some_and(can_vanish);
+            worklist.wants_sweep =
+                worklist.wants_sweep || !is_arithmetic || b.region_of(inst).is_some_and(can_vanish);
             b.remove(inst);
             progress = true;
         }
@@ -69,15 +83,15 @@ impl DeadCode {
         for &value in live.partial() {
             let dropped = drop_dead_members(b, live, value);
             reshaped |= dropped;
-            ledger.wants_promotion |= dropped;
+            worklist.wants_promotion |= dropped;
         }
-        ledger.wants_sweep |= reshaped;
-        progress | reshaped | narrow::narrow(b, live, &mut self.narrowed, ledger)
+        worklist.wants_sweep |= reshaped;
+        progress | reshaped | narrow::narrow(b, live, &mut self.narrowed, worklist)
     }
 }
 
 /// Takes from an aggregate the members that nothing reads, so that what computed them can go.
-fn drop_dead_members(b: &mut Builder, live: &Liveness, value: Value) -> bool {
+fn drop_dead_members(b: &mut Builder, live: &Demand, value: Value) -> bool {
     match b.op(value) {
         Op::Insert(index) if !live.needs_part(value, index) => {
             let whole = b.arg(value, 0);

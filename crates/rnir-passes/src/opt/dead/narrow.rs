@@ -3,21 +3,21 @@
 use rnir_ir::{AluOp, Builder, Cursor, Flags, Op, Src, Swizzle, Value, ValueMap};
 use smallvec::SmallVec;
 
-use super::liveness::Liveness;
-use crate::opt::ledger::Ledger;
+use super::demand::Demand;
 use crate::opt::tree::Values;
+use crate::opt::worklist::Worklist;
 
 /// The components that a mask has bits for, in order.
 pub(super) fn lanes_of(mask: u16) -> Swizzle {
     (0..u16::BITS - mask.leading_zeros()).filter(|lane| mask >> lane & 1 == 1).collect()
 }
 
-/// Narrows the vectors that liveness chose. `kept` is scratch memory.
+/// Narrows the vectors that demand chose. `kept` is scratch memory.
 pub(super) fn narrow(
     b: &mut Builder,
-    live: &Liveness,
+    live: &Demand,
     kept: &mut ValueMap<u16>,
-    ledger: &mut Ledger,
+    worklist: &mut Worklist,
 ) -> bool {
     let chosen: SmallVec<[(Value, u16); 16]> = live
         .partial()
@@ -39,10 +39,10 @@ pub(super) fn narrow(
             && (kept[inst] != 0 || b.stored_args(inst).iter().any(|&arg| kept[arg] != 0))
         {
             narrow_alu(b, kept, inst, op);
-            ledger.disturb(inst);
+            worklist.add(inst);
         }
     }
-    ledger.wants_sweep = true;
+    worklist.wants_sweep = true;
     for &(phi, mask) in &chosen {
         narrow_phi_sources(b, kept, phi, mask);
     }
@@ -92,7 +92,7 @@ fn narrow_phi_sources(b: &mut Builder, kept: &ValueMap<u16>, phi: Value, mask: u
 }
 
 /// Replaces a load of an aggregate by loads of the parts that are needed, if they are at most half.
-pub(super) fn split_load(b: &mut Builder, live: &Liveness, load: Value) -> bool {
+pub(super) fn split_load(b: &mut Builder, live: &Demand, load: Value) -> bool {
     let (module, ty) = (b.module(), b.ty(load));
     let Some(count) = module.part_count(ty).filter(|&count| !ty.is_numeric() && count <= 64) else {
         return false;

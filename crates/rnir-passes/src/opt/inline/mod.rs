@@ -11,22 +11,32 @@
 //! A call stays if its callee has no body, if it would nest deeper than the module's limit, or if
 //! it is in a continue region and the callee kills, which SPIR-V allows only through a call.
 
-mod call_graph;
 mod dead_functions;
 mod one_call;
 mod returns;
+mod summary;
 
-use call_graph::CallGraph;
 pub use dead_functions::remove_dead_functions;
 pub use one_call::inline_call;
-use rnir_ir::analysis::AccessQualifiers;
+use rnir_ir::analysis::{AccessQualifiers, CallGraph};
 use rnir_ir::{
     Builder, Copier, Cursor, Flags, Function, FunctionId, Inlining, LabelKind, Modes, Module, Op,
     Region, Type, TypeKind, Value,
 };
+use summary::Summaries;
 
 use super::control::portable;
 use crate::PassError;
+use crate::pass::PassInfo;
+
+pub(crate) const PASSES: &[PassInfo] = &[
+    PassInfo::new("inline", "Replaces calls by their callees' bodies", |module, _| inline(module)),
+    PassInfo::new(
+        "remove-dead-functions",
+        "Removes the functions that no entry point reaches",
+        |module, _| remove_dead_functions(module),
+    ),
+];
 
 /// Inlines every call that can be inlined, and removes the functions that are left unused.
 ///
@@ -79,7 +89,7 @@ impl Policy {
 
 /// A call, with the depth of its region and whether that is in a continue region.
 #[derive(Clone, Copy, Debug)]
-struct Site {
+struct CallSite {
     call: Value,
     depth: u32,
     in_continue: bool,
@@ -87,9 +97,9 @@ struct Site {
 
 #[derive(Debug, Default)]
 pub(super) struct Inliner {
-    graph: CallGraph,
+    summaries: Summaries,
     copier: Copier,
-    sites: Vec<Site>,
+    sites: Vec<CallSite>,
     found: Vec<Value>,
 }
 
@@ -98,20 +108,20 @@ impl Inliner {
         if module.function_bound() == 1 && !module.entry_points.is_empty() {
             return Ok(false);
         }
-        self.graph.build(module, policy)?;
+        self.summaries.build(module, policy)?;
         let mut progress = false;
         let mut budget = u64::from(module.limits.instructions);
-        let mut pending = self.graph.roots(module);
+        let mut pending = CallGraph::roots(module);
         let mut is_kept = vec![false; module.function_bound()];
         while let Some(id) = pending.pop() {
             if std::mem::replace(&mut is_kept[id.index()], true) {
                 continue;
             }
-            pending.extend(&self.graph[id].references);
-            if self.graph[id].callees.is_empty() {
+            pending.extend(self.summaries.graph.references(id));
+            if self.summaries.graph.calls(id).is_empty() {
                 continue;
             }
-            budget = budget.checked_sub(self.graph[id].inlined_size).ok_or_else(|| {
+            budget = budget.checked_sub(self.summaries[id].inlined_size).ok_or_else(|| {
                 let limit = module.limits.instructions;
                 PassError::new(
                     "inline",
@@ -130,7 +140,7 @@ impl Inliner {
     /// Inlines the calls of one function, and adds the callees of those that stay to `kept`.
     fn inline_into(&mut self, b: &mut Builder, policy: Policy, kept: &mut Vec<FunctionId>) -> bool {
         let mut progress = false;
-        let size = self.graph[b.function()].inlined_size as usize;
+        let size = self.summaries[b.function()].inlined_size as usize;
         let more = (size + size / 4).saturating_sub(b.bound());
         b.reserve(more);
         self.found.extend(b.walk(b.root()).filter(|&inst| matches!(b.op(inst), Op::Call(_))));
@@ -141,10 +151,10 @@ impl Inliner {
                 kept.push(callee);
                 continue;
             }
-            if std::mem::take(&mut self.graph[callee].returns_early) {
+            if std::mem::take(&mut self.summaries[callee].returns_early) {
                 returns::merge_returns(&mut b.module_mut().build(callee));
             }
-            kept.extend(&self.graph[callee].references);
+            kept.extend(self.summaries.graph.references(callee));
             let region = b.region_of(site.call).expect("a queued call is in a region");
             self.expand(b, site.call, callee);
             self.queue_found(b, region, site.depth, site.in_continue);
@@ -152,23 +162,29 @@ impl Inliner {
         }
         if progress && !b.module().is_entry(b.function()) {
             // Kept callers are inlined as they are now, so their own returns and depth have changed.
-            self.graph.refresh(b.code(), b.function());
+            self.summaries.refresh(b.code(), b.function());
         }
         progress
     }
 
-    fn may_inline(&self, module: &Module, site: Site, callee: FunctionId, policy: Policy) -> bool {
-        let facts = &self.graph[callee];
+    fn may_inline(
+        &self,
+        module: &Module,
+        site: CallSite,
+        callee: FunctionId,
+        policy: Policy,
+    ) -> bool {
+        let summary = &self.summaries[callee];
         policy.inlines(module.function(callee))
             && !(policy == Policy::KeepChoices && chooses_handle(module, callee))
-            && !(site.in_continue && facts.kills)
-            && site.depth + facts.depth + 2 <= module.limits.nesting
+            && !(site.in_continue && summary.kills)
+            && site.depth + summary.depth + 2 <= module.limits.nesting
     }
 
     /// Queues the calls just found in or below `base`, so that they are inlined in tree order.
     fn queue_found(&mut self, b: &Builder, base: Region, depth: u32, in_continue: bool) {
         for call in self.found.drain(..).rev() {
-            let mut site = Site { call, depth, in_continue };
+            let mut site = CallSite { call, depth, in_continue };
             let own = b.region_of(call).into_iter().flat_map(|region| b.ancestors(region));
             for region in own.take_while(|&region| region != base) {
                 site.depth += 1;

@@ -2,7 +2,7 @@
 
 use rnir_ir::{Builder, Cursor, FunctionId, LabelKind, Value};
 
-use super::{Inliner, Policy, Site, returns};
+use super::{CallSite, Inliner, Policy, returns};
 use crate::PassError;
 use crate::opt::control::portable;
 
@@ -21,19 +21,19 @@ pub fn inline_call(
     args: &[Value],
 ) -> Result<Option<Value>, PassError> {
     let mut inliner = Inliner::default();
-    inliner.graph.build(b.module(), Policy::Everything)?;
+    inliner.summaries.build(b.module(), Policy::Everything)?;
     let (region, ..) = b.locate(b.cursor);
     let depth = b.ancestors(region).count() as u32 - 1;
     let in_continue = b.ancestors(region).any(|at| b.label_kind(at.label()) == LabelKind::Continue);
     let (cursor, call) = (b.cursor, b.call(callee, args));
-    let site = Site { call, depth, in_continue };
+    let site = CallSite { call, depth, in_continue };
     if !inliner.may_inline(b.module(), site, callee, Policy::Everything) {
         b.remove(call);
         b.cursor = cursor;
         let reason = "the callee has no body, nests too deep, or would kill in a continue region";
         return Err(PassError::new("inline", reason));
     }
-    if inliner.graph[callee].returns_early {
+    if inliner.summaries[callee].returns_early {
         let mut callee = b.module_mut().build(callee);
         returns::merge_returns(&mut callee);
         portable::reshape(&mut callee);

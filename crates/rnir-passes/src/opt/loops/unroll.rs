@@ -15,9 +15,9 @@ use smallvec::SmallVec;
 
 use super::trips::{Counters, Trips};
 use crate::opt::control::portable;
-use crate::opt::ledger::Ledger;
-use crate::opt::sweep::{Steps, Sweep};
+use crate::opt::sweep::{Simplifications, Sweep};
 use crate::opt::tree::{self, Values};
+use crate::opt::worklist::Worklist;
 use crate::rules::work_of;
 
 /// The most instructions that the copies of one loop may have before they are folded.
@@ -43,12 +43,12 @@ pub struct Unrolling {
 /// [`promote_vars`](crate::promote_vars) leaves them.
 pub fn unroll(module: &mut Module, limit: u32) -> bool {
     let (mut sweep, mut room) = (Sweep::default(), module.limits.instructions);
-    let steps = Steps::COPIES | Steps::FOLDING | Steps::BRANCHES;
+    let enabled = Simplifications::COPIES | Simplifications::FOLDING | Simplifications::BRANCHES;
     sweep.prepare(module, false);
     module.for_each_body(|b| {
         let mut progress = false;
         while unroll_loops(b, Unrolling { hinted: true, limit }, &mut room) {
-            while sweep.run(b, steps, &mut Ledger::default()) {}
+            while sweep.run(b, enabled, &mut Worklist::default()) {}
             progress = true;
         }
         if progress && portable::reshape(b) {

@@ -4,7 +4,7 @@ use rnir_ir::analysis::fold_alu;
 use rnir_ir::{AluOp, Builder, Constant, Flags, Op, Src, Swizzle, Value, ValueMap};
 use smallvec::SmallVec;
 
-use super::{Outcome, Steps, Sweep};
+use super::{Simplifications, Simplified, Sweep};
 use crate::rules;
 
 pub(super) type Srcs = SmallVec<[Src; 4]>;
@@ -17,15 +17,15 @@ impl Sweep {
         inst: Value,
         op: AluOp,
         has_new_args: bool,
-    ) -> Outcome {
+    ) -> Simplified {
         if op == AluOp::Bcsel
-            && self.steps.contains(Steps::BRANCHES)
+            && self.enabled.contains(Simplifications::BRANCHES)
             && let Some(truth) = self.truth(b, b.arg(inst, 0))
         {
             return become_src(b, inst, b.src(inst, if truth { 1 } else { 2 }));
         }
-        if self.ledger.visit(b, inst, has_new_args)
-            && let outcome @ (Outcome::Becomes(_) | Outcome::Changed) =
+        if self.worklist.visit(b, inst, has_new_args)
+            && let outcome @ (Simplified::Becomes(_) | Simplified::Changed) =
                 self.simplify_alu(b, inst, op)
         {
             return outcome;
@@ -33,22 +33,22 @@ impl Sweep {
         self.number(b, inst, 0)
     }
 
-    fn simplify_alu(&mut self, b: &mut Builder, inst: Value, op: AluOp) -> Outcome {
-        if self.steps.contains(Steps::COPIES) {
+    fn simplify_alu(&mut self, b: &mut Builder, inst: Value, op: AluOp) -> Simplified {
+        if self.enabled.contains(Simplifications::COPIES) {
             self.forward_sources(b, inst, op);
         }
-        if self.steps.contains(Steps::FOLDING)
+        if self.enabled.contains(Simplifications::FOLDING)
             && b.stored_args(inst).iter().all(|arg| arg.is_constant())
             && let Some(constant) = fold_alu(b, self.features, inst)
         {
-            return Outcome::Becomes(constant);
+            return Simplified::Becomes(constant);
         }
         match op {
-            AluOp::Mov if self.steps.contains(Steps::COPIES) => {
-                simplify_mov(b, inst, &self.ledger.uses)
+            AluOp::Mov if self.enabled.contains(Simplifications::COPIES) => {
+                simplify_mov(b, inst, &self.worklist.uses)
             }
-            AluOp::Vec if self.steps.contains(Steps::COPIES) => simplify_vec(b, inst),
-            AluOp::Mov | AluOp::Vec => Outcome::Stays,
+            AluOp::Vec if self.enabled.contains(Simplifications::COPIES) => simplify_vec(b, inst),
+            AluOp::Mov | AluOp::Vec => Simplified::Stays,
             _ => self.apply_rules(b, inst, op),
         }
     }
@@ -58,7 +58,7 @@ impl Sweep {
         let mut changed = false;
         for position in 0..b.arg_count(inst) {
             if let Some(origin) = origin(b, inst, position) {
-                self.ledger.add_uses(origin.value, 1);
+                self.worklist.add_uses(origin.value, 1);
                 b.set_src(inst, position, origin);
                 changed = true;
             }
@@ -75,27 +75,27 @@ impl Sweep {
             changed = true;
         }
         if changed {
-            self.ledger.visit(b, inst, true);
+            self.worklist.visit(b, inst, true);
             self.progress = true;
         }
     }
 
     #[inline]
-    fn apply_rules(&mut self, b: &mut Builder, inst: Value, op: AluOp) -> Outcome {
-        if !self.steps.contains(Steps::RULES)
+    fn apply_rules(&mut self, b: &mut Builder, inst: Value, op: AluOp) -> Simplified {
+        if !self.enabled.contains(Simplifications::RULES)
             || b.stored_args(inst).iter().all(|&arg| b.module().as_bits(arg).is_some())
         {
-            return Outcome::Stays;
+            return Simplified::Stays;
         }
         if self.rewrites_left == 0 || !self.features.can_compute(b.result_type(inst)) {
-            return Outcome::Stays;
+            return Simplified::Stays;
         }
-        let context = rules::Context {
+        let context = rules::RuleContext {
             fast_math: self.fast_math,
             features: self.features,
-            uses: &self.ledger.uses,
+            uses: &self.worklist.uses,
         };
-        let Some(src) = rules::rewrite(b, inst, &context) else { return Outcome::Stays };
+        let Some(src) = rules::rewrite(b, inst, &context) else { return Simplified::Stays };
         self.rewrites_left -= 1;
         debug_assert!(self.rewrites_left > 0, "rules undo each other at {op:?} in\n{}", b.code());
         become_src(b, inst, src)
@@ -103,22 +103,22 @@ impl Sweep {
 }
 
 /// Replaces an instruction by a source, or turns it into a move of that.
-pub(super) fn become_src(b: &mut Builder, inst: Value, src: Src) -> Outcome {
+pub(super) fn become_src(b: &mut Builder, inst: Value, src: Src) -> Simplified {
     if src == b.whole(src.value) {
-        return Outcome::Becomes(src.value);
+        return Simplified::Becomes(src.value);
     }
     become_move(b, inst, AluOp::Mov, &[src])
 }
 
 /// Turns an instruction into a `mov` or `vec`, which keeps its precision and no other mark but NonUniform.
-pub(super) fn become_move(b: &mut Builder, inst: Value, op: AluOp, srcs: &[Src]) -> Outcome {
+pub(super) fn become_move(b: &mut Builder, inst: Value, op: AluOp, srcs: &[Src]) -> Simplified {
     let mut flags = b.flags(inst) & (Flags::RELAXED_PRECISION | Flags::NON_UNIFORM);
     if b.op(inst).alu().is_none() {
         flags -= Flags::NON_UNIFORM;
     }
     b.rewrite_alu(inst, op, srcs);
     b.set_flags(inst, flags);
-    Outcome::Changed
+    Simplified::Changed
 }
 
 /// Where the components of a source come from, if that is one other value.
@@ -201,31 +201,31 @@ fn swizzle_constant(b: &mut Builder, src: Src) -> Src {
     b.whole(constant)
 }
 
-fn simplify_mov(b: &mut Builder, inst: Value, uses: &ValueMap<u32>) -> Outcome {
+fn simplify_mov(b: &mut Builder, inst: Value, uses: &ValueMap<u32>) -> Simplified {
     let src = b.src(inst, 0);
     if src == b.whole(src.value) {
         keep_non_uniform(b, inst, src.value);
-        return Outcome::Becomes(src.value);
+        return Simplified::Becomes(src.value);
     }
     // A vector that others use too is cheaper to shuffle than to put together again.
     if b.op(src.value).alu() == Some(AluOp::Vec) && src.swizzle.len() > 1 && uses[src.value] == 1 {
         let lanes: Srcs = src.swizzle.iter().map(|lane| b.src(src.value, lane as usize)).collect();
         return become_move(b, inst, AluOp::Vec, &lanes);
     }
-    Outcome::Stays
+    Simplified::Stays
 }
 
-fn simplify_vec(b: &mut Builder, inst: Value) -> Outcome {
+fn simplify_vec(b: &mut Builder, inst: Value) -> Simplified {
     if let [first, second, ..] = *b.stored_args(inst)
         && first != second
         && first.is_instruction()
         && second.is_instruction()
     {
-        return Outcome::Stays;
+        return Simplified::Stays;
     }
     let lanes: Srcs = b.srcs(inst).collect();
     common_source(b, &lanes)
-        .map_or(Outcome::Stays, |common| become_move(b, inst, AluOp::Mov, &[common]))
+        .map_or(Simplified::Stays, |common| become_move(b, inst, AluOp::Mov, &[common]))
 }
 
 /// A copy may be there only to carry the NonUniform mark, which must outlive it.

@@ -3,7 +3,7 @@
 use rnir_ir::{Builder, Constant, Flags, Op, Type, Value};
 
 use super::alu::keep_non_uniform;
-use super::{Outcome, Sweep};
+use super::{Simplified, Sweep};
 use crate::opt::tree::Values;
 
 /// How many inserts are looked through, so that a long chain of them stays linear.
@@ -12,7 +12,7 @@ const MAX_INSERTS: usize = 64;
 const MAX_REBUILT_PARTS: u32 = 16;
 
 impl Sweep {
-    pub(super) fn composite(&mut self, b: &mut Builder, inst: Value) -> Outcome {
+    pub(super) fn composite(&mut self, b: &mut Builder, inst: Value) -> Simplified {
         let ty = b.result_type(inst);
         let value = match b.op(inst) {
             Op::Extract(index) => return extract(b, inst, index),
@@ -32,9 +32,9 @@ impl Sweep {
         match value.filter(|&value| b.ty(value) == ty) {
             Some(value) => {
                 keep_non_uniform(b, inst, value);
-                Outcome::Becomes(value)
+                Simplified::Becomes(value)
             }
-            None => Outcome::Stays,
+            None => Simplified::Stays,
         }
     }
 }
@@ -60,39 +60,39 @@ fn find_part(b: &mut Builder, start: Value, index: u32) -> Result<Value, Value> 
     Err(start)
 }
 
-fn extract(b: &mut Builder, inst: Value, index: u32) -> Outcome {
+fn extract(b: &mut Builder, inst: Value, index: u32) -> Simplified {
     match find_part(b, b.arg(inst, 0), index) {
-        Ok(part) => Outcome::Becomes(part),
+        Ok(part) => Simplified::Becomes(part),
         Err(holder) if b.op(holder) == Op::CopyLogical => {
             let part = b.extract(b.arg(holder, 0), index);
-            Outcome::Becomes(convert(b, part, b.result_type(inst)))
+            Simplified::Becomes(convert(b, part, b.result_type(inst)))
         }
-        Err(holder) if holder == b.arg(inst, 0) => Outcome::Stays,
+        Err(holder) if holder == b.arg(inst, 0) => Simplified::Stays,
         Err(holder) => {
             b.set_arg(inst, 0, holder);
-            Outcome::Changed
+            Simplified::Changed
         }
     }
 }
 
-fn insert(b: &mut Builder, inst: Value, index: u32) -> Outcome {
+fn insert(b: &mut Builder, inst: Value, index: u32) -> Simplified {
     let (whole, part) = (b.arg(inst, 0), b.arg(inst, 1));
     if b.module().is_undef(part) || b.op(part) == Op::Extract(index) && b.arg(part, 0) == whole {
-        return Outcome::Becomes(whole);
+        return Simplified::Becomes(whole);
     }
     if b.op(whole) == Op::Insert(index) {
         let earlier = b.arg(whole, 0);
         b.set_arg(inst, 0, earlier);
-        return Outcome::Changed;
+        return Simplified::Changed;
     }
     let count =
         b.module().part_count(b.result_type(inst)).filter(|&count| count <= MAX_REBUILT_PARTS);
     let parts = count.and_then(|count| {
         (0..count).map(|index| find_part(b, inst, index).ok()).collect::<Option<Values>>()
     });
-    parts.map_or(Outcome::Stays, |parts| {
+    parts.map_or(Simplified::Stays, |parts| {
         b.rewrite(inst, Op::Construct, &parts);
-        Outcome::Changed
+        Simplified::Changed
     })
 }
 
@@ -124,21 +124,21 @@ fn construct(b: &mut Builder, inst: Value) -> Option<Value> {
         .then(|| b.module_mut().const_composite(ty, &parts))
 }
 
-fn copy_logical(b: &mut Builder, inst: Value) -> Outcome {
+fn copy_logical(b: &mut Builder, inst: Value) -> Simplified {
     let (ty, source) = (b.result_type(inst), b.arg(inst, 0));
     match b.op(source) {
-        _ if b.ty(source) == ty => Outcome::Becomes(source),
-        _ if b.module().is_undef(source) => Outcome::Becomes(b.undef(ty)),
-        Op::CopyLogical => Outcome::Becomes(convert(b, b.arg(source, 0), ty)),
+        _ if b.ty(source) == ty => Simplified::Becomes(source),
+        _ if b.module().is_undef(source) => Simplified::Becomes(b.undef(ty)),
+        Op::CopyLogical => Simplified::Becomes(convert(b, b.arg(source, 0), ty)),
         Op::Construct if b.arg_count(source) <= MAX_REBUILT_PARTS as usize => {
             let mut parts: Values = b.args(source).collect();
             for (part, index) in parts.iter_mut().zip(0..) {
                 *part = convert(b, *part, b.module().part_type(ty, index).unwrap_or(b.ty(*part)));
             }
             b.rewrite(inst, Op::Construct, &parts);
-            Outcome::Changed
+            Simplified::Changed
         }
-        _ => Outcome::Stays,
+        _ => Simplified::Stays,
     }
 }
 

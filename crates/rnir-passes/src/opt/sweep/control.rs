@@ -5,7 +5,7 @@
 
 use rnir_ir::{AluOp, Builder, Flags, Label, Op, Region, Type, Value};
 
-use super::{Steps, Sweep};
+use super::{Simplifications, Sweep};
 use crate::opt::control::{branches, breaks, loops, select, switches};
 use crate::opt::phis::simplify_phis;
 use crate::opt::tree;
@@ -19,9 +19,9 @@ impl Sweep {
         region: Region,
     ) -> Option<Value> {
         let previous = b.previous(construct);
-        if self.steps.contains(Steps::BRANCHES) && self.restructure(b, construct) {
-            self.reshaped();
-            self.ledger.wants_promotion = true;
+        if self.enabled.contains(Simplifications::BRANCHES) && self.restructure(b, construct) {
+            self.note_restructuring();
+            self.worklist.wants_promotion = true;
             return previous.map_or(b.first(region), |previous| b.next(previous));
         }
         let is_loop = matches!(b.op(construct), Op::Loop(_));
@@ -59,11 +59,11 @@ impl Sweep {
     }
 
     fn phis(&mut self, b: &mut Builder, label: Label) {
-        if self.steps.intersects(Steps::COPIES | Steps::BRANCHES)
+        if self.enabled.intersects(Simplifications::COPIES | Simplifications::BRANCHES)
             && !b.phis(label).is_empty()
             && simplify_phis(b, label)
         {
-            self.reshaped();
+            self.note_restructuring();
         }
     }
 
@@ -101,7 +101,7 @@ impl Sweep {
             b.swap_arms(branch);
             return true;
         }
-        branches::hoist_only_way_on(b, branch)
+        branches::hoist_continuing_arm(b, branch)
     }
 
     /// Simplifies a construct that has been visited, and returns the next instruction to visit.
@@ -110,29 +110,29 @@ impl Sweep {
         let exit = b.exit(construct);
         self.phis(b, exit);
         let (next, is_if) = (b.next(construct), matches!(b.op(construct), Op::If(_)));
-        if self.steps.contains(Steps::BRANCHES) {
+        if self.enabled.contains(Simplifications::BRANCHES) {
             let is_cut_off = next.is_some_and(|next| b.op(next) == Op::Unreachable);
             if b.jumps(exit).is_empty() && !is_cut_off && !tree::is_in_continue_region(b, construct)
             {
                 b.remove_after(construct);
                 b.append(region, Op::Unreachable, Type::VOID, Flags::empty(), &[]);
-                self.reshaped();
-                self.ledger.wants_promotion = true;
+                self.note_restructuring();
+                self.worklist.wants_promotion = true;
                 return None;
             }
             if is_if && let &[only] = b.jumps(exit) {
                 let truth = b.region_of(only) == Some(b.region_pair(construct)[0]);
                 self.learn(b, b.arg(construct, 0), truth, region);
-                if branches::hoist_only_way_on(b, construct) {
-                    self.reshaped();
+                if branches::hoist_continuing_arm(b, construct) {
+                    self.note_restructuring();
                 }
             }
         }
         if is_if
-            && self.steps.contains(Steps::SELECTS)
+            && self.enabled.contains(Simplifications::SELECTS)
             && select::is_worthwhile(b, construct, &self.features)
         {
-            self.reshaped();
+            self.note_restructuring();
             return select::flatten(b, construct).or(next);
         }
         next

@@ -3,11 +3,11 @@
 
 use rnir_ir::{Builder, Flags, Intrinsic, Modes, Op, TexSrc, Value};
 
-use super::Outcome;
+use super::Simplified;
 use crate::opt::tree::Values;
 
-pub(super) fn see_through(b: &mut Builder, inst: Value) -> Outcome {
-    let Op::Tex(id) = b.op(inst) else { return Outcome::Stays };
+pub(super) fn see_through(b: &mut Builder, inst: Value) -> Simplified {
+    let Op::Tex(id) = b.op(inst) else { return Simplified::Stays };
     for role in [TexSrc::Texture, TexSrc::Sampler] {
         let Some(position) = b.module().tex(id).position(role) else { continue };
         let handle = b.arg(inst, position);
@@ -35,9 +35,9 @@ pub(super) fn see_through(b: &mut Builder, inst: Value) -> Outcome {
         }
         let flags = b.flags(inst) | b.flags(handle) & Flags::NON_UNIFORM;
         b.set_flags(inst, flags);
-        return Outcome::Changed;
+        return Simplified::Changed;
     }
-    Outcome::Stays
+    Simplified::Stays
 }
 
 fn names_descriptor(b: &Builder, address: Value) -> bool {

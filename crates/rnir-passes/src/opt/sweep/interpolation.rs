@@ -6,10 +6,10 @@ use rnir_ir::{
     AluOp, Builder, GenericId, IndicesId, Intrinsic, Modes, Op, Operand, Src, Type, Value,
 };
 
-use super::Outcome;
+use super::Simplified;
 use crate::opt::tree::Values;
 
-pub(super) fn find_input(b: &mut Builder, inst: Value, id: GenericId) -> Outcome {
+pub(super) fn find_input(b: &mut Builder, inst: Value, id: GenericId) -> Simplified {
     let generic = b.module().generic(id);
     let is_glsl = generic.set.is_some_and(|set| b.module().text(set) == "GLSL.std.450");
     let intrinsic = match generic.operands[..] {
@@ -22,10 +22,10 @@ pub(super) fn find_input(b: &mut Builder, inst: Value, id: GenericId) -> Outcome
                 (Glsl::INTERPOLATE_AT_OFFSET, [Operand::Arg(ty)]) if ty.same_shape(Type::VEC2) => {
                     Intrinsic::InterpDerefAtOffset
                 }
-                _ => return Outcome::Stays,
+                _ => return Simplified::Stays,
             }
         }
-        _ => return Outcome::Stays,
+        _ => return Simplified::Stays,
     };
     let value = b.arg(inst, 0);
     let part = if b.op(value).alu() == Some(AluOp::Mov) { b.src(value, 0) } else { b.whole(value) };
@@ -34,9 +34,9 @@ pub(super) fn find_input(b: &mut Builder, inst: Value, id: GenericId) -> Outcome
         || b.modes(b.arg(load, 0)) != Modes::INPUT
         || !b.ty(value).same_shape(b.ty(inst))
     {
-        return Outcome::Stays;
+        return Simplified::Stays;
     }
     let args: Values = b.args(load).chain(b.args(inst).skip(1)).collect();
     let whole = b.emit(Op::Intrinsic(intrinsic, IndicesId::ZERO), b.ty(load), b.flags(inst), &args);
-    Outcome::Becomes(b.src_value(Src::new(whole, part.swizzle)))
+    Simplified::Becomes(b.src_value(Src::new(whole, part.swizzle)))
 }

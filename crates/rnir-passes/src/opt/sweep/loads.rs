@@ -8,22 +8,22 @@
 
 use rnir_ir::{AluOp, Builder, Cursor, Flags, Index, Modes, Op, Src, Swizzle, Type, Value};
 
+use super::alias_analysis::{AliasClass, KnownValue, LANES};
 use super::alu::{Srcs, become_move, become_src};
-use super::known::{Class, Fact, LANES};
-use super::{Outcome, Steps, Sweep, merge_flags, part_of};
+use super::{Simplifications, Simplified, Sweep, merge_flags, part_of};
 
-/// An access as some lanes of what one [`Fact`] describes.
+/// An access as some lanes of what one [`KnownValue`] describes.
 #[derive(Clone, Copy)]
-struct Target {
+struct MemoryLoc {
     address: Value,
     ty: Type,
-    /// The number of lanes that the fact has.
+    /// The number of lanes that the known value has.
     width: usize,
     /// The one that the access is to, if its own address is that of a component.
     component: Option<usize>,
 }
 
-impl Target {
+impl MemoryLoc {
     /// Each lane of the access, with the component of the loaded or stored value that it is.
     fn lanes(self) -> impl Iterator<Item = (usize, u32)> {
         self.component.map_or(0..self.width, |lane| lane..lane + 1).zip(0..)
@@ -37,75 +37,74 @@ impl Target {
 
 impl Sweep {
     /// Visits a load or a store.
-    pub(super) fn access(&mut self, b: &mut Builder, inst: Value) -> Outcome {
+    pub(super) fn access(&mut self, b: &mut Builder, inst: Value) -> Simplified {
         let address = b.arg(inst, 0);
         let outcome = if b.arg_count(inst) == 1 { self.load(b, inst) } else { self.store(b, inst) };
-        if !matches!(outcome, Outcome::Stays) && b.modes(address).intersects(Modes::LOCAL) {
-            self.ledger.wants_promotion = true;
+        if !matches!(outcome, Simplified::Stays) && b.modes(address).intersects(Modes::LOCAL) {
+            self.worklist.wants_promotion = true;
         }
         outcome
     }
 
     #[inline]
-    fn load(&mut self, b: &mut Builder, inst: Value) -> Outcome {
-        let Some((target, class)) = self.track(b, inst) else { return Outcome::Stays };
-        let fact = self.memory.recall(b, &self.scope, target.address, class);
-        if let Some(fact) = &fact {
-            if target.lanes().all(|(lane, _)| fact.lanes[lane].is_some()) {
-                let srcs: Srcs = target.lanes().filter_map(|(lane, _)| fact.lanes[lane]).collect();
+    fn load(&mut self, b: &mut Builder, inst: Value) -> Simplified {
+        let Some((loc, class)) = self.track(b, inst) else { return Simplified::Stays };
+        let entry = self.memory.recall(b, &self.scope, loc.address, class);
+        if let Some(entry) = &entry {
+            if loc.lanes().all(|(lane, _)| entry.lanes[lane].is_some()) {
+                let srcs: Srcs = loc.lanes().filter_map(|(lane, _)| entry.lanes[lane]).collect();
                 return become_known(b, inst, &srcs);
             }
-            if class == Class::ReadOnly {
-                self.widen(b, fact.witness, target);
-                return Outcome::Changed;
+            if class == AliasClass::ReadOnly {
+                self.widen(b, entry.last_access, loc);
+                return Simplified::Changed;
             }
         }
         if self.memory.knows_aggregates
-            && let Some(part) = self.part_of_known(b, target.address, class)
+            && let Some(part) = self.part_of_known(b, loc.address, class)
         {
             share_precision(b, part, inst);
             return become_src(
                 b,
                 inst,
-                target.component.map_or(b.whole(part), |lane| Src::component(part, lane as u32)),
+                loc.component.map_or(b.whole(part), |lane| Src::component(part, lane as u32)),
             );
         }
-        let mut fact = fact.unwrap_or(Fact::new(target.address, inst));
-        (fact.witness, fact.unread) = (inst, [None; LANES]);
-        for (lane, component) in target.lanes() {
-            fact.lanes[lane] = Some(target.source(b, inst, component));
+        let mut entry = entry.unwrap_or(KnownValue::new(loc.address, inst));
+        (entry.last_access, entry.unread) = (inst, [None; LANES]);
+        for (lane, component) in loc.lanes() {
+            entry.lanes[lane] = Some(loc.source(b, inst, component));
         }
-        if class != Class::ReadOnly {
+        if class != AliasClass::ReadOnly {
             self.memory.log_read(class);
         }
-        self.memory.remember(&self.scope, fact);
-        Outcome::Stays
+        self.memory.remember(&self.scope, entry);
+        Simplified::Stays
     }
 
-    fn store(&mut self, b: &mut Builder, inst: Value) -> Outcome {
-        let Some((target, class)) = self.track(b, inst) else { return Outcome::Stays };
+    fn store(&mut self, b: &mut Builder, inst: Value) -> Simplified {
+        let Some((loc, class)) = self.track(b, inst) else { return Simplified::Stays };
         let (value, mask) = (b.arg(inst, 1), b.index(inst, Index::WriteMask));
         let written =
-            || target.lanes().filter(|&(_, component)| mask == 0 || mask >> component & 1 == 1);
-        let mut fact = self
+            || loc.lanes().filter(|&(_, component)| mask == 0 || mask >> component & 1 == 1);
+        let mut entry = self
             .memory
-            .recall(b, &self.scope, target.address, class)
-            .unwrap_or(Fact::new(target.address, inst));
+            .recall(b, &self.scope, loc.address, class)
+            .unwrap_or(KnownValue::new(loc.address, inst));
         if b.module().is_undef(value)
-            || written().all(|(lane, component)| {
-                fact.lanes[lane] == Some(target.source(b, value, component))
-            })
+            || written()
+                .all(|(lane, component)| entry.lanes[lane] == Some(loc.source(b, value, component)))
         {
             b.remove(inst);
-            return Outcome::Changed;
+            return Simplified::Changed;
         }
 
-        let earlier = fact.unread;
+        let earlier = entry.unread;
         for (lane, component) in written() {
-            (fact.lanes[lane], fact.unread[lane]) =
-                (Some(target.source(b, value, component)), Some(inst));
+            (entry.lanes[lane], entry.unread[lane]) =
+                (Some(loc.source(b, value, component)), Some(inst));
         }
-        let unread = &fact.unread[..target.width];
+        let unread = &entry.unread[..loc.width];
         let completes_vector =
             unread.iter().all(Option::is_some) && unread.iter().any(|&store| store != Some(inst));
         let joins = completes_vector && b.index(inst, Index::Align) == 0;
@@ -113,44 +112,45 @@ impl Sweep {
             earlier.into_iter().flatten().filter(|&store| joins || !unread.contains(&Some(store)))
         {
             b.remove(store);
-            self.reshaped();
-            self.ledger.note_change(b, inst);
+            self.note_restructuring();
+            self.worklist.note_change(b, inst);
         }
         if joins {
-            let srcs: Srcs = fact.lanes.iter().flatten().copied().collect();
-            let whole = b.alu_with(AluOp::Vec, target.ty, Flags::empty(), &srcs);
-            b.rewrite(inst, Op::STORE, &[target.address, whole]);
-            self.memory.remember(&self.scope, Fact::new(target.address, inst));
-            return Outcome::Changed;
+            let srcs: Srcs = entry.lanes.iter().flatten().copied().collect();
+            let whole = b.alu_with(AluOp::Vec, loc.ty, Flags::empty(), &srcs);
+            b.rewrite(inst, Op::STORE, &[loc.address, whole]);
+            self.memory.remember(&self.scope, KnownValue::new(loc.address, inst));
+            return Simplified::Changed;
         }
         self.memory.log_write(b, b.arg(inst, 0), class);
-        fact.witness = inst;
-        self.memory.remember(&self.scope, fact);
-        Outcome::Stays
+        entry.last_access = inst;
+        self.memory.remember(&self.scope, entry);
+        Simplified::Stays
     }
 
-    /// Where a load or store goes, if facts can be kept about it. If not, it is logged as an effect.
+    /// Where a load or store goes, if known values can be kept about it. If not, it is logged as an effect.
     #[inline(always)]
-    fn track(&mut self, b: &Builder, inst: Value) -> Option<(Target, Class)> {
+    fn track(&mut self, b: &Builder, inst: Value) -> Option<(MemoryLoc, AliasClass)> {
         let address = b.arg(inst, 0);
-        let is_plain = self.steps.contains(Steps::LOADS) && b.index(inst, Index::Access) == 0;
-        let class = if is_plain { self.memory.class(b, address) } else { Class::Untracked };
-        let target = self.target(b, address);
+        let is_plain =
+            self.enabled.contains(Simplifications::LOADS) && b.index(inst, Index::Access) == 0;
+        let class = if is_plain { self.memory.class(b, address) } else { AliasClass::Untracked };
+        let loc = self.locate(b, address);
         let is_wide_and_masked =
-            target.width == 1 && target.ty.is_vector() && b.index(inst, Index::WriteMask) != 0;
+            loc.width == 1 && loc.ty.is_vector() && b.index(inst, Index::WriteMask) != 0;
         // SPIR-V lets nothing but a store use a conversion with a rounding mode.
         let is_rounded = b.arg_count(inst) > 1
             && matches!(b.op(b.arg(inst, 1)).alu(), Some(AluOp::F2fRtne | AluOp::F2fRtz));
-        if class == Class::Untracked || is_wide_and_masked || is_rounded {
+        if class == AliasClass::Untracked || is_wide_and_masked || is_rounded {
             self.scope.run += 1;
             self.memory.apply_effects(b, inst);
             return None;
         }
-        Some((target, class))
+        Some((loc, class))
     }
 
     #[inline(always)]
-    fn target(&self, b: &Builder, address: Value) -> Target {
+    fn locate(&self, b: &Builder, address: Value) -> MemoryLoc {
         let has_lanes = |ty: Type| {
             ty.is_vector() && ty.components() as usize <= LANES && self.features.can_compute(ty)
         };
@@ -162,14 +162,14 @@ impl Sweep {
             && has_lanes(vector)
             && lane < vector.components()
         {
-            return Target {
+            return MemoryLoc {
                 address: parent,
                 ty: vector,
                 width: vector.components() as usize,
                 component: Some(lane as usize),
             };
         }
-        Target {
+        MemoryLoc {
             address,
             ty,
             width: if has_lanes(ty) { ty.components() as usize } else { 1 },
@@ -178,21 +178,26 @@ impl Sweep {
     }
 
     /// Turns an earlier load of one component into a load of its vector, which serves both.
-    fn widen(&mut self, b: &mut Builder, earlier: Value, target: Target) {
-        let lane = self.target(b, b.arg(earlier, 0)).component.unwrap_or(0);
+    fn widen(&mut self, b: &mut Builder, earlier: Value, loc: MemoryLoc) {
+        let lane = self.locate(b, b.arg(earlier, 0)).component.unwrap_or(0);
         b.cursor = Cursor::Before(earlier);
-        let whole = b.emit(Op::LOAD, target.ty, b.flags(earlier), &[target.address]);
+        let whole = b.emit(Op::LOAD, loc.ty, b.flags(earlier), &[loc.address]);
         become_move(b, earlier, AluOp::Mov, &[Src::component(whole, lane as u32)]);
-        self.ledger.disturb(earlier);
-        let mut fact = Fact::new(target.address, whole);
-        (0..target.width)
-            .for_each(|lane| fact.lanes[lane] = Some(Src::component(whole, lane as u32)));
-        self.memory.remember(&self.scope, fact);
+        self.worklist.add(earlier);
+        let mut entry = KnownValue::new(loc.address, whole);
+        (0..loc.width)
+            .for_each(|lane| entry.lanes[lane] = Some(Src::component(whole, lane as u32)));
+        self.memory.remember(&self.scope, entry);
     }
 
     /// What is at an address, as a part of a known matrix, array or struct around it.
     #[inline]
-    fn part_of_known(&mut self, b: &mut Builder, address: Value, class: Class) -> Option<Value> {
+    fn part_of_known(
+        &mut self,
+        b: &mut Builder,
+        address: Value,
+        class: AliasClass,
+    ) -> Option<Value> {
         let index = match b.op(address) {
             Op::DerefStruct(member) => member,
             Op::DerefArray => b.module().as_u32(b.arg(address, 1))?,
@@ -204,7 +209,7 @@ impl Sweep {
             return None;
         }
         let known =
-            self.memory.recall(b, &self.scope, parent, class).and_then(|fact| fact.lanes[0]);
+            self.memory.recall(b, &self.scope, parent, class).and_then(|entry| entry.lanes[0]);
         let whole = known
             .map(|src| b.resolve(src.value))
             .or_else(|| self.part_of_known(b, parent, class))?;
@@ -213,7 +218,7 @@ impl Sweep {
 }
 
 /// Replaces a load by its known lanes.
-fn become_known(b: &mut Builder, inst: Value, srcs: &[Src]) -> Outcome {
+fn become_known(b: &mut Builder, inst: Value, srcs: &[Src]) -> Simplified {
     let first = srcs[0].value;
     srcs.iter().for_each(|src| share_precision(b, src.value, inst));
     if srcs.iter().any(|src| src.value != first) {

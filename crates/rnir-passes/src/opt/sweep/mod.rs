@@ -2,17 +2,33 @@
 //! those before it.
 //!
 //! It forwards copies and loads, folds constants, applies the rewrite rules, numbers values and
-//! resolves branches. Each step is also a pass of its own, which is the sweep with the others off.
+//! resolves branches. Each of those is also a pass of its own, which is the sweep with the others off.
 //!
-//! Nothing is undone when a region ends. A table entry names the instruction that it came from, and
-//! counts only while that instruction's region is open.
+//! # How its tables work
+//!
+//! Scope is lexical, so a value dominates exactly the rest of its region. The tables therefore need
+//! no dominator tree and no stack of scopes. An entry names the instruction or region that it came
+//! from, and counts only while that region is [open](OpenRegions):
+//!
+//! ```text
+//! %a = iadd %x, 1            entered in the value numbering
+//! if %c {                    %c is entered as true, for this arm
+//!     %b = iadd %x, 1        %a's region is open: %b becomes %a
+//!     %m = imul %x, 3        entered
+//! }
+//! %n = imul %x, 3            %m's region is closed: %n stays, and takes over the entry
+//! ```
+//!
+//! There are three: [value numbering](numbering), [the contents of memory](alias_analysis), and the
+//! conditions whose value is known. An instruction that reads memory or needs other invocations is
+//! numbered with a stamp, and equals only one that has the same.
 
+mod alias_analysis;
 mod alu;
 mod composite;
 mod control;
 mod handles;
 mod interpolation;
-mod known;
 mod loads;
 mod numbering;
 
@@ -21,12 +37,43 @@ use rnir_ir::analysis::{AccessQualifiers, Features};
 use rnir_ir::{Builder, Cursor, Effects, Intrinsic, Module, Op, Region, Value};
 use rustc_hash::FxHashMap;
 
-use super::ledger::Ledger;
+use super::worklist::Worklist;
+use crate::pass::PassInfo;
+
+pub(crate) const PASSES: &[PassInfo] = &[
+    PassInfo::new(
+        "copy-prop",
+        "Reads through moves, vectors, composites and trivial phis",
+        |module, _| Ok(copy_prop(module)),
+    ),
+    PassInfo::new(
+        "forward-loads",
+        "Replaces loads by known values, and removes or joins stores",
+        |module, _| Ok(forward_loads(module)),
+    ),
+    PassInfo::new("constant-fold", "Computes what has only constant arguments", |module, _| {
+        Ok(constant_fold(module))
+    }),
+    PassInfo::new("algebraic", "Applies the rewrite rules", |module, context| {
+        Ok(algebraic(module, context.options))
+    }),
+    PassInfo::new("cse", "Replaces instructions by equal, earlier ones", |module, _| {
+        Ok(cse(module))
+    }),
+    PassInfo::new(
+        "simplify-branches",
+        "Resolves known branches, and removes control flow that decides nothing",
+        |module, _| Ok(simplify_branches(module)),
+    ),
+    PassInfo::new("peephole-select", "Turns small ifs into selects", |module, _| {
+        Ok(peephole_select(module))
+    }),
+];
 
 bitflags::bitflags! {
     /// The parts of the sweep.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-    pub(super) struct Steps: u8 {
+    pub(super) struct Simplifications: u8 {
         const COPIES = 1 << 0;
         const FOLDING = 1 << 1;
         const RULES = 1 << 2;
@@ -43,7 +90,7 @@ macro_rules! passes {
         pub fn $name(module: &mut Module) -> bool {
             let mut sweep = Sweep::default();
             sweep.prepare(module, false);
-            module.for_each_body(|b| sweep.run(b, Steps::$step, &mut Ledger::default()))
+            module.for_each_body(|b| sweep.run(b, Simplifications::$step, &mut Worklist::default()))
         }
     )*};
 }
@@ -66,18 +113,18 @@ passes! {
 /// Applies the rewrite rules, with the copy propagation that they need to see through moves.
 /// Of the options, it heeds `fast_math`.
 pub fn algebraic(module: &mut Module, options: &crate::OptimizeOptions) -> bool {
-    let (mut sweep, mut ledger) = (Sweep::default(), Ledger::default());
+    let (mut sweep, mut worklist) = (Sweep::default(), Worklist::default());
     sweep.prepare(module, options.fast_math);
     module.for_each_body(|b| {
-        ledger.reset(b);
+        worklist.reset(b);
         let args = b.definitions().flat_map(|user| b.args(user));
-        args.filter(|arg| arg.is_instruction()).for_each(|arg| ledger.uses[arg] += 1);
-        sweep.run(b, Steps::COPIES | Steps::RULES, &mut ledger)
+        args.filter(|arg| arg.is_instruction()).for_each(|arg| worklist.uses[arg] += 1);
+        sweep.run(b, Simplifications::COPIES | Simplifications::RULES, &mut worklist)
     })
 }
 
 /// What became of an instruction.
-enum Outcome {
+enum Simplified {
     /// It stays, perhaps with other arguments.
     Stays,
     /// It is this value. Any instructions that were built before it come next.
@@ -88,7 +135,7 @@ enum Outcome {
 
 #[derive(Debug, Default)]
 pub(super) struct Sweep {
-    steps: Steps,
+    enabled: Simplifications,
     fast_math: bool,
     features: Features,
     /// Whether an image or lowered buffer may change without a write that the function can see.
@@ -96,11 +143,11 @@ pub(super) struct Sweep {
     progress: bool,
     /// Each rule lowers a cost, but the sweep must end even if one is wrong about that.
     rewrites_left: usize,
-    scope: Scope,
+    scope: OpenRegions,
     /// The caller's, while a sweep runs.
-    ledger: Ledger,
-    numbers: numbering::Numbers,
-    memory: known::Memory,
+    worklist: Worklist,
+    numbers: numbering::ValueNumbering,
+    memory: alias_analysis::AliasAnalysis,
     /// For a condition, its value and a region in the rest of which it has that value.
     truths: FxHashMap<Value, (bool, Region)>,
     /// The depth of the function, once this sweep has needed it.
@@ -109,14 +156,14 @@ pub(super) struct Sweep {
 
 /// Where the sweep is.
 #[derive(Debug, Default)]
-struct Scope {
+struct OpenRegions {
     is_open: Vec<bool>,
     depth: u32,
     /// Changes at each control flow, and at each effect other than a plain load or store.
     run: u32,
 }
 
-impl Scope {
+impl OpenRegions {
     #[inline]
     fn contains(&self, region: Region) -> bool {
         self.is_open.get(region.index()) == Some(&true)
@@ -147,9 +194,14 @@ impl Sweep {
     }
 
     /// Sweeps one function.
-    pub fn run(&mut self, b: &mut Builder, steps: Steps, ledger: &mut Ledger) -> bool {
-        std::mem::swap(&mut self.ledger, ledger);
-        (self.steps, self.progress) = (steps, false);
+    pub fn run(
+        &mut self,
+        b: &mut Builder,
+        enabled: Simplifications,
+        worklist: &mut Worklist,
+    ) -> bool {
+        std::mem::swap(&mut self.worklist, worklist);
+        (self.enabled, self.progress) = (enabled, false);
         self.rewrites_left = 8 * b.bound() + 64;
         self.scope.run = 0;
         self.numbers.reset(b);
@@ -159,7 +211,7 @@ impl Sweep {
         self.truths.shrink_to(b.label_bound() + 64);
         self.deepest = None;
         self.region(b, b.root());
-        std::mem::swap(&mut self.ledger, ledger);
+        std::mem::swap(&mut self.worklist, worklist);
         self.progress
     }
 
@@ -195,15 +247,15 @@ impl Sweep {
                 _ => self.instruction(b, inst, op, has_new_args),
             };
             match outcome {
-                Outcome::Stays => {
+                Simplified::Stays => {
                     inst = b.next(inst)?;
                     continue;
                 }
-                Outcome::Becomes(value) => {
+                Simplified::Becomes(value) => {
                     self.replace(b, inst, value);
                     b.remove(inst);
                 }
-                Outcome::Changed => self.ledger.revisit(inst),
+                Simplified::Changed => self.worklist.revisit(inst),
             }
             self.progress = true;
             if b.region_of(inst) != Some(region) {
@@ -219,32 +271,38 @@ impl Sweep {
 
     /// Visits an instruction that is not ALU.
     #[inline]
-    fn instruction(&mut self, b: &mut Builder, inst: Value, op: Op, has_new_args: bool) -> Outcome {
+    fn instruction(
+        &mut self,
+        b: &mut Builder,
+        inst: Value,
+        op: Op,
+        has_new_args: bool,
+    ) -> Simplified {
         if has_new_args {
-            self.ledger.note_change(b, inst);
+            self.worklist.note_change(b, inst);
         }
         match op {
             Op::DerefStruct(_) | Op::DerefArray => self.number(b, inst, 0),
             Op::Intrinsic(Intrinsic::LoadDeref | Intrinsic::StoreDeref, _) => self.access(b, inst),
-            Op::Intrinsic(Intrinsic::DeclReg, _) => Outcome::Stays,
-            _ if op.is_terminator() => Outcome::Stays,
+            Op::Intrinsic(Intrinsic::DeclReg, _) => Simplified::Stays,
+            _ if op.is_terminator() => Simplified::Stays,
             _ => self.other(b, inst, op),
         }
     }
 
     /// Notes a change that can bear on code which the sweep has already passed.
-    fn reshaped(&mut self) {
-        (self.progress, self.ledger.wants_sweep) = (true, true);
+    fn note_restructuring(&mut self) {
+        (self.progress, self.worklist.wants_sweep) = (true, true);
     }
 
-    fn other(&mut self, b: &mut Builder, inst: Value, op: Op) -> Outcome {
-        if self.steps.contains(Steps::COPIES) {
+    fn other(&mut self, b: &mut Builder, inst: Value, op: Op) -> Simplified {
+        if self.enabled.contains(Simplifications::COPIES) {
             let outcome = match op {
                 Op::Tex(_) => handles::see_through(b, inst),
                 Op::Generic(id) => interpolation::find_input(b, inst, id),
                 _ => self.composite(b, inst),
             };
-            if !matches!(outcome, Outcome::Stays) {
+            if !matches!(outcome, Simplified::Stays) {
                 return outcome;
             }
         }
@@ -259,29 +317,29 @@ impl Sweep {
             self.scope.run += 1;
             self.memory.apply_effects(b, inst);
         }
-        stamp.map_or(Outcome::Stays, |stamp| self.number(b, inst, stamp))
+        stamp.map_or(Simplified::Stays, |stamp| self.number(b, inst, stamp))
     }
 
     #[inline(always)]
-    fn number(&mut self, b: &mut Builder, inst: Value, stamp: u32) -> Outcome {
-        if self.steps.contains(Steps::NUMBERING)
+    fn number(&mut self, b: &mut Builder, inst: Value, stamp: u32) -> Simplified {
+        if self.enabled.contains(Simplifications::NUMBERING)
             && let Some(equal) = self.numbers.find_or_add(b, &self.scope, inst, stamp)
         {
             merge_flags(b, equal, inst);
-            return Outcome::Becomes(equal);
+            return Simplified::Becomes(equal);
         }
-        Outcome::Stays
+        Simplified::Stays
     }
 
     #[inline]
     fn replace(&mut self, b: &mut Builder, old: Value, new: Value) {
-        let moved = self.ledger.uses[old];
-        if moved != 0 && new.is_instruction() && self.ledger.uses[new] == 0 {
-            self.ledger.uses[new] = moved;
+        let moved = self.worklist.uses[old];
+        if moved != 0 && new.is_instruction() && self.worklist.uses[new] == 0 {
+            self.worklist.uses[new] = moved;
         } else {
             // An instruction that becomes its own argument takes one use of that with it.
             let own = u32::from(b.stored_args(old).contains(&new));
-            self.ledger.add_uses(new, moved.saturating_sub(own));
+            self.worklist.add_uses(new, moved.saturating_sub(own));
         }
         b.replace(old, new);
     }

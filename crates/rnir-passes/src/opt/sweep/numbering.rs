@@ -7,7 +7,7 @@ use hashbrown::hash_table::Entry;
 use rnir_ir::{AluOp, Body, Builder, Op, Value, ValueMap};
 use rustc_hash::FxBuildHasher;
 
-use super::Scope;
+use super::OpenRegions;
 use crate::opt::types::can_merge;
 
 #[derive(Clone, Copy, Debug)]
@@ -19,14 +19,14 @@ struct Numbered {
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Numbers {
+pub(super) struct ValueNumbering {
     /// For a value, the first instruction that has it as its newest argument. Most values have one
     /// user, so most instructions end here and are never hashed.
     first_users: ValueMap<Option<Value>>,
     others: HashTable<Numbered>,
 }
 
-impl Numbers {
+impl ValueNumbering {
     pub fn reset(&mut self, body: &Body) {
         self.first_users.reset(body);
         // Clearing costs time in proportion to the room, so a large table must not outlive its shader.
@@ -42,7 +42,7 @@ impl Numbers {
     pub fn find_or_add(
         &mut self,
         b: &Builder,
-        scope: &Scope,
+        scope: &OpenRegions,
         inst: Value,
         stamp: u32,
     ) -> Option<Value> {
@@ -64,7 +64,13 @@ impl Numbers {
     }
 
     #[inline(never)]
-    fn look_up(&mut self, b: &Builder, scope: &Scope, inst: Value, stamp: u32) -> Option<Value> {
+    fn look_up(
+        &mut self,
+        b: &Builder,
+        scope: &OpenRegions,
+        inst: Value,
+        stamp: u32,
+    ) -> Option<Value> {
         let hash = fingerprint(b, inst, stamp);
         let matches = |known: &Numbered| {
             known.hash == hash && known.stamp == stamp && are_equal(b, known.inst, inst)
@@ -88,7 +94,7 @@ fn newer(a: Value, b: Value) -> Option<Value> {
 
 /// An equal instruction if it is visible. If not, it never will be again, and `inst` takes its place.
 #[inline]
-fn stand_in(b: &Builder, scope: &Scope, equal: &mut Value, inst: Value) -> Option<Value> {
+fn stand_in(b: &Builder, scope: &OpenRegions, equal: &mut Value, inst: Value) -> Option<Value> {
     if *equal != inst && scope.sees(b, *equal) {
         return Some(*equal);
     }

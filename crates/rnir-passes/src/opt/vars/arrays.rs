@@ -5,25 +5,25 @@
 //! store_deref @c, load_deref @u   =>    loads from @c read @u
 //! ```
 //!
-//! Neither asks whether the stores come before the loads: a load before them is undefined.
+//! A load before the stores is undefined, so it may as well give what they store.
 
-use rnir_ir::analysis::{AccessQualifiers, is_constant_memory};
+use rnir_ir::analysis::{AccessQualifiers, DerefPath, DerefStep, is_constant_memory};
 use rnir_ir::{Builder, Cursor, Index, Modes, Op, Type, Value, Var};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::places::{Access, Places};
+use super::places::{PlaceAccess, Places};
 use super::precision::is_relaxed;
 
 /// The indices from a variable to an address. A member's is a constant too.
-type Path = SmallVec<[Value; 4]>;
+type Indices = SmallVec<[Value; 4]>;
 
 pub(super) fn simplify(b: &mut Builder, places: &Places) -> bool {
-    let root_of = |access: &Access| places[access.address.place].root;
-    let stays = |access: &&Access| {
+    let root_of = |access: &PlaceAccess| places[access.address.place].root;
+    let stays = |access: &&PlaceAccess| {
         !places[root_of(access)].is_promotable() && !places[root_of(access)].escapes
     };
-    let mut accesses: Vec<Access> = places.accesses.iter().filter(stays).copied().collect();
+    let mut accesses: Vec<PlaceAccess> = places.accesses.iter().filter(stays).copied().collect();
     accesses.sort_by_key(|access| (root_of(access), access.is_store));
     let (mut tables, mut progress) = (FxHashMap::default(), false);
     for group in accesses.chunk_by(|a, b| root_of(a) == root_of(b)) {
@@ -45,15 +45,15 @@ pub(super) fn simplify(b: &mut Builder, places: &Places) -> bool {
             read_table(b, var, *tables.entry((table, is_relaxed)).or_insert(var), table, loads);
             progress = true;
         } else if let [store] = stores {
-            progress |= read_original(b, var, store.inst, loads);
+            progress |= read_original(b, var, store, loads);
         }
     }
     progress
 }
 
 /// What a variable holds, if each store is of a constant, and no two disagree.
-fn constant_contents(b: &mut Builder, var: Var, stores: &[Access]) -> Option<Value> {
-    let stored = |b: &Builder, store: &Access| {
+fn constant_contents(b: &mut Builder, var: Var, stores: &[PlaceAccess]) -> Option<Value> {
+    let stored = |b: &Builder, store: &PlaceAccess| {
         // An open constant has a type of its own, which need not be that of the element.
         Some(b.arg(store.inst, 1))
             .filter(|&value| value.is_constant() && !b.module().is_open(value))
@@ -85,7 +85,7 @@ fn constant_contents(b: &mut Builder, var: Var, stores: &[Access]) -> Option<Val
 
 /// Folds the loads at constant indices of a table that nothing writes, and sends the others to the
 /// first variable with the same contents.
-fn read_table(b: &mut Builder, var: Var, first: Var, table: Value, loads: &[Access]) -> bool {
+fn read_table(b: &mut Builder, var: Var, first: Var, table: Value, loads: &[PlaceAccess]) -> bool {
     let mut progress = false;
     for load in loads.iter().filter(|_| table.is_constant()) {
         let path = path(b, b.arg(load.inst, 0));
@@ -109,17 +109,25 @@ fn read_table(b: &mut Builder, var: Var, first: Var, table: Value, loads: &[Acce
 }
 
 /// Sends the loads of a copy of a uniform or input to the original.
-fn read_original(b: &mut Builder, var: Var, store: Value, loads: &[Access]) -> bool {
+fn read_original(b: &mut Builder, var: Var, store: &PlaceAccess, loads: &[PlaceAccess]) -> bool {
     let is_plain = |ty: Type| ty.is_numeric() || ty.is_matrix();
-    if b.arg(store, 0) != var.into()
+    if b.arg(store.inst, 0) != var.into()
         || loads.is_empty()
         || !loads.iter().all(|load| is_plain(b.ty(load.inst)))
     {
         return false;
     }
-    let Some((original, prefix)) = loaded_from(b, b.arg(store, 1)) else { return false };
+    let Some((original, prefix)) = loaded_from(b, b.arg(store.inst, 1)) else { return false };
+    // A buffer that the copy was not made from on this path may be unbound.
+    let follows_copy = |load: &PlaceAccess| {
+        let mut around = b.region_of(load.inst).into_iter().flat_map(|own| b.ancestors(own));
+        load.position > store.position && around.any(|own| Some(own) == b.region_of(store.inst))
+    };
+    if b.modes(original.into()) == Modes::UBO && !loads.iter().all(follows_copy) {
+        return false;
+    }
     for load in loads {
-        let path: Path = prefix.iter().copied().chain(path(b, b.arg(load.inst, 0))).collect();
+        let path: Indices = prefix.iter().copied().chain(path(b, b.arg(load.inst, 0))).collect();
         redirect(b, load.inst, original, &path);
     }
     true
@@ -127,8 +135,8 @@ fn read_original(b: &mut Builder, var: Var, store: Value, loads: &[Access]) -> b
 
 /// The variable and constant path that a value was read from, if any invocation may index there.
 /// Push constants and arrays of descriptors need uniform indices.
-fn loaded_from(b: &mut Builder, mut value: Value) -> Option<(Var, Path)> {
-    let mut suffix = Path::new();
+fn loaded_from(b: &mut Builder, mut value: Value) -> Option<(Var, Indices)> {
+    let mut suffix = Indices::new();
     while b.op(value) != Op::LOAD {
         match b.op(value) {
             Op::Extract(index) => suffix.push(b.module_mut().const_u32(index)),
@@ -146,24 +154,20 @@ fn loaded_from(b: &mut Builder, mut value: Value) -> Option<(Var, Path)> {
         Modes::UBO => b.module().as_array(variable.ty()).is_none() || !prefix.is_empty(),
         mode => mode == Modes::INPUT && variable.attributes.built_in.is_none(),
     };
-    let is_steady = may_index
+    let is_constant = may_index
         && is_constant_memory(b.module(), original)
         && AccessQualifiers::default().of_variable(b.module(), original).is_empty();
-    (is_steady && prefix.iter().all(|index| index.is_constant())).then_some((original, prefix))
+    (is_constant && prefix.iter().all(|index| index.is_constant())).then_some((original, prefix))
 }
 
-fn path(b: &mut Builder, mut address: Value) -> Path {
-    let mut path = Path::new();
-    loop {
-        path.push(match b.op(address) {
-            Op::DerefStruct(member) => b.module_mut().const_u32(member),
-            Op::DerefArray => b.arg(address, 1),
-            _ => break,
-        });
-        address = b.arg(address, 0);
-    }
-    path.reverse();
-    path
+fn path(b: &mut Builder, address: Value) -> Indices {
+    let steps: SmallVec<[_; 4]> = DerefPath::of(b.code(), address).steps(b.code()).collect();
+    let index = |step| match step {
+        DerefStep::Member(member) => Some(b.module_mut().const_u32(member)),
+        DerefStep::Element(index) => Some(index),
+        DerefStep::Wildcard => None,
+    };
+    steps.into_iter().filter_map(index).collect()
 }
 
 fn redirect(b: &mut Builder, load: Value, var: Var, path: &[Value]) {

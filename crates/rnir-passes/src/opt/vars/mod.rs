@@ -10,10 +10,27 @@ mod precision;
 mod promote;
 mod split;
 
+use crate::pass::PassInfo;
 use places::Places;
 use promote::Promoter;
 use rnir_ir::{Builder, Module};
 use split::Split;
+
+pub(crate) const PASSES: &[PassInfo] = &[
+    PassInfo::new(
+        "split-vars",
+        "Splits struct, array and matrix variables into their parts",
+        |module, _| Ok(split_vars(module)),
+    ),
+    PassInfo::new("promote-vars", "Turns local variables into SSA values", |module, _| {
+        Ok(promote_vars(module))
+    }),
+    PassInfo::new(
+        "opt-arrays",
+        "Makes tables of constant arrays, and reads copied arrays from the original",
+        |module, _| Ok(opt_arrays(module)),
+    ),
+];
 
 /// Splits struct, array and matrix variables into one variable for each part that is used by itself.
 pub fn split_vars(module: &mut Module) -> bool {
@@ -36,12 +53,17 @@ pub fn opt_arrays(module: &mut Module) -> bool {
 
 /// All three passes, on one scan of the function.
 #[derive(Debug, Default)]
-pub(super) struct Variables {
+pub(super) struct VariablePasses {
     places: Places,
     promoter: Promoter,
 }
 
-impl Variables {
+impl VariablePasses {
+    /// Gets ready for the functions of a module.
+    pub fn prepare(&mut self) {
+        self.places.qualifiers.clear();
+    }
+
     pub fn run(&mut self, b: &mut Builder) -> bool {
         let mut progress = self.places.scan(b);
         if split::split(b, &self.places, Split::AroundPinned) {

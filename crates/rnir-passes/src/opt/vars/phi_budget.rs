@@ -7,8 +7,8 @@
 use rnir_ir::{Builder, Index, Label};
 use rustc_hash::FxHashSet;
 
-use super::places::{Access, PlaceId, Places, Reach};
-use super::promote::{Point, Promoter, Source};
+use super::places::{PlaceAccess, PlaceId, Places, Reach};
+use super::promote::{ProgramPoint, Promoter, ReachingDef};
 
 /// The phi arguments that a variable may have for each of its loads and stores.
 const PER_ACCESS: u64 = 32;
@@ -22,7 +22,7 @@ pub(super) fn over_budget(b: &Builder, places: &Places, promoter: &Promoter) -> 
     if places.most_phi_arguments() <= SPARE + allowed(places.accesses.len()) {
         return Vec::new();
     }
-    let root_of = |access: &&Access| places[access.address.place].root;
+    let root_of = |access: &&PlaceAccess| places[access.address.place].root;
     let mut accesses: Vec<_> =
         places.accesses.iter().filter(|access| places[root_of(access)].is_promotable()).collect();
     accesses.sort_by_key(root_of);
@@ -55,19 +55,19 @@ impl<'a> Count<'a> {
     }
 
     /// Counts until all are found, or there are more than `limit`.
-    fn up_to(&mut self, accesses: &[&Access], limit: u64) -> u64 {
+    fn up_to(&mut self, accesses: &[&PlaceAccess], limit: u64) -> u64 {
         let (b, places) = (self.b, self.places);
         for access in accesses {
             // A store to some components reads the others.
             let is_partial = access.address.reach == Reach::Component
                 || b.index(access.inst, Index::WriteMask) != 0;
             if !access.is_store || is_partial {
-                self.read(access.address.place, Point::of(access));
+                self.read(access.address.place, ProgramPoint::of(access));
             }
         }
         while let Some((label, place)) = self.unfilled.pop().filter(|_| self.arguments <= limit) {
-            let jumps = b.jumps(label).iter().map(|&jump| Point::at_jump(b, places, jump));
-            Point::on_entry(b, places, label)
+            let jumps = b.jumps(label).iter().map(|&jump| ProgramPoint::at_jump(b, places, jump));
+            ProgramPoint::on_entry(b, places, label)
                 .into_iter()
                 .chain(jumps)
                 .for_each(|at| self.read(place, at));
@@ -75,16 +75,18 @@ impl<'a> Count<'a> {
         self.arguments
     }
 
-    fn read(&mut self, place: PlaceId, point: Point) {
+    fn read(&mut self, place: PlaceId, point: ProgramPoint) {
         match self.promoter.source(self.b, self.places, place, point) {
-            Source::Initializer | Source::Store(_) => {}
-            Source::Phi(label) => {
+            ReachingDef::Initializer | ReachingDef::Store(_) => {}
+            ReachingDef::Phi(label) => {
                 if self.phis.insert((label, place)) {
                     self.arguments += 1 + self.b.jumps(label).len() as u64;
                     self.unfilled.push((label, place));
                 }
             }
-            Source::Parts => self.places[place].parts().for_each(|part| self.read(part, point)),
+            ReachingDef::Parts => {
+                self.places[place].parts().for_each(|part| self.read(part, point))
+            }
         }
     }
 }

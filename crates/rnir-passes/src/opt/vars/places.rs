@@ -2,7 +2,9 @@
 
 use std::ops::Index;
 
-use rnir_ir::analysis::{holds_address, runs_other_code};
+use rnir_ir::analysis::{
+    AccessQualifiers, AddressUse, DerefPath, DerefStep, holds_address, runs_other_code,
+};
 use rnir_ir::{
     Access as AccessFlags, Builder, Cursor, Flags, Index as ConstIndex, Intrinsic, Label, Modes,
     Module, Op, Qualifiers, Region, Type, Value, ValueMap, Var,
@@ -72,16 +74,16 @@ pub(super) enum Reach {
 }
 
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Address {
+pub(super) struct PlaceAddress {
     pub place: PlaceId,
     pub reach: Reach,
 }
 
 /// A load or a store.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Access {
+pub(super) struct PlaceAccess {
     pub inst: Value,
-    pub address: Address,
+    pub address: PlaceAddress,
     pub is_store: bool,
     /// Where it stands in tree order.
     pub position: u32,
@@ -91,7 +93,7 @@ pub(super) struct Access {
 
 /// The positions that a region, or for an exit its whole construct, covers.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Span {
+pub(super) struct Positions {
     pub start: u32,
     pub end: u32,
 }
@@ -119,13 +121,14 @@ pub(super) struct Places {
     roots: Vec<PlaceId>,
     /// By variable. An entry counts only if its place names that variable, so it needs no clearing.
     root_of: Vec<PlaceId>,
-    addresses: ValueMap<Address>,
-    spans: Vec<Span>,
+    addresses: ValueMap<PlaceAddress>,
+    spans: Vec<Positions>,
     modes: Modes,
+    pub qualifiers: AccessQualifiers,
     /// In tree order.
-    pub accesses: Vec<Access>,
+    pub accesses: Vec<PlaceAccess>,
     /// In tree order.
-    pub derefs: Vec<(Value, Address)>,
+    pub derefs: Vec<(Value, PlaceAddress)>,
 }
 
 impl Places {
@@ -143,7 +146,7 @@ impl Places {
         self.root_of.resize(self.root_of.len().max(b.module().variable_bound()), PlaceId(0));
         self.addresses.reset(b);
         self.spans.clear();
-        self.spans.resize(b.label_bound(), Span::default());
+        self.spans.resize(b.label_bound(), Positions::default());
 
         let mut scan = Scan::default();
         self.scan_region(b, b.root(), &mut scan);
@@ -216,7 +219,7 @@ impl Places {
     /// travel on every jump of each construct around the store.
     pub fn most_phi_arguments(&self) -> u64 {
         let stores = self.accesses.iter().filter(|access| access.is_store);
-        let places = |store: &Access| 1 + u64::from(self[store.address.place].descendants);
+        let places = |store: &PlaceAccess| 1 + u64::from(self[store.address.place].descendants);
         stores.map(|store| places(store) * u64::from(store.jumps_around)).sum()
     }
 
@@ -238,31 +241,33 @@ impl Places {
             .map(|_| root)
     }
 
-    pub fn span(&self, label: Label) -> Span {
+    pub fn span(&self, label: Label) -> Positions {
         self.spans[label.index()]
     }
 
     #[inline(always)]
     fn visit(&mut self, b: &Builder, inst: Value, op: Op, scan: &mut Scan) {
         let position = scan.advance();
-        let is_access =
-            matches!(op.intrinsic(), Some(Intrinsic::LoadDeref | Intrinsic::StoreDeref))
-                && b.module().index_of(op, ConstIndex::Access) & AccessFlags::VOLATILE.bits() == 0;
+        let is_volatile =
+            || b.module().index_of(op, ConstIndex::Access) & AccessFlags::VOLATILE.bits() != 0;
         for (position_in_args, arg) in b.args(inst).enumerate() {
             let address = self.address(b.module(), arg);
-            match op {
-                _ if address.reach == Reach::Elsewhere => {}
-                Op::DerefStruct(member) => self.derive(b, inst, address, Some(member)),
-                Op::DerefArray => self.derive(b, inst, address, b.module().as_u32(b.arg(inst, 1))),
-                // These reach beyond the part that they start from.
-                Op::DerefCast | Op::DerefPtrAsArray => self.escape(self[address.place].root),
-                _ if is_access && position_in_args == 0 => {
-                    self.accesses.push(Access {
+            if address.reach == Reach::Elsewhere {
+                continue;
+            }
+            match AddressUse::of(b.code(), inst, position_in_args) {
+                AddressUse::Step(step) if step != DerefStep::Wildcard => {
+                    self.derive(b, inst, address, step.known_index(b.code()));
+                }
+                AddressUse::Cast => self.escape(self[address.place].root),
+                kind @ (AddressUse::Load | AddressUse::Store) if !is_volatile() => {
+                    let (is_store, jumps_around) = (kind == AddressUse::Store, scan.jumps_around);
+                    self.accesses.push(PlaceAccess {
                         inst,
                         address,
-                        is_store: b.arg_count(inst) == 2,
+                        is_store,
                         position,
-                        jumps_around: scan.jumps_around,
+                        jumps_around,
                     });
                 }
                 _ => self.escape(address.place),
@@ -271,12 +276,12 @@ impl Places {
     }
 
     #[inline(always)]
-    fn address(&mut self, module: &Module, value: Value) -> Address {
+    fn address(&mut self, module: &Module, value: Value) -> PlaceAddress {
         let Some(var) = value.as_var() else { return self.addresses[value] };
         if !self.modes.contains(module.variable(var).mode()) {
-            return Address::default();
+            return PlaceAddress::default();
         }
-        Address {
+        PlaceAddress {
             place: self.root(var).unwrap_or_else(|| self.add_root(module, var)),
             reach: Reach::Whole,
         }
@@ -287,7 +292,7 @@ impl Places {
         self.push(variable.ty(), var, root, None);
         self.roots.push(root);
         self.root_of[var.index()] = root;
-        let is_volatile = variable.attributes.qualifiers.contains(Qualifiers::VOLATILE);
+        let is_volatile = self.qualifiers.of_variable(module, var).contains(Qualifiers::VOLATILE);
         if is_volatile || variable.is_untyped() {
             self.escape(root);
         }
@@ -309,23 +314,23 @@ impl Places {
         });
     }
 
-    fn derive(&mut self, b: &Builder, deref: Value, parent: Address, index: Option<u32>) {
+    fn derive(&mut self, b: &Builder, deref: Value, parent: PlaceAddress, index: Option<u32>) {
         let place = parent.place;
         let address = match parent.reach {
             Reach::Whole
                 if self[place].ty.is_numeric()
                     && index.is_none_or(|lane| lane < self[place].ty.components()) =>
             {
-                Address { place, reach: Reach::Component }
+                PlaceAddress { place, reach: Reach::Component }
             }
             Reach::Whole
                 if let Some(part) = index.and_then(|index| self.part(b.module(), place, index)) =>
             {
-                Address { place: part, reach: Reach::Whole }
+                PlaceAddress { place: part, reach: Reach::Whole }
             }
             _ => {
                 self.pin(place);
-                Address { place, reach: Reach::Within }
+                PlaceAddress { place, reach: Reach::Within }
             }
         };
         self.addresses[deref] = address;
@@ -384,13 +389,8 @@ impl Places {
 
     #[inline]
     fn is_copy_of_ours(&self, b: &Builder, inst: Value) -> bool {
-        let is_plain = |mut address| loop {
-            match b.op(address) {
-                Op::DerefWildcard => return false,
-                Op::DerefStruct(_) | Op::DerefArray => address = b.arg(address, 0),
-                _ => return true,
-            }
-        };
+        let is_plain =
+            |address| DerefPath::of(b.code(), address).wildcards(b.code()).next().is_none();
         b.args(inst).any(|address| self.modes.contains(b.modes(address)))
             && b.args(inst).all(|address| is_plain(address) && !b.pointee(address).is_void())
     }

@@ -17,7 +17,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::phi_budget::over_budget;
-use super::places::{Access, PlaceId, Places, Reach, Span};
+use super::places::{PlaceAccess, PlaceId, Places, Positions, Reach};
 use super::precision::flags_for;
 use crate::opt::phis::simplify_phis;
 use crate::opt::sweep::part_of;
@@ -32,7 +32,7 @@ pub(super) struct Store {
 }
 
 /// What gives a place its value at some point.
-pub(super) enum Source {
+pub(super) enum ReachingDef {
     Initializer,
     /// A store to it, or to something that holds it.
     Store(Store),
@@ -43,13 +43,13 @@ pub(super) enum Source {
 
 /// A point in the function.
 #[derive(Clone, Copy)]
-pub(super) struct Point {
+pub(super) struct ProgramPoint {
     before: Value,
     position: u32,
 }
 
-impl Point {
-    pub fn of(access: &Access) -> Self {
+impl ProgramPoint {
+    pub fn of(access: &PlaceAccess) -> Self {
         Self { before: access.inst, position: access.position }
     }
 
@@ -136,8 +136,8 @@ impl Promoter {
         }
     }
 
-    fn load(&mut self, b: &mut Builder, places: &Places, access: &Access) -> Value {
-        let whole = self.value_at(b, places, access.address.place, Point::of(access));
+    fn load(&mut self, b: &mut Builder, places: &Places, access: &PlaceAccess) -> Value {
+        let whole = self.value_at(b, places, access.address.place, ProgramPoint::of(access));
         if access.address.reach != Reach::Component {
             return whole;
         }
@@ -151,7 +151,7 @@ impl Promoter {
     }
 
     /// Makes the value of a store to some components that of the whole vector after it.
-    fn widen_store(&mut self, b: &mut Builder, places: &Places, access: &Access) {
+    fn widen_store(&mut self, b: &mut Builder, places: &Places, access: &PlaceAccess) {
         let (mask, is_component) =
             (b.index(access.inst, Index::WriteMask), access.address.reach == Reach::Component);
         let ty = places[access.address.place].ty;
@@ -159,7 +159,7 @@ impl Promoter {
             return;
         }
         let (old, new) = (
-            self.value_at(b, places, access.address.place, Point::of(access)),
+            self.value_at(b, places, access.address.place, ProgramPoint::of(access)),
             b.arg(access.inst, 1),
         );
         b.cursor = Cursor::Before(access.inst);
@@ -188,19 +188,19 @@ impl Promoter {
         b: &mut Builder,
         places: &Places,
         place: PlaceId,
-        point: Point,
+        point: ProgramPoint,
     ) -> Value {
         match self.source(b, places, place, point) {
-            Source::Initializer => match b.module().variable(places[place].var).initializer {
+            ReachingDef::Initializer => match b.module().variable(places[place].var).initializer {
                 Some(whole) => part_at(b, places, whole, places[place].root, place, point),
                 None => b.undef(places[place].ty),
             },
-            Source::Store(store) => {
+            ReachingDef::Store(store) => {
                 let access = &places.accesses[store.access as usize];
                 part_at(b, places, b.arg(access.inst, 1), access.address.place, place, point)
             }
-            Source::Phi(label) => self.phi(b, places, place, label),
-            Source::Parts => {
+            ReachingDef::Phi(label) => self.phi(b, places, place, label),
+            ReachingDef::Parts => {
                 let parts: Values = places[place]
                     .parts()
                     .map(|part| self.value_at(b, places, part, point))
@@ -211,21 +211,33 @@ impl Promoter {
         }
     }
 
-    pub fn source(&self, b: &Builder, places: &Places, place: PlaceId, point: Point) -> Source {
+    pub fn source(
+        &self,
+        b: &Builder,
+        places: &Places,
+        place: PlaceId,
+        point: ProgramPoint,
+    ) -> ReachingDef {
         let stored = |store: Store| places.accesses[store.access as usize].address.place;
         match self.last_write(b, places, place, point) {
-            Source::Store(store) if !holds(places, stored(store), place) => Source::Parts,
-            Source::Phi(_) if places[place].has_parts() => Source::Parts,
+            ReachingDef::Store(store) if !holds(places, stored(store), place) => ReachingDef::Parts,
+            ReachingDef::Phi(_) if places[place].has_parts() => ReachingDef::Parts,
             whole => whole,
         }
     }
 
     /// What last wrote any of a place.
-    fn last_write(&self, b: &Builder, places: &Places, place: PlaceId, point: Point) -> Source {
+    fn last_write(
+        &self,
+        b: &Builder,
+        places: &Places,
+        place: PlaceId,
+        point: ProgramPoint,
+    ) -> ReachingDef {
         let start = place.index().checked_sub(1).map_or(0, |previous| self.ends[previous]);
         let stores = &self.stores[start as usize..self.ends[place.index()] as usize];
         let count_before = |position| stores.partition_point(|store| store.position < position);
-        let any_in = |span: Span| {
+        let any_in = |span: Positions| {
             stores.get(count_before(span.start)).is_some_and(|store| store.position < span.end)
         };
         let mut before = count_before(point.position);
@@ -238,19 +250,19 @@ impl Promoter {
                 return b
                     .op(ancestor_in(b, inst, region))
                     .exit()
-                    .map_or(Source::Store(last), Source::Phi);
+                    .map_or(ReachingDef::Store(last), ReachingDef::Phi);
             }
-            let Some(construct) = b.owner(label) else { return Source::Initializer };
+            let Some(construct) = b.owner(label) else { return ReachingDef::Initializer };
             let whole = places.span(b.exit(construct));
             let stored_earlier =
                 stores[..before].last().is_some_and(|last| last.position >= whole.start);
             match b.label_kind(label) {
                 LabelKind::Case if stored_earlier && !b.jumps(label).is_empty() => {
-                    return Source::Phi(label);
+                    return ReachingDef::Phi(label);
                 }
-                LabelKind::Continue if stored_earlier => return Source::Phi(label),
+                LabelKind::Continue if stored_earlier => return ReachingDef::Phi(label),
                 LabelKind::Body | LabelKind::Continue if before < stores.len() && any_in(whole) => {
-                    return Source::Phi(b.regions(construct)[0].label());
+                    return ReachingDef::Phi(b.regions(construct)[0].label());
                 }
                 _ if stored_earlier => before = count_before(whole.start),
                 _ => {}
@@ -274,13 +286,13 @@ impl Promoter {
         let mut next = 0;
         while let Some(&(phi, label, place)) = self.unfilled.get(next) {
             next += 1;
-            if let Some(entry) = Point::on_entry(b, places, label) {
+            if let Some(entry) = ProgramPoint::on_entry(b, places, label) {
                 let value = self.value_at(b, places, place, entry);
                 b.push_arg(phi, value);
             }
             for position in 0..b.jumps(label).len() {
                 let jump = b.jumps(label)[position];
-                let point = Point::at_jump(b, places, jump);
+                let point = ProgramPoint::at_jump(b, places, jump);
                 let value = self.value_at(b, places, place, point);
                 b.push_arg(jump, value);
             }
@@ -333,7 +345,7 @@ fn part_at(
     value: Value,
     outer: PlaceId,
     inner: PlaceId,
-    point: Point,
+    point: ProgramPoint,
 ) -> Value {
     let Some((parent, index)) = places[inner].parent.filter(|_| inner != outer) else {
         return value;

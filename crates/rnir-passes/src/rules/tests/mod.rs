@@ -10,7 +10,7 @@ use rnir_ir::{
 
 use super::table::{self, Literal, Needs, Node, RULES, Rule, SOURCES};
 use super::work::work_of;
-use super::{Context, Sketch, apply_first, match_and_replace};
+use super::{Prefilter, RuleContext, apply_first, match_and_replace};
 use sample::{Numbers, Sampler};
 
 /// Rules that hold for few constants need many tries.
@@ -70,20 +70,21 @@ fn check(rule: &Rule) -> Result<(), String> {
 /// Applies a rule, and checks all that does not depend on inputs.
 fn rewrite(b: &mut Builder, root: Value, rule: &Rule) -> Result<Option<Src>, String> {
     let uses = ValueMap::new();
-    let context = Context { fast_math: true, features: Default::default(), uses: &uses };
+    let context = RuleContext { fast_math: true, features: Default::default(), uses: &uses };
     let op = b.op(root).alu().unwrap();
     let mut candidates = table::candidates(b, root, op);
     let dispatched = candidates.find(|(other, _)| other.pattern == rule.pattern);
     let candidate = dispatched.unwrap_or((rule, [true, op.is_commutative()]));
-    let apply =
-        |b: &mut Builder, context: &Context| apply_first(b, root, [candidate].into_iter(), context);
+    let apply = |b: &mut Builder, context: &RuleContext| {
+        apply_first(b, root, [candidate].into_iter(), context)
+    };
     let Some(replacement) = apply(b, &context) else {
-        let would_match = Sketch::allows(b.code(), &context, rule, candidate.1, root)
+        let would_match = Prefilter::allows(b.code(), &context, rule, candidate.1, root)
             && match_and_replace(b, root, rule, &context).is_some();
-        return if would_match { Err("its traits turn a match away".into()) } else { Ok(None) };
+        return if would_match { Err("its signature turns a match away".into()) } else { Ok(None) };
     };
     if rule.needs.contains(Needs::FAST)
-        && apply(b, &Context { fast_math: false, ..context }).is_some()
+        && apply(b, &RuleContext { fast_math: false, ..context }).is_some()
     {
         return Err("it applies without fast math".into());
     }

@@ -12,7 +12,9 @@ mod synchronization;
 use std::ops::Range;
 
 use rnir_ir::spv::Opcode;
-use rnir_ir::{AluOp, Flags, IndicesId, Intrinsic, LocationId, Op, Type};
+use rnir_ir::{
+    AluOp, Flags, IndicesId, Intrinsic, IntrinsicClass as Class, LocationId, Op, Type, ValueKind,
+};
 
 pub(super) use self::floats::FloatDefaults;
 
@@ -89,8 +91,6 @@ impl<'a> Context<'a> {
             Opcode::ARRAY_LENGTH if self.result_is(words, |ty| ty.bits() != 64) => {
                 return self.array_length_of(words);
             }
-            // The derivatives of vectors that only a generic type can hold.
-            Opcode(207..=215) if self.result_is(words, |ty| !ty.is_numeric()) => false,
             Opcode::IMAGE_TEXEL_POINTER => return self.texel_pointer(words),
             Opcode::SAMPLED_IMAGE => return self.handle(Intrinsic::SampledImage, words),
             Opcode::IMAGE => return self.handle(Intrinsic::ImageOf, words),
@@ -101,14 +101,19 @@ impl<'a> Context<'a> {
             Opcode::I_SUB_BORROW => self.pair([AluOp::Isub, AluOp::UsubBorrow], words)?,
             Opcode::U_MUL_EXTENDED => self.pair([AluOp::Imul, AluOp::UmulHigh], words)?,
             Opcode::S_MUL_EXTENDED => self.pair([AluOp::Imul, AluOp::ImulHigh], words)?,
-            Opcode(207..=215)
-            | Opcode::IMAGE_SPARSE_TEXELS_RESIDENT
-            | Opcode::IS_HELPER_INVOCATION_EXT
-            | Opcode::DEMOTE_TO_HELPER_INVOCATION
-            | Opcode::EMIT_VERTEX
-            | Opcode::END_PRIMITIVE => self.plain_intrinsic(inst)?,
-            Opcode::CONTROL_BARRIER | Opcode::MEMORY_BARRIER => self.barrier(inst)?,
-            _ => self.image_instruction(inst)? || self.atomic(inst)? || self.subgroup(inst)?,
+            _ => match Intrinsic::from_opcode(opcode)
+                .map(|intrinsic| (intrinsic, intrinsic.class()))
+            {
+                // The derivatives of vectors that only a generic type can hold.
+                Some((_, Class::Derivative)) if self.result_is(words, |ty| !ty.is_numeric()) => {
+                    false
+                }
+                Some((intrinsic, Class::Derivative | Class::Other)) => {
+                    self.plain_intrinsic(intrinsic, words)?
+                }
+                Some((intrinsic, Class::Barrier)) => self.barrier(intrinsic, words)?,
+                _ => self.image_instruction(inst)? || self.atomic(inst)? || self.subgroup(inst)?,
+            },
         };
         if understood { Ok(()) } else { self.generic_instruction(inst) }
     }
@@ -118,14 +123,15 @@ impl<'a> Context<'a> {
     }
 
     /// Reads an instruction whose operands are an intrinsic's sources.
-    fn plain_intrinsic(&mut self, inst: Instruction<'a>) -> Result<bool> {
-        let Some(intrinsic) = Intrinsic::from_opcode(inst.opcode) else { return Ok(false) };
+    /// An intrinsic that is one instruction with the same operands.
+    fn plain_intrinsic(&mut self, intrinsic: Intrinsic, words: &[u32]) -> Result<bool> {
         let op = Op::Intrinsic(intrinsic, IndicesId::ZERO);
-        if let [ty, id, ref sources @ ..] = *inst.operands {
-            self.emit_on_ids(id, op, self.value_type(ty)?, sources)?;
+        if intrinsic.result() == ValueKind::Void {
+            let args = self.values(words)?;
+            self.emit_effect(op, Flags::empty(), &args)?;
         } else {
-            operands!([] = inst.operands);
-            self.emit_effect(op, Flags::empty(), &[])?;
+            operands!([ty, id, ref sources @ ..] = words);
+            self.emit_on_ids(id, op, self.value_type(ty)?, sources)?;
         }
         Ok(true)
     }

@@ -3,7 +3,7 @@
 //! The IR holds their scopes and semantics as numbers. Each method tells whether it has read the
 //! instruction: where a specialization constant leaves one open, the generic path does.
 
-use rnir_ir::spv::{GroupOperation, Opcode, Scope};
+use rnir_ir::spv::{Class, GroupOperation, Opcode, Scope};
 use rnir_ir::{AluOp, AtomicOp, BaseType, Flags, Index, Intrinsic, Op};
 
 use crate::read::error::{ensure, operands};
@@ -62,12 +62,11 @@ impl<'a> Context<'a> {
         Some(Op::Intrinsic(intrinsic, self.module.intern_indices(&indices)))
     }
 
-    pub(super) fn barrier(&mut self, inst: Instruction<'a>) -> Result<bool> {
-        let Some(intrinsic) = Intrinsic::from_opcode(inst.opcode) else { return Ok(false) };
-        if inst.operands.len() != intrinsic.indices().len() {
+    pub(super) fn barrier(&mut self, intrinsic: Intrinsic, words: &[u32]) -> Result<bool> {
+        if words.len() != intrinsic.indices().len() {
             return Ok(false);
         }
-        let Some(op) = self.with_known(intrinsic, &[], inst.operands) else { return Ok(false) };
+        let Some(op) = self.with_known(intrinsic, &[], words) else { return Ok(false) };
         self.emit_effect(op, Flags::empty(), &[]).map(|()| true)
     }
 
@@ -113,9 +112,9 @@ impl<'a> Context<'a> {
     }
 
     pub(super) fn subgroup(&mut self, inst: Instruction<'a>) -> Result<bool> {
-        let core = Opcode::GROUP_NON_UNIFORM_ELECT..=Opcode::GROUP_NON_UNIFORM_QUAD_SWAP;
+        let is_subgroup = inst.opcode.info().is_some_and(|info| info.class() == Class::NonUniform);
         let [ty, id, scope, ref words @ ..] = *inst.operands else { return Ok(false) };
-        if !core.contains(&inst.opcode) || self.known(scope) != Some(Scope::SUBGROUP.0) {
+        if !is_subgroup || self.known(scope) != Some(Scope::SUBGROUP.0) {
             return Ok(false);
         }
         let ty = self.value_type(ty)?;

@@ -1,7 +1,7 @@
 //! Intrinsics: barriers, derivatives, subgroup operations and system values. The rest is passed on.
 
 use rnir_ir::spv::{BuiltIn, Capability, Glsl, GroupOperation, Opcode, Scope, StorageClass};
-use rnir_ir::{AluOp, BaseType, Index, Intrinsic, Slot, Type, Value};
+use rnir_ir::{AluOp, BaseType, Index, Intrinsic, IntrinsicClass, Type, Value, ValueKind};
 
 use super::{FunctionWriter, Reach, Written};
 use crate::write::section::Words;
@@ -30,7 +30,7 @@ impl FunctionWriter<'_, '_> {
             I::LoadScratch | I::LoadConstant => self.load_words(inst, intrinsic),
             I::StoreScratch => self.store_words(inst),
             _ => match intrinsic.opcode() {
-                Some(opcode) if (I::Elect..=I::QuadSwap).contains(&intrinsic) => {
+                Some(opcode) if intrinsic.class() == IntrinsicClass::Subgroup => {
                     self.subgroup(inst, intrinsic, opcode)
                 }
                 Some(opcode) => self.plain(inst, intrinsic, opcode),
@@ -42,15 +42,17 @@ impl FunctionWriter<'_, '_> {
     /// An intrinsic that is one instruction with the same operands.
     fn plain(&mut self, inst: Value, intrinsic: Intrinsic, opcode: Opcode) {
         self.out.require_for(opcode.info());
-        let operand = intrinsic.sources().first().map(|&slot| match slot {
-            Slot::Float => self.number(self.arg(inst, 0), BaseType::Float),
-            _ => self.integer(self.arg(inst, 0)),
-        });
+        let operands: Words = (intrinsic.sources().iter().enumerate())
+            .map(|(position, &kind)| match kind {
+                ValueKind::Float => self.number(self.arg(inst, position), BaseType::Float),
+                _ => self.integer(self.arg(inst, position)),
+            })
+            .collect();
         match intrinsic.result() {
-            Slot::Void => self.statement(opcode, operand.as_slice()),
+            ValueKind::Void => self.statement(opcode, &operands),
             _ => {
                 let ty = self.planned_type(inst);
-                self.define(inst, opcode, ty, operand.as_slice());
+                self.define(inst, opcode, ty, &operands);
             }
         }
     }
@@ -100,9 +102,9 @@ impl FunctionWriter<'_, '_> {
         for (position, slot) in intrinsic.sources().iter().enumerate() {
             let arg = self.arg(inst, position);
             words.push(match slot {
-                Slot::Float => self.number(arg, BaseType::Float),
-                Slot::Numeric if intrinsic.result() == Slot::First => self.typed(arg, ty),
-                Slot::Numeric | Slot::Bool => self.integer(arg),
+                ValueKind::Float => self.number(arg, BaseType::Float),
+                ValueKind::Numeric if intrinsic.result() == ValueKind::First => self.typed(arg, ty),
+                ValueKind::Numeric | ValueKind::Bool => self.integer(arg),
                 _ => self.number(arg, BaseType::Uint),
             });
         }

@@ -1,7 +1,9 @@
 //! What is attached to an instruction: its name, its source line, and its flags as decorations.
 
 use rnir_ir::spv::{Capability, Decoration, Dim, ExecutionMode, Opcode, fp_fast_math_mode};
-use rnir_ir::{AluClass, AluOp, BaseType, Flags, Location, Modes, Operand, Slot, TypeKind, Value};
+use rnir_ir::{
+    AluClass, AluOp, BaseType, Flags, Location, Modes, Operand, TypeKind, Value, ValueKind,
+};
 
 use super::plan::is_handle;
 use super::{FunctionWriter, Written};
@@ -84,7 +86,8 @@ impl FunctionWriter<'_, '_> {
 
     /// Whether the NonUniform of an instruction is that of the address that it reads, and not of its result.
     fn marks_its_address(&self, inst: Value) -> bool {
-        let reads = self.code.op(inst).intrinsic().is_some_and(|op| op.result() == Slot::Pointee);
+        let reads =
+            self.code.op(inst).intrinsic().is_some_and(|op| op.result() == ValueKind::Pointee);
         let ty = self.code.result_type(inst);
         reads
             && !is_handle(self.module, ty)

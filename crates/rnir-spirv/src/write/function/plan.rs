@@ -413,7 +413,7 @@ impl Planner<'_> {
 
     /// Returns the type of the result.
     fn intrinsic(&mut self, inst: Value, intrinsic: Intrinsic) -> Type {
-        use rnir_ir::Slot::{Float, Int, Pointee, Words};
+        use rnir_ir::ValueKind::{Float, Int, Pointee, Words};
         let code = self.code;
         let pointee = || Some(code.pointee(code.arg(inst, 0))).filter(|ty| !ty.is_void());
         for (position, &slot) in intrinsic.sources().iter().enumerate() {

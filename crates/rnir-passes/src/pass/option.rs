@@ -4,10 +4,10 @@ use std::fmt;
 
 use rnir_ir::Modes;
 
-use super::syntax::unknown;
+use super::unknown;
 
 #[derive(Clone, Copy, Debug)]
-enum Kind {
+enum OptionKind {
     Flag,
     Number,
     Choice(&'static [&'static str]),
@@ -19,37 +19,37 @@ enum Kind {
 pub struct PassOption {
     name: &'static str,
     summary: &'static str,
-    kind: Kind,
+    kind: OptionKind,
     default: Option<&'static str>,
 }
 
 impl PassOption {
     /// An option without a value.
-    pub(super) const fn flag(name: &'static str, summary: &'static str) -> Self {
-        Self { name, summary, kind: Kind::Flag, default: None }
+    pub(crate) const fn flag(name: &'static str, summary: &'static str) -> Self {
+        Self { name, summary, kind: OptionKind::Flag, default: None }
     }
 
     /// An unsigned integer.
-    pub(super) const fn number(name: &'static str, summary: &'static str) -> Self {
-        Self { kind: Kind::Number, ..Self::flag(name, summary) }
+    pub(crate) const fn number(name: &'static str, summary: &'static str) -> Self {
+        Self { kind: OptionKind::Number, ..Self::flag(name, summary) }
     }
 
     /// One of several words.
-    pub(super) const fn choice(
+    pub(crate) const fn choice(
         name: &'static str,
         words: &'static [&'static str],
         summary: &'static str,
     ) -> Self {
-        Self { kind: Kind::Choice(words), ..Self::flag(name, summary) }
+        Self { kind: OptionKind::Choice(words), ..Self::flag(name, summary) }
     }
 
     /// A list of variable modes.
-    pub(super) const fn modes(name: &'static str, summary: &'static str) -> Self {
-        Self { kind: Kind::Modes, ..Self::flag(name, summary) }
+    pub(crate) const fn modes(name: &'static str, summary: &'static str) -> Self {
+        Self { kind: OptionKind::Modes, ..Self::flag(name, summary) }
     }
 
     /// Gives it a default, written as a user would.
-    pub(super) const fn or(self, default: &'static str) -> Self {
+    pub(crate) const fn or(self, default: &'static str) -> Self {
         Self { default: Some(default), ..self }
     }
 
@@ -71,18 +71,20 @@ impl PassOption {
     fn parse(&self, text: Option<&str>) -> Result<Setting, String> {
         let name = self.name;
         match (self.kind, text) {
-            (Kind::Flag, None) => Ok(Setting::Flag),
-            (Kind::Flag, Some(_)) => Err(format!("`{name}` takes no value")),
+            (OptionKind::Flag, None) => Ok(Setting::Flag),
+            (OptionKind::Flag, Some(_)) => Err(format!("`{name}` takes no value")),
             (_, None) => Err(format!("`{name}` needs a value, as in `{self}`")),
-            (Kind::Number, Some(text)) => text
+            (OptionKind::Number, Some(text)) => text
                 .parse()
                 .map(Setting::Number)
                 .map_err(|_| format!("`{name}` is a whole number below 2^32, not `{text}`")),
-            (Kind::Choice(words), Some(text)) => match words.iter().find(|&&word| word == text) {
-                Some(word) => Ok(Setting::Choice(word)),
-                None => Err(unknown(name, text, words)),
-            },
-            (Kind::Modes, Some(text)) => {
+            (OptionKind::Choice(words), Some(text)) => {
+                match words.iter().find(|&&word| word == text) {
+                    Some(word) => Ok(Setting::Choice(word)),
+                    None => Err(unknown(name, text, words)),
+                }
+            }
+            (OptionKind::Modes, Some(text)) => {
                 text.split('+').map(parse_mode).collect::<Result<_, _>>().map(Setting::Modes)
             }
         }
@@ -93,10 +95,10 @@ impl fmt::Display for PassOption {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self.name)?;
         match self.kind {
-            Kind::Flag => Ok(()),
-            Kind::Number => f.write_str("=N"),
-            Kind::Choice(words) => write!(f, "={}", words.join("|")),
-            Kind::Modes => f.write_str("=MODE+..."),
+            OptionKind::Flag => Ok(()),
+            OptionKind::Number => f.write_str("=N"),
+            OptionKind::Choice(words) => write!(f, "={}", words.join("|")),
+            OptionKind::Modes => f.write_str("=MODE+..."),
         }
     }
 }
@@ -129,7 +131,7 @@ pub(crate) struct Settings(Vec<(&'static str, Option<Setting>)>);
 
 impl Settings {
     /// Reads items of the form `key=value` or `flag`. Of two with one name, the later holds.
-    pub(super) fn parse<'a>(
+    pub(crate) fn parse<'a>(
         options: &[PassOption],
         items: impl Iterator<Item = &'a str>,
     ) -> Result<Self, String> {

@@ -1,7 +1,31 @@
-//! What the sweep knows of the contents of memory.
+//! Alias analysis: which value an address is known to hold, given the writes since it was seen.
 //!
-//! A write never searches for the facts that it ends. It is logged with the time, in a list for its
-//! variable, and a fact is checked against the writes since its own time when it is asked for.
+//! # How it works
+//!
+//! Each load and store leaves a [`KnownValue`] for its address. Value numbering has made equal
+//! addresses one value, so the next access to that address finds it at once. It may be used if the
+//! access that left it is still visible, and if no write since then can have changed it.
+//!
+//! A write never searches for the known values that it ends, which would be quadratic. Memory is
+//! parted into [alias classes](AliasClass), so that a write to one cannot change another. A write is
+//! logged with the time in the list of its class, and a known value is checked against the later
+//! entries of that list only when it is asked for:
+//!
+//! ```text
+//! %a = load_deref @in.x        time 1   leaves "@in.x holds %a"
+//! store_deref @local, %a       time 2   logged for @local, which is a class of its own
+//! store_deref @in.y, %a        time 3   logged for the buffers
+//! %b = load_deref @in.x        the buffers' one later write is to another member: %b is %a
+//! ```
+//!
+//! Three things are not in those lists:
+//!
+//! - A call, a barrier or a write through an unknown pointer may change whole modes. Each mode has
+//!   the time when that last happened.
+//! - A loop's later instructions run before its earlier ones do again. So a value that was known
+//!   before the loop is also checked against all that the loop writes, which is gathered on demand.
+//! - A write in an arm that has ended stays in the list, since that arm may have run. So nothing is
+//!   copied at a branch, and nothing is undone after it.
 
 use std::num::NonZeroU32;
 
@@ -10,9 +34,9 @@ use rnir_ir::analysis::{
 };
 use rnir_ir::{Builder, Effects, Intrinsic, Modes, Op, Src, Value, ValueMap, Var};
 
-use super::Scope;
+use super::OpenRegions;
 
-/// How many later writes a fact is checked against before it is given up, which keeps this linear.
+/// How many later writes a known value is checked against before it is given up, which keeps this linear.
 const MAX_WRITES_CHECKED: usize = 24;
 
 /// The components of a vector that are tracked one by one. Other values count as one.
@@ -20,10 +44,10 @@ pub(super) const LANES: usize = 4;
 
 /// What is known to be at one address.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Fact {
+pub(super) struct KnownValue {
     pub address: Value,
-    /// The load or store that the fact last came from.
-    pub witness: Value,
+    /// The load or store that the known value last came from.
+    pub last_access: Value,
     /// Each component as a scalar source, or a whole value in the first.
     pub lanes: [Option<Src>; LANES],
     /// The store that wrote each lane, while nothing can have read it from there.
@@ -32,53 +56,53 @@ pub(super) struct Fact {
     run: u32,
 }
 
-impl Fact {
-    pub fn new(address: Value, witness: Value) -> Self {
-        Self { address, witness, lanes: [None; LANES], unread: [None; LANES], time: 0, run: 0 }
+impl KnownValue {
+    pub fn new(address: Value, last_access: Value) -> Self {
+        Self { address, last_access, lanes: [None; LANES], unread: [None; LANES], time: 0, run: 0 }
     }
 }
 
 /// Who else can write to an address.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) enum Class {
+pub(super) enum AliasClass {
     ReadOnly,
     /// Only addresses in this variable.
-    Own(Var),
+    Variable(Var),
     /// Any address in a buffer or a shared block.
-    Pooled,
+    Aliased,
     /// Anyone, so nothing is remembered.
     #[default]
     Untracked,
 }
 
 #[derive(Clone, Copy, Debug)]
-struct Write {
+struct LoggedWrite {
     address: Value,
     time: u32,
     previous: Option<u32>,
 }
 
-/// The accesses to one variable, or to the pool.
+/// The accesses to one variable, or to all aliased memory.
 #[derive(Clone, Copy, Debug, Default)]
-struct Bucket {
+struct LastAccesses {
     last_write: Option<u32>,
     last_read: u32,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
-struct VarState {
+struct VariableMemory {
     /// The sweep that the rest belongs to.
     round: u32,
-    class: Class,
-    fact: Option<NonZeroU32>,
-    bucket: Bucket,
+    class: AliasClass,
+    entry: Option<NonZeroU32>,
+    last_accesses: LastAccesses,
 }
 
 /// What a loop writes, which holds from its start: an earlier turn may have run.
 #[derive(Debug, Default)]
 struct LoopWrites {
     modes: Modes,
-    pool: bool,
+    aliased: bool,
     variables: Vec<Var>,
 }
 
@@ -86,40 +110,43 @@ struct LoopWrites {
 struct OpenLoop {
     construct: Value,
     time: u32,
-    /// Found when a fact from before the loop is first asked for.
+    /// Found when a known value from before the loop is first asked for.
     writes: Option<LoopWrites>,
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Memory {
+pub(super) struct AliasAnalysis {
     pub qualifiers: AccessQualifiers,
-    /// Whether any fact is about more than a vector, so that parts of it are worth looking for.
+    /// Whether any known value is about more than a vector, so that parts of it are worth looking for.
     pub knows_aggregates: bool,
     round: u32,
     time: u32,
     /// The time of the last write of any kind, or of the last start of a loop.
     version: u32,
     /// Numbered from 1, which halves the tables that refer to them.
-    facts: Vec<Fact>,
-    fact_of: ValueMap<Option<NonZeroU32>>,
-    variables: Vec<VarState>,
-    pool: Bucket,
-    writes: Vec<Write>,
+    entries: Vec<KnownValue>,
+    known_at: ValueMap<Option<NonZeroU32>>,
+    variables: Vec<VariableMemory>,
+    aliased: LastAccesses,
+    writes: Vec<LoggedWrite>,
     /// For each mode, when it was last written at an address that is not known.
     clobbered: [u32; 32],
     loops: Vec<OpenLoop>,
 }
 
-impl Memory {
+impl AliasAnalysis {
     pub fn reset(&mut self, b: &Builder) {
         self.round += 1;
-        (self.time, self.version, self.pool, self.clobbered) = (1, 1, Bucket::default(), [0; 32]);
+        (self.time, self.version, self.aliased, self.clobbered) =
+            (1, 1, LastAccesses::default(), [0; 32]);
         self.knows_aggregates = false;
-        self.facts.clear();
+        self.entries.clear();
         self.writes.clear();
-        self.fact_of.reset(b);
-        self.variables
-            .resize(self.variables.len().max(b.module().variable_bound()), VarState::default());
+        self.known_at.reset(b);
+        self.variables.resize(
+            self.variables.len().max(b.module().variable_bound()),
+            VariableMemory::default(),
+        );
     }
 
     /// A number that changes whenever any memory may have.
@@ -128,19 +155,19 @@ impl Memory {
     }
 
     #[inline]
-    pub fn class(&mut self, b: &Builder, address: Value) -> Class {
+    pub fn class(&mut self, b: &Builder, address: Value) -> AliasClass {
         let root = b.deref_root(address);
         match root.as_var() {
             Some(var) => self.state(b, var).class,
-            // An undefined or null pointer is a constant, which has no place for a fact.
+            // An undefined or null pointer is a constant, which has no place for a known value.
             None if root.is_instruction()
                 && (Modes::SSBO | Modes::GLOBAL).contains(b.modes(root))
                 && !b.pointee(root).is_void()
                 && self.qualifiers.of_address(b.code(), root).is_empty() =>
             {
-                Class::Pooled
+                AliasClass::Aliased
             }
-            None => Class::Untracked,
+            None => AliasClass::Untracked,
         }
     }
 
@@ -149,58 +176,58 @@ impl Memory {
     pub fn recall(
         &mut self,
         b: &Builder,
-        scope: &Scope,
+        scope: &OpenRegions,
         address: Value,
-        class: Class,
-    ) -> Option<Fact> {
+        class: AliasClass,
+    ) -> Option<KnownValue> {
         let number = match address.as_var() {
-            Some(var) => self.variables[var.index()].fact,
-            None => self.fact_of[address],
+            Some(var) => self.variables[var.index()].entry,
+            None => self.known_at[address],
         };
-        let mut fact = self.facts[number?.get() as usize - 1];
-        if !scope.sees(b, fact.witness)
-            || class != Class::ReadOnly && !self.has_survived(b, &fact, class)
+        let mut entry = self.entries[number?.get() as usize - 1];
+        if !scope.sees(b, entry.last_access)
+            || class != AliasClass::ReadOnly && !self.has_survived(b, &entry, class)
         {
             return None;
         }
-        if fact.run != scope.run || self.bucket(class).last_read > fact.time {
-            fact.unread = [None; LANES];
+        if entry.run != scope.run || self.last_accesses(class).last_read > entry.time {
+            entry.unread = [None; LANES];
         }
-        Some(fact)
+        Some(entry)
     }
 
     #[inline]
-    pub fn remember(&mut self, scope: &Scope, mut fact: Fact) {
-        (fact.time, fact.run) = (self.time, scope.run);
-        self.knows_aggregates |= fact.lanes[0].is_some_and(|src| src.swizzle.is_empty());
-        let slot = match fact.address.as_var() {
-            Some(var) => &mut self.variables[var.index()].fact,
-            None => &mut self.fact_of[fact.address],
+    pub fn remember(&mut self, scope: &OpenRegions, mut entry: KnownValue) {
+        (entry.time, entry.run) = (self.time, scope.run);
+        self.knows_aggregates |= entry.lanes[0].is_some_and(|src| src.swizzle.is_empty());
+        let slot = match entry.address.as_var() {
+            Some(var) => &mut self.variables[var.index()].entry,
+            None => &mut self.known_at[entry.address],
         };
         match *slot {
-            Some(number) => self.facts[number.get() as usize - 1] = fact,
+            Some(number) => self.entries[number.get() as usize - 1] = entry,
             None => {
-                self.facts.push(fact);
-                *slot = NonZeroU32::new(self.facts.len() as u32);
+                self.entries.push(entry);
+                *slot = NonZeroU32::new(self.entries.len() as u32);
             }
         }
     }
 
     #[inline]
-    pub fn log_read(&mut self, class: Class) {
+    pub fn log_read(&mut self, class: AliasClass) {
         self.time += 1;
-        self.bucket(class).last_read = self.time;
+        self.last_accesses(class).last_read = self.time;
     }
 
-    pub fn log_write(&mut self, b: &Builder, address: Value, class: Class) {
+    pub fn log_write(&mut self, b: &Builder, address: Value, class: AliasClass) {
         self.time += 1;
         self.version = self.time;
-        if let Class::Untracked | Class::ReadOnly = class {
+        if let AliasClass::Untracked | AliasClass::ReadOnly = class {
             return self.clobber(reachable_from(b.modes(address)));
         }
         let (number, time) = (self.writes.len() as u32, self.time);
-        let previous = self.bucket(class).last_write.replace(number);
-        self.writes.push(Write { address, time, previous });
+        let previous = self.last_accesses(class).last_write.replace(number);
+        self.writes.push(LoggedWrite { address, time, previous });
     }
 
     /// Logs what an instruction other than a plain load or store may write.
@@ -236,38 +263,38 @@ impl Memory {
         }
     }
 
-    fn has_survived(&mut self, b: &Builder, fact: &Fact, class: Class) -> bool {
-        let modes = b.modes(fact.address);
-        if self.clobbered[modes.bits().trailing_zeros() as usize % 32] > fact.time {
+    fn has_survived(&mut self, b: &Builder, entry: &KnownValue, class: AliasClass) -> bool {
+        let modes = b.modes(entry.address);
+        if self.clobbered[modes.bits().trailing_zeros() as usize % 32] > entry.time {
             return false;
         }
-        let mut next = self.bucket(class).last_write;
+        let mut next = self.last_accesses(class).last_write;
         for checked in 0.. {
             let Some(write) = next
                 .map(|number| self.writes[number as usize])
-                .filter(|write| write.time > fact.time)
+                .filter(|write| write.time > entry.time)
             else {
                 break;
             };
-            if checked == MAX_WRITES_CHECKED || may_alias(b.code(), write.address, fact.address) {
+            if checked == MAX_WRITES_CHECKED || may_alias(b.code(), write.address, entry.address) {
                 return false;
             }
             next = write.previous;
         }
-        let outermost = self.loops.partition_point(|open| open.time <= fact.time);
+        let outermost = self.loops.partition_point(|open| open.time <= entry.time);
         outermost == self.loops.len() || !self.loop_writes(b, outermost, class, modes)
     }
 
-    fn loop_writes(&mut self, b: &Builder, level: usize, class: Class, modes: Modes) -> bool {
+    fn loop_writes(&mut self, b: &Builder, level: usize, class: AliasClass, modes: Modes) -> bool {
         let writes = self.loops[level]
             .writes
             .take()
             .unwrap_or_else(|| self.gather_writes(b, self.loops[level].construct));
         let is_written = writes.modes.intersects(modes)
-            || if let Class::Own(var) = class {
+            || if let AliasClass::Variable(var) = class {
                 writes.variables.binary_search(&var).is_ok()
             } else {
-                writes.pool
+                writes.aliased
             };
         self.loops[level].writes = Some(writes);
         is_written
@@ -281,9 +308,9 @@ impl Memory {
             found.modes |= modes;
             for address in addresses {
                 match self.class(b, address) {
-                    Class::Own(var) => found.variables.push(var),
-                    Class::Pooled => found.pool = true,
-                    Class::ReadOnly | Class::Untracked => {
+                    AliasClass::Variable(var) => found.variables.push(var),
+                    AliasClass::Aliased => found.aliased = true,
+                    AliasClass::ReadOnly | AliasClass::Untracked => {
                         found.modes |= reachable_from(b.modes(address))
                     }
                 }
@@ -294,30 +321,30 @@ impl Memory {
     }
 
     #[inline]
-    fn bucket(&mut self, class: Class) -> &mut Bucket {
-        if let Class::Own(var) = class {
-            &mut self.variables[var.index()].bucket
+    fn last_accesses(&mut self, class: AliasClass) -> &mut LastAccesses {
+        if let AliasClass::Variable(var) = class {
+            &mut self.variables[var.index()].last_accesses
         } else {
-            &mut self.pool
+            &mut self.aliased
         }
     }
 
     #[inline]
-    fn state(&mut self, b: &Builder, var: Var) -> &VarState {
+    fn state(&mut self, b: &Builder, var: Var) -> &VariableMemory {
         if self.variables[var.index()].round != self.round {
             let (module, variable) = (b.module(), b.module().variable(var));
             let class =
                 if variable.is_untyped() || !self.qualifiers.of_variable(module, var).is_empty() {
-                    Class::Untracked
+                    AliasClass::Untracked
                 } else if is_constant_memory(module, var) {
-                    Class::ReadOnly
+                    AliasClass::ReadOnly
                 } else if can_be_aliased(module, var) {
-                    Class::Pooled
+                    AliasClass::Aliased
                 } else {
-                    Class::Own(var)
+                    AliasClass::Variable(var)
                 };
             self.variables[var.index()] =
-                VarState { round: self.round, class, ..VarState::default() };
+                VariableMemory { round: self.round, class, ..VariableMemory::default() };
         }
         &self.variables[var.index()]
     }

@@ -1,5 +1,22 @@
-//! What the passes over one function tell each other, so that a later round looks only where an
-//! earlier one changed something.
+//! The worklist: which passes, and which instructions, the next round of the optimizer must look at.
+//!
+//! # How it works
+//!
+//! NIR adds the users of a changed value to a list. Values here have no use lists, so the worklist
+//! is kept the other way round. Each ALU instruction has its distance from the nearest change among
+//! its sources, which the sweep works out as it goes, since it meets sources before their users.
+//! The rules look at most [`RULE_DEPTH`] instructions deep, so one that is further away is skipped:
+//!
+//! ```text
+//! %a = fmul %x, 2.0      was added: distance 1
+//! %b = fadd %a, %y       2
+//! %c = fneg %b           3
+//! %d = fabs %c           4
+//! %e = fsqrt %d          5: no rule can see %a from here, and none is tried
+//! ```
+//!
+//! Beside that it holds the use counts, which dead code elimination makes and the rules read, and a
+//! flag for each pass that has been given work.
 
 use rnir_ir::{Body, Builder, Modes, Value, ValueMap};
 
@@ -7,30 +24,30 @@ use rnir_ir::{Body, Builder, Modes, Value, ValueMap};
 const RULE_DEPTH: u8 = 4;
 
 #[derive(Debug, Default)]
-pub(super) struct Ledger {
+pub(super) struct Worklist {
     /// How often each value is used: exactly after dead code, and about so during a sweep.
     pub uses: ValueMap<u32>,
-    /// For an ALU instruction that a sweep has simplified, one more than its distance from the
-    /// nearest change among its sources then. It is 0 if the next sweep must look at it.
-    calm: ValueMap<u8>,
+    /// For an ALU instruction, its distance from the nearest change when the last sweep passed it.
+    /// It is 0 for one that is on the list, and for all that is not ALU.
+    distances: ValueMap<u8>,
     /// Whether a sweep may find something, besides at instructions that it has just visited.
     pub wants_sweep: bool,
     /// Whether a variable may have become easier to promote.
     pub wants_promotion: bool,
 }
 
-impl Ledger {
+impl Worklist {
     /// Starts afresh: everything is to be swept, and no uses are known.
     pub fn reset(&mut self, body: &Body) {
         self.uses.reset(body);
-        self.calm.reset(body);
+        self.distances.reset(body);
         (self.wants_sweep, self.wants_promotion) = (true, false);
     }
 
     /// Has the next sweep look at an instruction and those that use it.
     #[inline]
-    pub fn disturb(&mut self, inst: Value) {
-        self.calm[inst] = 0;
+    pub fn add(&mut self, inst: Value) {
+        self.distances[inst] = 0;
         self.wants_sweep = true;
     }
 
@@ -40,7 +57,7 @@ impl Ledger {
         let assumed = std::mem::replace(&mut self.uses[value], uses);
         if uses < assumed && uses <= 2 && body.op(value).alu().is_some() {
             // It may now go with its user, which is what some rules wait for.
-            self.disturb(value);
+            self.add(value);
         }
     }
 
@@ -57,28 +74,28 @@ impl Ledger {
     /// last sweep, and notes that this sweep has been here.
     #[inline]
     pub fn visit(&mut self, body: &Body, inst: Value, has_new_args: bool) -> bool {
-        let mut calm = 1;
-        if !has_new_args && self.calm[inst] != 0 {
-            // Other instructions have 0, which wraps to far away.
-            let nearest = body
-                .stored_args(inst)
-                .iter()
-                .fold(RULE_DEPTH - 1, |nearest, &arg| self.calm[arg].wrapping_sub(1).min(nearest));
-            calm = nearest + 2;
+        let mut distance = 1;
+        if !has_new_args && self.distances[inst] != 0 {
+            // A source that is not ALU has 0, and is no change. Subtracting 1 wraps that to 255,
+            // so that the minimum passes over it.
+            let nearest = body.stored_args(inst).iter().fold(RULE_DEPTH - 1, |nearest, &arg| {
+                self.distances[arg].wrapping_sub(1).min(nearest)
+            });
+            distance = nearest + 2;
         }
-        self.calm[inst] = calm;
-        calm <= RULE_DEPTH
+        self.distances[inst] = distance;
+        distance <= RULE_DEPTH
     }
 
     /// Has an instruction that the sweep is about to visit again looked at in full.
     #[inline]
     pub fn revisit(&mut self, inst: Value) {
-        self.calm[inst] = 0;
+        self.distances[inst] = 0;
     }
 
     /// Has the next sweep look at every instruction.
-    pub fn disturb_all(&mut self, body: &Body) {
-        self.calm.reset(body);
+    pub fn add_all(&mut self, body: &Body) {
+        self.distances.reset(body);
         self.wants_sweep = true;
     }
 

@@ -5,13 +5,13 @@
 
 use rnir_ir::{AluOp, Code, Op, Src, Swizzles, Value};
 
-use super::Context;
-use super::components::is_uniform;
+use super::RuleContext;
+use super::components::is_splat;
 use super::table::Node;
 
 /// The bits of the first three operands.
 #[derive(Clone, Copy)]
-pub struct Traits([u32; 3]);
+pub struct Signature([u32; 3]);
 
 const VECTOR: u32 = 1 << 0;
 /// A vector whose components are all the same.
@@ -31,7 +31,7 @@ const fn literal_bit(bits: u32) -> u32 {
     1 << (FIRST_SHARED + ((bits ^ bits >> 16).wrapping_mul(0x9e37_79b9) >> 28))
 }
 
-impl Traits {
+impl Signature {
     /// What the pattern at this position asks of an instruction's operands.
     pub const fn asked_by(pattern: u16, once: bool) -> Self {
         let (operands, mut asked, mut position) = (Node::at(pattern).operands(), [0; 3], 0);
@@ -44,7 +44,7 @@ impl Traits {
 
     /// What the operands of an ALU instruction show.
     #[inline]
-    pub fn of(code: Code, context: &Context, inst: Value) -> Self {
+    pub fn of(code: Code, context: &RuleContext, inst: Value) -> Self {
         let mut shown = [0; 3];
         if let Op::Alu(_, swizzles) = code.op(inst) {
             for (position, (bits, &arg)) in shown.iter_mut().zip(code.stored_args(inst)).enumerate()
@@ -90,14 +90,14 @@ const fn asked_of_operand(node: Node, once: bool) -> u32 {
 #[inline(always)]
 fn shown_by_operand(
     code: Code,
-    context: &Context,
+    context: &RuleContext,
     user: Value,
     value: Value,
     (swizzles, position): (Swizzles, usize),
 ) -> u32 {
     let (swizzle, mut shown) = (code.module().swizzle(swizzles, position), 0);
     if swizzle.len() > 1 {
-        shown = if is_uniform(code, Src::new(value, swizzle)) { VECTOR | SPLAT } else { VECTOR };
+        shown = if is_splat(code, Src::new(value, swizzle)) { VECTOR | SPLAT } else { VECTOR };
     }
     if let Op::Alu(..) = code.op(value) {
         shown |= if context.is_only_user(code, user, value) { UNSHARED } else { 0 };

@@ -3,8 +3,15 @@
 //! That is every instruction of a `NonSemantic` set, such as `debugPrintfEXT`, and the decorations
 //! by which HLSL compilers describe their source, together with the extensions for both.
 
+use crate::pass::PassInfo;
 use rnir_ir::spv::Decoration;
 use rnir_ir::{Annotation, Module, Op, Type, Walk};
+
+pub(crate) const PASSES: &[PassInfo] = &[PassInfo::new(
+    "strip-nonsemantic",
+    "Drops debugPrintfEXT and HLSL's reflection decorations",
+    |module, _| Ok(strip_nonsemantic(module)),
+)];
 
 const DECORATIONS: [Decoration; 3] =
     [Decoration::COUNTER_BUFFER, Decoration::USER_SEMANTIC, Decoration::USER_TYPE_GOOGLE];

@@ -1,15 +1,16 @@
 //! One access to the slots of an input or output.
 
+use rnir_ir::analysis::DerefPath;
 use rnir_ir::{
     BaseType, Builder, Flags, Index, Intrinsic, LayoutError, Modes, Op, Qualifiers, Rewrite, Slots,
     Stage, Type, Value, Var,
 };
 use smallvec::SmallVec;
 
-use crate::lower::support::{chain, pointer_bits};
+use crate::lower::support::pointer_bits;
 
 /// Where a scalar or vector of an input or output lies.
-pub struct Place {
+pub struct IoAddress {
     var: Var,
     vertex: Option<Value>,
     /// The slots that dynamic indices add to those of `slots`.
@@ -19,23 +20,20 @@ pub struct Place {
     qualifiers: Qualifiers,
 }
 
-impl Place {
+impl IoAddress {
     pub fn of(
         b: &mut Builder,
         address: Value,
         var: Var,
         stage: Stage,
     ) -> Result<Self, LayoutError> {
-        let (slots, qualifiers) = (
-            Slots::of_variable(b.module(), var, stage),
-            b.module().variable(var).attributes.qualifiers,
-        );
+        let path = DerefPath::of(b.code(), address);
+        let (slots, qualifiers) =
+            (Slots::of_variable(b.module(), var, stage), path.qualifiers(b.code()));
         let mut place = Self { var, vertex: None, dynamic: None, slots, qualifiers };
         let mut is_vertex = b.module().is_per_vertex(var, stage);
-        for step in chain(b, address) {
+        for &step in path.derefs() {
             if let Op::DerefStruct(member) = b.op(step) {
-                let block = b.module().as_struct(place.slots.ty()).ok_or(LayoutError::Opaque)?;
-                place.qualifiers |= block.members[member as usize].attributes.qualifiers;
                 place.slots = place.slots.part(b.module(), member)?;
                 continue;
             }

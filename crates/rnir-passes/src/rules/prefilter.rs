@@ -5,16 +5,16 @@
 
 use rnir_ir::{Code, Op, Src, Swizzles, Value};
 
-use super::Context;
-use super::components::is_uniform;
+use super::RuleContext;
+use super::components::is_splat;
 use super::table::{Needs, Node, Rule};
 
 /// The golden ratio's bits, which carry every bit of a key into the top ones.
 const SPREAD: u64 = 0x9e37_79b9_7f4a_7c15;
 
-pub struct Sketch<'a> {
+pub struct Prefilter<'a> {
     code: Code<'a>,
-    context: &'a Context<'a>,
+    context: &'a RuleContext<'a>,
     root: Value,
     /// Whether every matched instruction must go with its user.
     once: bool,
@@ -25,24 +25,24 @@ pub struct Sketch<'a> {
     values: [u64; 2],
 }
 
-impl<'a> Sketch<'a> {
+impl<'a> Prefilter<'a> {
     #[inline]
     pub fn allows(
         code: Code<'a>,
-        context: &'a Context<'a>,
+        context: &'a RuleContext<'a>,
         rule: &Rule,
         orders: [bool; 2],
         root: Value,
     ) -> bool {
         let (once, repeated) = (rule.needs.contains(Needs::ONCE), rule.repeated);
-        let mut sketch =
+        let mut prefilter =
             Self { code, context, root, once, repeated, first_place: None, values: [0; 2] };
         let pattern = Node::at(rule.pattern);
         // Each order of the root's operands has values of its own for the repeated name.
         let mut fits_in_order = |swap| {
-            sketch.values = [0; 2];
-            sketch.operands_fit(pattern, root, swap)
-                && (repeated.is_none() || sketch.values[0] & sketch.values[1] != 0)
+            prefilter.values = [0; 2];
+            prefilter.operands_fit(pattern, root, swap)
+                && (repeated.is_none() || prefilter.values[0] & prefilter.values[1] != 0)
         };
         orders[0] && fits_in_order(false) || orders[1] && fits_in_order(true)
     }
@@ -105,8 +105,7 @@ impl<'a> Sketch<'a> {
             Node::Undef => code.module().is_undef(value),
             Node::Splat(_) => {
                 let swizzle = code.module().swizzle(swizzles, position);
-                (swizzle.len() > 1 || user != self.root)
-                    && is_uniform(code, Src::new(value, swizzle))
+                (swizzle.len() > 1 || user != self.root) && is_splat(code, Src::new(value, swizzle))
             }
             Node::Literal(literal) => code.module().as_bits(value).is_some_and(|lanes| {
                 literal

@@ -1,4 +1,8 @@
 //! Which values, and which of their components or members, some effect depends on.
+//!
+//! It is LLVM's demanded bits, for the parts of vectors and aggregates. One backward walk starts
+//! from the effects, and passes each value's demand on to its arguments. Only a loop's phis and a
+//! variable's stores can be demanded after the walk has left them, and those go on a stack.
 
 use rnir_ir::analysis::{AccessQualifiers, Features, can_be_aliased, holds_address};
 use rnir_ir::{
@@ -6,21 +10,21 @@ use rnir_ir::{
     Region, Swizzles, Value, ValueMap, Var,
 };
 
-use crate::opt::ledger::Ledger;
 use crate::opt::tree;
+use crate::opt::worklist::Worklist;
 
 /// A bit for each component, column, element or member. The last stands for all that follow.
-pub(super) type Parts = u32;
+pub(super) type PartMask = u32;
 
-const ALL: Parts = Parts::MAX;
+const ALL: PartMask = PartMask::MAX;
 
-fn part(index: u32) -> Parts {
-    1 << index.min(Parts::BITS - 1)
+fn part(index: u32) -> PartMask {
+    1 << index.min(PartMask::BITS - 1)
 }
 
 #[derive(Clone, Copy, Debug, Default)]
 struct Mark {
-    needed: Parts,
+    needed: PartMask,
     uses: u16,
     /// Whether the backward pass has been there. Until then, what is needed of it only gathers.
     is_passed: bool,
@@ -29,7 +33,7 @@ struct Mark {
 }
 
 #[derive(Clone, Copy, Debug, Default)]
-struct VarState {
+struct VariableDemand {
     /// The run that the rest belongs to.
     round: u32,
     is_live: bool,
@@ -38,7 +42,7 @@ struct VarState {
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Liveness {
+pub(super) struct Demand {
     features: Features,
     qualifiers: AccessQualifiers,
     /// The qualifiers that anything in the module has.
@@ -60,12 +64,12 @@ pub(super) struct Liveness {
     /// Values that were needed only in part at first. Most end up whole.
     partial: Vec<Value>,
     round: u32,
-    variables: Vec<VarState>,
+    variables: Vec<VariableDemand>,
     /// A store, and the one to the same variable that waited before it.
     waiting: Vec<(Value, Option<u32>)>,
 }
 
-impl Liveness {
+impl Demand {
     pub fn prepare(&mut self, module: &Module) {
         self.features = Features::of(module);
         self.qualifiers.clear();
@@ -76,7 +80,7 @@ impl Liveness {
     }
 
     /// Goes backward through the code, so that most values are met once, after all their users.
-    pub fn run(&mut self, b: &mut Builder, ledger: &mut Ledger) {
+    pub fn run(&mut self, b: &mut Builder, worklist: &mut Worklist) {
         self.start(b);
         let mut next = b.last(b.root());
         while let Some(inst) = next.or_else(|| self.resumes.pop()) {
@@ -98,7 +102,7 @@ impl Liveness {
             }
             let mut needed = (mark.needed != 0).then_some(inst);
             while let Some(value) = needed.take().or_else(|| self.pending.pop()) {
-                self.visit(b, value, ledger);
+                self.visit(b, value, worklist);
             }
         }
         for &inst in &self.instructions {
@@ -107,7 +111,7 @@ impl Liveness {
                 // A terminator goes only with its construct.
                 self.dead.extend((!b.op(inst).is_terminator()).then_some(inst));
             } else {
-                ledger.recount(b, inst, uses.into());
+                worklist.recount(b, inst, uses.into());
             }
         }
         let marks = &self.marks;
@@ -118,8 +122,10 @@ impl Liveness {
 
     fn start(&mut self, b: &Builder) {
         self.round += 1;
-        self.variables
-            .resize(self.variables.len().max(b.module().variable_bound()), VarState::default());
+        self.variables.resize(
+            self.variables.len().max(b.module().variable_bound()),
+            VariableDemand::default(),
+        );
         self.marks.reset(b);
         for list in [&mut self.instructions, &mut self.dead, &mut self.partial] {
             list.clear();
@@ -154,13 +160,13 @@ impl Liveness {
     }
 
     #[inline(always)]
-    fn visit(&mut self, b: &mut Builder, value: Value, ledger: &mut Ledger) {
+    fn visit(&mut self, b: &mut Builder, value: Value, worklist: &mut Worklist) {
         let mark = &mut self.marks[value];
         let (needed, is_new) = (mark.needed, !std::mem::replace(&mut mark.is_counted, true));
         if is_new {
             if b.resolve_args(value) {
-                ledger.disturb(value);
-                ledger.note_change(b, value);
+                worklist.add(value);
+                worklist.note_change(b, value);
             }
             let region = b.region_of(value);
             if region != self.kept_region || region.is_none() {
@@ -285,7 +291,10 @@ impl Liveness {
             _ => false,
         };
         let is_plain = b.index(store, Index::Access) | b.index(store, Index::SrcAccess) == 0;
-        if !is_ours || !is_plain || variable.attributes.qualifiers.contains(Qualifiers::VOLATILE) {
+        if !is_ours
+            || !is_plain
+            || self.qualifiers.of_variable(module, var).contains(Qualifiers::VOLATILE)
+        {
             return false;
         }
         if self.state(var).is_live {
@@ -299,7 +308,7 @@ impl Liveness {
 
     /// Notes that some parts of a value are needed, and so many more uses of it.
     #[inline(always)]
-    fn need(&mut self, value: Value, parts: Parts, uses: u16) {
+    fn need(&mut self, value: Value, parts: PartMask, uses: u16) {
         if let Some(mark) = self.marks.get_mut(value) {
             let before = mark.needed;
             (mark.needed, mark.uses) = (before | parts, mark.uses.saturating_add(uses));
@@ -326,10 +335,10 @@ impl Liveness {
     }
 
     #[inline]
-    fn state(&mut self, var: Var) -> &mut VarState {
+    fn state(&mut self, var: Var) -> &mut VariableDemand {
         let state = &mut self.variables[var.index()];
         if state.round != self.round {
-            *state = VarState { round: self.round, ..VarState::default() };
+            *state = VariableDemand { round: self.round, ..VariableDemand::default() };
         }
         state
     }
@@ -350,7 +359,7 @@ impl Liveness {
 
     /// Passes on what is needed of a value to its arguments, and adds `uses` to each one's.
     #[inline(always)]
-    fn propagate(&mut self, b: &Builder, value: Value, needed: Parts, uses: u16) {
+    fn propagate(&mut self, b: &Builder, value: Value, needed: PartMask, uses: u16) {
         let args = b.stored_args(value);
         if let Op::Alu(op, swizzles) = b.op(value) {
             let kept = if needed == ALL { None } else { self.narrowed(b, value) };
@@ -370,7 +379,7 @@ impl Liveness {
     }
 
     #[inline(never)]
-    fn propagate_other(&mut self, b: &Builder, value: Value, needed: Parts, uses: u16) {
+    fn propagate_other(&mut self, b: &Builder, value: Value, needed: PartMask, uses: u16) {
         let args = b.stored_args(value);
         let whole_if = |index| if needed & part(index) != 0 { ALL } else { 0 };
         match b.op(value) {
@@ -388,7 +397,7 @@ impl Liveness {
                 }
             }
             Op::Insert(index) => {
-                let rest = if index < Parts::BITS - 1 { needed & !part(index) } else { needed };
+                let rest = if index < PartMask::BITS - 1 { needed & !part(index) } else { needed };
                 self.need(args[0], rest, uses);
                 self.need(args[1], whole_if(index), uses);
             }
@@ -416,8 +425,8 @@ fn parts_read(
     kept: Option<u16>,
     position: usize,
     arg: Value,
-    known: Parts,
-) -> Parts {
+    known: PartMask,
+) -> PartMask {
     if op == AluOp::Vec && kept.is_some_and(|kept| kept >> position & 1 == 0) {
         return 0;
     }
@@ -429,12 +438,12 @@ fn parts_read(
     if let Some(kept) = kept.filter(|_| op != AluOp::Vec && op.operand_is_per_component(position)) {
         swizzle = swizzle.then(super::narrow::lanes_of(kept));
     }
-    let read = known | Parts::from(swizzle.mask());
+    let read = known | PartMask::from(swizzle.mask());
     if read == (1 << ty.components()) - 1 { ALL } else { read }
 }
 
 #[inline]
-fn all_parts(b: &Builder, value: Value) -> Parts {
+fn all_parts(b: &Builder, value: Value) -> PartMask {
     let count = b.module().part_count(b.result_type(value));
-    count.filter(|&count| count < Parts::BITS).map_or(ALL, |count| (1 << count) - 1)
+    count.filter(|&count| count < PartMask::BITS).map_or(ALL, |count| (1 << count) - 1)
 }
