@@ -9,7 +9,7 @@ use crate::scalar::Scalar;
 
 /// What an input or output is known by.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Place {
+enum PortKey {
     Location(u32),
     BuiltIn(BuiltIn),
     /// A payload or the like, by the bits of its mode.
@@ -20,7 +20,7 @@ enum Place {
 /// after `lower-io`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Port {
-    place: Place,
+    place: PortKey,
     vertex: u32,
     component: u32,
 }
@@ -28,17 +28,17 @@ pub struct Port {
 impl Port {
     /// The first component of a location.
     pub const fn location(location: u32) -> Self {
-        Self { place: Place::Location(location), vertex: 0, component: 0 }
+        Self { place: PortKey::Location(location), vertex: 0, component: 0 }
     }
 
     /// The first scalar of a built-in.
     pub const fn built_in(built_in: BuiltIn) -> Self {
-        Self { place: Place::BuiltIn(built_in), vertex: 0, component: 0 }
+        Self { place: PortKey::BuiltIn(built_in), vertex: 0, component: 0 }
     }
 
     /// The first scalar of an incoming payload, the hit attributes or the shader record.
     pub const fn data(mode: Modes) -> Self {
-        Self { place: Place::Data(mode.bits()), vertex: 0, component: 0 }
+        Self { place: PortKey::Data(mode.bits()), vertex: 0, component: 0 }
     }
 
     /// The same port of another vertex or primitive, or of a colour's second blend source.
@@ -53,17 +53,17 @@ impl Port {
 
     /// The port that is `lane` scalars of so many bits further on. It may be in a later location.
     pub fn lane(self, lane: u32, bits: u32) -> Self {
-        let Place::Location(location) = self.place else {
+        let PortKey::Location(location) = self.place else {
             return self.component(self.component.saturating_add(lane));
         };
         let component =
             self.component.saturating_add(if bits == 64 { lane.saturating_mul(2) } else { lane });
-        let place = Place::Location(location.saturating_add(component / 4));
+        let place = PortKey::Location(location.saturating_add(component / 4));
         Self { place, component: component % 4, ..self }
     }
 
     pub(crate) fn as_built_in(self) -> Option<(BuiltIn, u32)> {
-        if let Place::BuiltIn(built_in) = self.place {
+        if let PortKey::BuiltIn(built_in) = self.place {
             Some((built_in, self.component))
         } else {
             None
@@ -71,15 +71,15 @@ impl Port {
     }
 
     pub(crate) fn is_data(self) -> bool {
-        matches!(self.place, Place::Data(_))
+        matches!(self.place, PortKey::Data(_))
     }
 
     /// A number that tells it from other ports, to seed its value with.
     pub(crate) fn key(self) -> u64 {
         let (kind, number) = match self.place {
-            Place::Location(location) => (0, location),
-            Place::BuiltIn(built_in) => (1, built_in.0),
-            Place::Data(bits) => (2, bits),
+            PortKey::Location(location) => (0, location),
+            PortKey::BuiltIn(built_in) => (1, built_in.0),
+            PortKey::Data(bits) => (2, bits),
         };
         crate::seed::scramble(&[kind, number, self.vertex, self.component].map(u64::from))
     }
@@ -89,10 +89,10 @@ impl Port {
 impl fmt::Display for Port {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.place {
-            Place::Location(location) if f.alternate() => write!(f, "{location}")?,
-            Place::Location(location) => write!(f, "location {location}")?,
-            Place::BuiltIn(built_in) => write!(f, "{built_in}")?,
-            Place::Data(bits) => {
+            PortKey::Location(location) if f.alternate() => write!(f, "{location}")?,
+            PortKey::Location(location) => write!(f, "location {location}")?,
+            PortKey::BuiltIn(built_in) => write!(f, "{built_in}")?,
+            PortKey::Data(bits) => {
                 bitflags::parser::to_writer(&Modes::from_bits_retain(bits), &mut *f)?
             }
         }

@@ -24,7 +24,7 @@ pub use alu::{
     AluClass, AluOp, AluSpirv, Evaluated, Lanes, ShapeError, float_from_bits, float_to_bits,
 };
 pub use body::{Body, Code, ControlHint, Copier, Cursor, LabelKind, Step, Uses, Walk};
-pub use builder::{Arg, Builder, Comparison, Phis, Rewrite, Rounding};
+pub use builder::{Arg, Arm, Builder, Comparison, Phis, Rewrite, Rounding, Sources};
 pub use copies::Importer;
 pub use ids::{
     CustomId, FunctionId, GenericId, IndicesId, Label, LocationId, Name, Region, TexId, Value, Var,

@@ -59,16 +59,16 @@ pub use specializer::{Specializer, combinations};
 
 // The IR.
 pub use rnir_ir::{
-    Access, AluClass, AluOp, Annotation, Arg, ArrayType, AtomicOp, Attributes, BaseType, BlockKind,
-    Body, Builder, Code, Comparison, CompilerOptions, Constant, ControlHint, Copier, Cursor,
-    CustomId, CustomIntrinsic, Divergence, Effects, EntryMode, EntryPoint, Evaluated, Flags,
-    Function, FunctionId, Generic, GenericId, GraphEntryPoint, ImageType, Importer, Index,
+    Access, AluClass, AluOp, Annotation, Arg, Arm, ArrayType, AtomicOp, Attributes, BaseType,
+    BlockKind, Body, Builder, Code, Comparison, CompilerOptions, Constant, ControlHint, Copier,
+    Cursor, CustomId, CustomIntrinsic, Divergence, Effects, EntryMode, EntryPoint, Evaluated,
+    Flags, Function, FunctionId, Generic, GenericId, GraphEntryPoint, ImageType, Importer, Index,
     IndicesId, Inlining, Intrinsic, IntrinsicClass, Label, LabelKind, Lanes, Layout, LayoutError,
     Length, Limits, Location, LocationId, Member, Modes, Module, Name, Op, Operand, Packing, Param,
-    Phis, PointerType, Qualifiers, Region, Rewrite, Rounding, ShaderInfo, ShapeError, Slots, Src,
-    Stage, Step, StructType, Swizzle, Swizzles, Target, Tex, TexId, TexOp, TexSrc, Type, TypeKind,
-    Uses, ValidationError, Value, ValueKind, ValueMap, Var, Variable, Walk, float_from_bits,
-    float_to_bits,
+    Phis, PointerType, Qualifiers, Region, Rewrite, Rounding, ShaderInfo, ShapeError, Slots,
+    Sources, Src, Stage, Step, StructType, Swizzle, Swizzles, Target, Tex, TexId, TexOp, TexSrc,
+    Type, TypeKind, Uses, ValidationError, Value, ValueKind, ValueMap, Var, Variable, Walk,
+    float_from_bits, float_to_bits,
 };
 
 #[doc(inline)]

@@ -29,7 +29,7 @@ struct Frame {
 
 /// What stands before the `=` of an instruction.
 #[derive(Clone, Copy)]
-pub(super) struct Target<'t> {
+pub(super) struct Destination<'t> {
     pub ty: Option<Type>,
     pub symbol: Option<Token<'t>>,
 }
@@ -110,17 +110,17 @@ impl<'t> Parser<'t> {
         define(&mut self.values, symbol, inst)
     }
 
-    fn target(&mut self) -> Parsed<Target<'t>> {
+    fn target(&mut self) -> Parsed<Destination<'t>> {
         let ty = self.at_type().then(|| self.ty()).transpose()?;
         if ty.is_none() && !self.token.is_symbol('%') {
-            return Ok(Target { ty, symbol: None });
+            return Ok(Destination { ty, symbol: None });
         }
         let symbol = Some(self.symbol('%')?);
         self.expect("=")?;
-        Ok(Target { ty, symbol })
+        Ok(Destination { ty, symbol })
     }
 
-    fn phi(&mut self, draft: &mut Draft, target: Target) -> Parsed<Value> {
+    fn phi(&mut self, draft: &mut Draft, target: Destination) -> Parsed<Value> {
         let keyword = self.advance();
         let (Some(label), Some(ty)) = (draft.phi_label, target.ty) else {
             return Err(keyword.fault(

@@ -6,7 +6,7 @@ use rnir_ir::{
 };
 use smallvec::SmallVec;
 
-use super::code::{Draft, Target};
+use super::code::{Destination, Draft};
 use super::{Kind, Parsed, Parser, Token, look_up};
 
 pub(super) type Args = SmallVec<[Value; 4]>;
@@ -20,7 +20,7 @@ pub(super) struct Parts {
 
 impl Parser<'_> {
     /// Makes an instruction that is in no region yet.
-    pub(super) fn instruction(&mut self, draft: &mut Draft, target: Target) -> Parsed<Value> {
+    pub(super) fn instruction(&mut self, draft: &mut Draft, target: Destination) -> Parsed<Value> {
         let (keyword, stated) = (self.token, target.ty.unwrap_or_default());
         let Parts { op, args, flags } = if let Some(alu) = AluOp::from_name(keyword.text) {
             self.advance();

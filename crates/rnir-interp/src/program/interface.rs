@@ -69,8 +69,12 @@ impl Interface {
         for vertex in 0..vertices {
             let (share, offset) =
                 if is_per_vertex { tables.part(stored, vertex.into()) } else { (stored, 0) };
-            let mut walk =
-                Walk { tables, found: Vec::new(), vertex: vertex.max(blend_source), location: 0 };
+            let mut walk = LocationAssigner {
+                tables,
+                found: Vec::new(),
+                vertex: vertex.max(blend_source),
+                location: 0,
+            };
             if DATA_MODES.contains(variable.mode()) {
                 walk.whole(share, offset, Port::data(variable.mode()));
             } else {
@@ -91,7 +95,7 @@ impl Interface {
 }
 
 /// Hands out locations to the parts of one variable.
-struct Walk<'a> {
+struct LocationAssigner<'a> {
     tables: &'a Tables<'a>,
     /// The scalars in order, with their offsets.
     found: Vec<(u32, Terminal)>,
@@ -99,7 +103,7 @@ struct Walk<'a> {
     location: u32,
 }
 
-impl Walk<'_> {
+impl LocationAssigner<'_> {
     fn decorated(&mut self, stored: Stored, offset: i64, attributes: &Attributes, is_flat: bool) {
         let is_flat = is_flat || attributes.qualifiers.contains(Qualifiers::FLAT);
         self.location = attributes.location.unwrap_or(self.location);

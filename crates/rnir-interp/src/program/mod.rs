@@ -26,7 +26,7 @@ pub(crate) const MAX_SCALARS: usize = 1 << 25;
 
 /// What is known of one instruction, phi or parameter.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Slot {
+pub(crate) struct ValueInfo {
     /// Its scalars in an invocation's registers. No function calls itself, so they never move.
     pub registers: Range<usize>,
     /// Its place in tree order.
@@ -42,13 +42,13 @@ pub(crate) struct Slot {
 pub(crate) struct Plan<'m> {
     pub id: FunctionId,
     pub code: Code<'m>,
-    slots: Vec<Slot>,
+    slots: Vec<ValueInfo>,
     pub locals: Vec<Allocation>,
 }
 
 impl Plan<'_> {
     #[inline]
-    pub fn slot(&self, value: Value) -> &Slot {
+    pub fn slot(&self, value: Value) -> &ValueInfo {
         &self.slots[value.index().expect("constants and variables have no slots")]
     }
 
@@ -152,7 +152,7 @@ impl<'m> Program<'m> {
             .iter()
             .map(|&var| self.storage.place_private(&self.tables, var))
             .collect();
-        let mut plan = Plan { id, code, slots: vec![Slot::default(); code.bound()], locals };
+        let mut plan = Plan { id, code, slots: vec![ValueInfo::default(); code.bound()], locals };
         for (order, value) in (0..).zip(code.params().chain(code.definitions())) {
             code.args(value).try_for_each(|arg| self.tables.prepare_constant(arg))?;
             let op = code.op(value);
@@ -165,7 +165,7 @@ impl<'m> Program<'m> {
             let first = self.register_count;
             self.register_count += self.tables.scalars(code.result_type(value)) as usize;
             let index = value.index().expect("a definition is an instruction");
-            plan.slots[index] = Slot {
+            plan.slots[index] = ValueInfo {
                 registers: first..self.register_count,
                 order,
                 majorness,

@@ -259,7 +259,7 @@ impl Builder<'_> {
     }
 
     /// Whether an argument is known to be a float.
-    fn is_float(&self, arg: Arg) -> bool {
+    pub(super) fn is_float(&self, arg: Arg) -> bool {
         match arg.0 {
             Form::Literal(literal) => matches!(literal, Literal::Float(_)),
             Form::Value(value) | Form::Src(Src { value, .. }) => {

@@ -148,3 +148,21 @@ impl Builder<'_> {
         if src == self.whole(src.value) { src.value } else { self.mov(src) }
     }
 }
+
+/// The sources of a user's intrinsic: a slice or array of values, or a list from [`args!`](crate::args).
+pub trait Sources {
+    /// The sources, in order.
+    fn into_args(self) -> impl Iterator<Item = Arg>;
+}
+
+impl<T: AsRef<[Value]> + ?Sized> Sources for &T {
+    fn into_args(self) -> impl Iterator<Item = Arg> {
+        self.as_ref().iter().map(|&value| value.into())
+    }
+}
+
+impl<const N: usize> Sources for [Arg; N] {
+    fn into_args(self) -> impl Iterator<Item = Arg> {
+        self.into_iter()
+    }
+}

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::Builder;
+use super::{Arg, Builder};
 use crate::{AluOp, Flags, Op, Src, Type, Value};
 
 /// Composite values.
@@ -56,7 +56,7 @@ impl Builder<'_> {
 
     /// One of two values of any one type, by a scalar condition.
     #[track_caller]
-    pub fn select(&mut self, condition: Value, if_true: Value, if_false: Value) -> Value {
+    pub fn select(&mut self, condition: impl Into<Arg>, if_true: Value, if_false: Value) -> Value {
         let (condition, ty) = (self.imm_as(Type::BOOL, condition), self.ty(if_true));
         if ty.is_numeric() {
             return self.bcsel(condition, if_true, if_false);

@@ -2,43 +2,14 @@
 
 use smallvec::SmallVec;
 
-use super::{Arg, Builder};
-use crate::{BaseType, Cursor, Flags, Label, LabelKind, Op, Region, Type, Value};
-
-/// What each arm of a construct may give: `()`, a [`Value`], or an array or `Vec` of values.
-/// The construct then gives their phis in the same form.
-pub trait Phis: sealed::Values {}
-
-mod sealed {
-    pub trait Values {
-        fn values(&mut self) -> &mut [crate::Value];
-    }
-}
-
-macro_rules! phis {
-    ($([$($generics:tt)*] $ty:ty => $values:expr,)*) => {$(
-        impl<$($generics)*> Phis for $ty {}
-        impl<$($generics)*> sealed::Values for $ty {
-            fn values(&mut self) -> &mut [Value] {
-                let values: fn(&mut Self) -> &mut [Value] = $values;
-                values(self)
-            }
-        }
-    )*};
-}
-
-phis! {
-    [] () => |()| &mut [],
-    [] Value => std::slice::from_mut,
-    [const N: usize] [Value; N] => |values| values,
-    [] Vec<Value> => |values| values,
-}
+use super::{Arg, Arm, Builder};
+use crate::{Cursor, Flags, Label, LabelKind, Op, Region, Type, Value};
 
 /// Control flow by closures.
 impl Builder<'_> {
     /// An `if` without an `else`.
     #[track_caller]
-    pub fn if_then(&mut self, condition: Value, then: impl FnOnce(&mut Self)) {
+    pub fn if_then(&mut self, condition: impl Into<Arg>, then: impl FnOnce(&mut Self)) {
         self.if_else(condition, then, |_| {});
     }
 
@@ -49,43 +20,47 @@ impl Builder<'_> {
     /// # Module::build_shader(Stage::FRAGMENT, "", |b| {
     /// # let x = b.imm(2.0);
     /// let negative = b.flt(x, 0.0);
-    /// let root = b.if_else(negative, |b| b.imm(0.0), |b| b.fsqrt(x));
+    /// let root = b.if_else(negative, |_| 0.0, |b| b.fsqrt(x));
     /// # assert_eq!(b.ty(root), Type::F32);
     /// # });
     /// ```
     #[track_caller]
-    pub fn if_else<R: Phis>(
+    pub fn if_else<T: Arm, E: Arm<Phis = T::Phis>>(
         &mut self,
-        condition: Value,
-        then: impl FnOnce(&mut Self) -> R,
-        otherwise: impl FnOnce(&mut Self) -> R,
-    ) -> R {
+        condition: impl Into<Arg>,
+        then: impl FnOnce(&mut Self) -> T,
+        otherwise: impl FnOnce(&mut Self) -> E,
+    ) -> T::Phis {
         let branch = self.push_if(condition);
         let first = then(self);
+        let first = self.finish_arm(first);
         self.push_else(branch);
         let second = otherwise(self);
+        let second = self.finish_arm(second);
         self.pop_if(branch);
-        self.merge_arms(branch, vec![first, second])
+        self.merge_arms(branch, &[first, second])
     }
 
     /// A `switch` with a case for each list of literals, and then the default. `case` builds each,
     /// given its position or `None`, and the result is the phis of what it gives.
     #[track_caller]
-    pub fn switch<R: Phis>(
+    pub fn switch<R: Arm>(
         &mut self,
-        selector: Value,
+        selector: impl Into<Arg>,
         cases: &[&[u64]],
         mut case: impl FnMut(&mut Self, Option<usize>) -> R,
-    ) -> R {
+    ) -> R::Phis {
         let (switch, mut arms) = (self.push_switch(selector), Vec::new());
         for (position, literals) in cases.iter().enumerate() {
             self.push_case(switch, literals);
-            arms.push(case(self, Some(position)));
+            let arm = case(self, Some(position));
+            arms.push(self.finish_arm(arm));
         }
         self.push_default(switch);
-        arms.push(case(self, None));
+        let arm = case(self, None);
+        arms.push(self.finish_arm(arm));
         self.pop_switch(switch);
-        self.merge_arms(switch, arms)
+        self.merge_arms(switch, &arms)
     }
 
     /// A loop that runs until `body` [breaks](Self::break_loop).
@@ -161,43 +136,6 @@ impl Builder<'_> {
         self.set_arg(back, 0, next);
         self.pop_loop(repeat);
     }
-
-    #[track_caller]
-    fn merge_arms<R: Phis>(&mut self, construct: Value, mut arms: Vec<R>) -> R {
-        let exit = self.exit(construct);
-        let mut merged = arms.pop().expect("a construct has an arm");
-        for (position, phi) in merged.values().iter_mut().enumerate() {
-            let given = arms.iter_mut().map(|arm| arm.values().get(position).copied());
-            let sources: Option<SmallVec<[Value; 2]>> = given.chain([Some(*phi)]).collect();
-            *phi = self.exit_phi(exit, &sources.expect("expected as many values from each arm"));
-        }
-        merged
-    }
-
-    /// A phi that takes one source from the end of each region of a construct.
-    #[track_caller]
-    fn exit_phi(&mut self, exit: Label, sources: &[Value]) -> Value {
-        let hinted = sources.iter().find(|source| source.is_instruction());
-        let mut ty = self.ty(*hinted.unwrap_or(&sources[0]));
-        if hinted.is_none()
-            && let Some(&floats) = sources.iter().find(|&&it| self.spellings.are_floats(it))
-        {
-            ty = self.ty(floats).with_base(BaseType::Float);
-        }
-        let construct = self.owner(exit).expect("an exit has a construct");
-        let undefined = self.undef(ty);
-        let phi = self.add_phi(exit, ty, None, |_, _| undefined);
-        for (arm, &source) in sources.iter().enumerate() {
-            let (source, end) =
-                (self.imm_as(ty, source), self.terminator(self.regions(construct)[arm]));
-            if self.op(end) == Op::Jump(exit) {
-                let position = self.phi_position(phi);
-                self.set_arg(end, position, source);
-            }
-        }
-        self.inherit_integers(phi, sources);
-        phi
-    }
 }
 
 /// Control flow by push and pop. A method that takes a construct takes `None` for the innermost
@@ -205,7 +143,7 @@ impl Builder<'_> {
 impl Builder<'_> {
     /// Makes an `if`, and moves into its first arm.
     #[track_caller]
-    pub fn push_if(&mut self, condition: Value) -> Value {
+    pub fn push_if(&mut self, condition: impl Into<Arg>) -> Value {
         let condition = self.imm_as(Type::BOOL, condition);
         let branch = self.create_if(condition);
         let exit = self.exit(branch);
@@ -257,7 +195,7 @@ impl Builder<'_> {
 
     /// Makes a `switch` without cases. Nothing can be built until one is pushed.
     #[track_caller]
-    pub fn push_switch(&mut self, selector: Value) -> Value {
+    pub fn push_switch(&mut self, selector: impl Into<Arg>) -> Value {
         let selector = self.integer(selector.into());
         let switch = self.create_switch(selector);
         self.place(switch);

@@ -1,5 +1,6 @@
 //! Building intrinsics, ours and the user's.
 
+use super::Sources;
 use super::{Arg, Builder};
 use crate::spv::{Scope, memory_semantics as semantics};
 use crate::{
@@ -70,7 +71,15 @@ impl Builder<'_> {
     /// # Panics
     /// If the sources or the number of indices are not those that it declares.
     #[track_caller]
-    pub fn custom(&mut self, id: CustomId, sources: &[Value], indices: &[u32]) -> Value {
+    pub fn custom(&mut self, id: CustomId, sources: impl Sources, indices: &[u32]) -> Value {
+        let mut values = smallvec::SmallVec::<[Value; 4]>::new();
+        for (position, source) in sources.into_args().enumerate() {
+            values.push(match self.module.custom_intrinsic(id).sources.get(position) {
+                Some(&ty) => self.imm_as(ty, source),
+                None => self.imm(source),
+            });
+        }
+        let sources = &values[..];
         let declared = self.module.custom_intrinsic(id);
         self.expect_shapes("sources", declared.sources.iter().copied(), sources);
         let (ty, count) = (declared.result, declared.indices.len());

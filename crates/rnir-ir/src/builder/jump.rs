@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::Builder;
+use super::{Arg, Builder};
 use crate::{Cursor, Flags, FunctionId, Label, Op, Type, Value};
 
 /// Jumps and calls. A jump ends the cursor's region there, and removes whatever followed.
@@ -16,7 +16,7 @@ impl Builder<'_> {
 
     /// Leaves the innermost loop if a condition holds.
     #[track_caller]
-    pub fn break_if(&mut self, condition: Value) {
+    pub fn break_if(&mut self, condition: impl Into<Arg>) {
         self.if_then(condition, Self::break_loop);
     }
 

@@ -2,6 +2,7 @@
 
 mod alu;
 mod arg;
+mod arms;
 mod composite;
 mod control;
 mod convert;
@@ -17,8 +18,8 @@ mod tex;
 
 use std::ops::{Deref, DerefMut};
 
-pub use arg::Arg;
-pub use control::Phis;
+pub use arg::{Arg, Sources};
+pub use arms::{Arm, Phis};
 pub use convert::{Comparison, Rounding};
 use literal::Spellings;
 pub use pass::Rewrite;

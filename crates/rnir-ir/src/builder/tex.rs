@@ -6,7 +6,7 @@ use super::{Arg, Builder};
 use crate::spv::Dim;
 use crate::{BaseType, Flags, ImageType, Op, Tex, TexOp, TexSrc, Type, Value};
 
-type Sources = SmallVec<[(TexSrc, Value); 8]>;
+type TexSources = SmallVec<[(TexSrc, Value); 8]>;
 
 /// Textures and images. Each is given as a variable, another address, or a handle.
 impl Builder<'_> {
@@ -36,7 +36,7 @@ impl Builder<'_> {
                 || !matches!(op, TexOp::Txf | TexOp::TxfMs | TexOp::ImageLoad | TexOp::ImageStore),
             "expected an ms_index source for a multisampled image, and for no other"
         );
-        let mut sources = Sources::from_slice(sources);
+        let mut sources = TexSources::from_slice(sources);
         let has_levels = matches!(image.dim, Dim::D1 | Dim::D2 | Dim::D3 | Dim::CUBE)
             && !image.multisampled
             && !image.storage;
@@ -54,7 +54,7 @@ impl Builder<'_> {
     /// If a source is missing, repeated or of the wrong shape.
     #[track_caller]
     pub fn tex_with(&mut self, mut tex: Tex, sources: &[(TexSrc, Value)]) -> Value {
-        let mut sources = Sources::from_slice(sources);
+        let mut sources = TexSources::from_slice(sources);
         sources.sort_by_key(|&(role, _)| role);
         tex.set_sources(sources.iter().map(|&(role, _)| role));
         assert!(tex.sources().count() == sources.len(), "expected each texture source only once");
@@ -126,7 +126,7 @@ impl Builder<'_> {
         texture: Value,
         args: [(TexSrc, Arg); N],
     ) -> Value {
-        let mut sources = Sources::from_slice(&[(TexSrc::Texture, texture)]);
+        let mut sources = TexSources::from_slice(&[(TexSrc::Texture, texture)]);
         for (role, arg) in args {
             sources.push((role, self.imm(arg)));
         }

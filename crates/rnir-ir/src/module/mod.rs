@@ -60,7 +60,7 @@ pub struct Module {
     names: Strings,
     constants: constant::ConstantTable,
     pub(crate) payloads: payloads::Payloads,
-    variables: Vec<variable::Slot>,
+    variables: Vec<variable::VariableEntry>,
     globals: Vec<Var>,
     functions: Vec<Option<Function>>,
 }

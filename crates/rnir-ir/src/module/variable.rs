@@ -78,7 +78,7 @@ impl Variable {
 }
 
 #[derive(Clone, Debug)]
-pub(super) struct Slot {
+pub(super) struct VariableEntry {
     variable: Variable,
     address_type: Type,
 }
@@ -98,7 +98,7 @@ impl Module {
             self.globals.push(var);
         }
         let address_type = self.address_type_for(&variable);
-        self.variables.push(Slot { variable, address_type });
+        self.variables.push(VariableEntry { variable, address_type });
         var
     }
 
@@ -127,7 +127,7 @@ impl Module {
     pub fn retype_variable(&mut self, var: Var, ty: Type, mode: Modes) {
         let variable = self.variable(var).clone().retyped(ty, mode);
         let address_type = self.address_type_for(&variable);
-        self.variables[var.index()] = Slot { variable, address_type };
+        self.variables[var.index()] = VariableEntry { variable, address_type };
     }
 
     /// The pointer type of a variable's address.

@@ -37,19 +37,19 @@ impl Info {
         words: &[u32],
         mut visit: impl FnMut(OperandKind, usize),
     ) -> Result<(), OperandMismatch> {
-        let mut walk = Walk { words, at: 0, visit: &mut visit };
+        let mut walk = OperandParser { words, at: 0, visit: &mut visit };
         walk.operands(self.operands())?;
         if walk.at == words.len() { Ok(()) } else { Err(OperandMismatch::Surplus) }
     }
 }
 
-struct Walk<'a> {
+struct OperandParser<'a> {
     words: &'a [u32],
     at: usize,
     visit: &'a mut dyn FnMut(OperandKind, usize),
 }
 
-impl Walk<'_> {
+impl OperandParser<'_> {
     fn operands(&mut self, operands: &[Operand]) -> Result<(), OperandMismatch> {
         for &Operand(kind, quantifier) in operands {
             if quantifier == Quantifier::One || self.at < self.words.len() {

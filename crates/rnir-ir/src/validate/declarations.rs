@@ -1,6 +1,6 @@
 //! The header, variables, signatures, entry points and the call graph.
 
-use super::generic::Place;
+use super::generic::OperandSite;
 use super::{Check, Validator, expect_count, expect_shape};
 use crate::print::Item;
 use crate::spv::{AddressingModel, Capability, MemoryModel};
@@ -114,7 +114,7 @@ impl Validator {
             };
             expect_shape(module, "the initializer", ty, found)?;
         }
-        self.attributes(module, &variable.attributes, Place::Variable, 0).map(drop)
+        self.attributes(module, &variable.attributes, OperandSite::Variable, 0).map(drop)
     }
 
     pub(super) fn function<const INSTRUCTIONS: bool>(
@@ -133,12 +133,12 @@ impl Validator {
         let function = module.function(id);
         for param in &function.params {
             self.value_type(module, param.ty, 0)?;
-            self.attributes(module, &param.attributes, Place::Declaration, 0)?;
+            self.attributes(module, &param.attributes, OperandSite::Declaration, 0)?;
         }
         if !function.result.is_void() {
             self.value_type(module, function.result, 0)?;
         }
-        self.annotations(module, &function.annotations, Place::Declaration, 0)?;
+        self.annotations(module, &function.annotations, OperandSite::Declaration, 0)?;
         if let Some(ty) = function.graph_type {
             self.graph(module, id, ty)?;
         }
@@ -159,7 +159,7 @@ impl Validator {
         runs_alone(module, entry.function, "an entry point")?;
         ensure!(module.function(entry.function).graph_type.is_none(), "a graph has no stage");
         for mode in &entry.modes {
-            self.enumerant(module, mode.mode.info(), &mode.operands, Place::Declaration, 0)?;
+            self.enumerant(module, mode.mode.info(), &mode.operands, OperandSite::Declaration, 0)?;
         }
         let are_globals = entry.interface.iter().all(|&var| self.is_global(var));
         ensure!(are_globals, "an interface holds only the module's globals");

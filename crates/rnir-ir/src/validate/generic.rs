@@ -6,7 +6,7 @@ use crate::{Annotation, Attributes, Generic, GenericId, Module, Operand, Type};
 
 /// Where a list of operands stands.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Place {
+pub(super) enum OperandSite {
     Instruction,
     Terminator,
     Constant,
@@ -20,7 +20,12 @@ pub(super) enum Place {
 /// Each check gives the greatest height of the types and constants that the operands name.
 impl Validator {
     /// Checks the payload of an instruction, once.
-    pub(super) fn generic_op(&mut self, module: &Module, id: GenericId, place: Place) -> Check {
+    pub(super) fn generic_op(
+        &mut self,
+        module: &Module,
+        id: GenericId,
+        place: OperandSite,
+    ) -> Check {
         if self.generics.len() <= id.index() {
             self.generics.resize(id.index() + 1, 0);
         }
@@ -35,7 +40,7 @@ impl Validator {
         &mut self,
         module: &Module,
         generic: &Generic,
-        place: Place,
+        place: OperandSite,
         level: u32,
     ) -> Check<u32> {
         let opcode = generic.opcode;
@@ -47,7 +52,7 @@ impl Validator {
         );
         if !generic.annotations.is_empty() {
             ensure!(
-                info.has_result_type() && place != Place::Type,
+                info.has_result_type() && place != OperandSite::Type,
                 "only the result of an instruction or constant has decorations here"
             );
             let mut operands = generic.annotations.iter().flat_map(|found| &found.operands);
@@ -55,7 +60,7 @@ impl Validator {
                 operands.all(|operand| matches!(operand, Operand::Literal(_) | Operand::Text(_))),
                 "the decorations of a result name no ids"
             );
-            self.annotations(module, &generic.annotations, Place::Declaration, level)?;
+            self.annotations(module, &generic.annotations, OperandSite::Declaration, level)?;
         }
         match generic.set.and_then(|set| leading_literals(module.text(set))) {
             // The core grammar allows one literal, so the last of them stands for all.
@@ -75,7 +80,7 @@ impl Validator {
         &mut self,
         module: &Module,
         attributes: &Attributes,
-        place: Place,
+        place: OperandSite,
         level: u32,
     ) -> Check<u32> {
         ensure!(is_known(attributes.qualifiers), "a qualifier is not known");
@@ -88,7 +93,7 @@ impl Validator {
         &mut self,
         module: &Module,
         annotations: &[Annotation],
-        place: Place,
+        place: OperandSite,
         level: u32,
     ) -> Check<u32> {
         annotations.iter().try_fold(0, |height, Annotation { decoration, operands }| {
@@ -102,7 +107,7 @@ impl Validator {
         module: &Module,
         info: Option<&Info>,
         operands: &[Operand],
-        place: Place,
+        place: OperandSite,
         level: u32,
     ) -> Check<u32> {
         if let Some(info) = info {
@@ -115,16 +120,19 @@ impl Validator {
         &mut self,
         module: &Module,
         operands: &[Operand],
-        place: Place,
+        place: OperandSite,
         level: u32,
     ) -> Check<u32> {
-        let is_code = matches!(place, Place::Instruction | Place::Terminator);
+        let is_code = matches!(place, OperandSite::Instruction | OperandSite::Terminator);
         let mut height = 0;
         for &operand in operands {
             match operand {
                 Operand::Literal(_) | Operand::Text(_) | Operand::String(_) => {}
                 Operand::Arg(ty) => {
-                    ensure!(is_code || place == Place::Constant, "only an operation has arguments");
+                    ensure!(
+                        is_code || place == OperandSite::Constant,
+                        "only an operation has arguments"
+                    );
                     height = height.max(self.value_type(module, ty, level)?.height);
                 }
                 Operand::Type(ty) => height = height.max(self.ty(module, ty, level)?.height),
@@ -137,7 +145,7 @@ impl Validator {
                     expect_shape(module, "a constant operand", ty, module.constant_type(value))?;
                 }
                 // Passes look for these in no other place before they remove what is unused.
-                Operand::Variable(_) if place != Place::Variable => {
+                Operand::Variable(_) if place != OperandSite::Variable => {
                     bail!("only a variable's decoration can name a variable")
                 }
                 Operand::Function(_) if !is_code => {
@@ -187,7 +195,7 @@ pub(super) fn expect_args(
 }
 
 /// Keeps out the instructions that give a SPIR-V module its structure: those are the writer's.
-fn may_stand(opcode: Opcode, info: &Info, place: Place) -> bool {
+fn may_stand(opcode: Opcode, info: &Info, place: OperandSite) -> bool {
     let is_type = info.name().starts_with("OpType");
     let is_constant =
         ["OpConstant", "OpSpecConstant"].iter().any(|&is| info.name().starts_with(is));
@@ -206,10 +214,10 @@ fn may_stand(opcode: Opcode, info: &Info, place: Place) -> bool {
     };
     let is_operation = !(is_type || is_constant || is_terminator || is_structure);
     match place {
-        Place::Instruction => is_operation,
-        Place::Terminator => is_terminator,
-        Place::Constant => info.has_result_type() && (is_operation || is_constant),
-        Place::Type => is_type && info.has_result() && opcode != Opcode::TYPE_FUNCTION,
-        Place::Variable | Place::Declaration => false,
+        OperandSite::Instruction => is_operation,
+        OperandSite::Terminator => is_terminator,
+        OperandSite::Constant => info.has_result_type() && (is_operation || is_constant),
+        OperandSite::Type => is_type && info.has_result() && opcode != Opcode::TYPE_FUNCTION,
+        OperandSite::Variable | OperandSite::Declaration => false,
     }
 }

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::generic::{Place, expect_args};
+use super::generic::{OperandSite, expect_args};
 use super::types::expect_parts;
 use super::{Check, Validator, expect_count, expect_kind, expect_shape, is_integer, is_known};
 use crate::{
@@ -67,7 +67,11 @@ impl Validator {
             }
             Op::Custom(id, indices) => self.custom(this, id, indices),
             Op::Generic(id) | Op::GenericTerminator(id) => {
-                let place = if op.is_terminator() { Place::Terminator } else { Place::Instruction };
+                let place = if op.is_terminator() {
+                    OperandSite::Terminator
+                } else {
+                    OperandSite::Instruction
+                };
                 self.generic_op(module, id, place)?;
                 let generic = module.generic(id);
                 if generic.opcode.info().is_some_and(|info| !info.has_result_type()) {

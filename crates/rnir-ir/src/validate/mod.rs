@@ -69,8 +69,8 @@ impl Module {
 /// fault sooner. Their errors quote nothing, since the reader knows the place better.
 #[derive(Clone, Debug, Default)]
 pub struct Validator {
-    types: Vec<types::Facts>,
-    constants: Vec<types::Facts>,
+    types: Vec<types::Checked>,
+    constants: Vec<types::Checked>,
     /// For each generic instruction, a bit for each place where it was found right.
     generics: Vec<u8>,
     /// Structs behind pointers. They wait, since a struct may point to itself.

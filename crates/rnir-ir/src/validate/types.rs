@@ -1,6 +1,6 @@
 //! Types and constants. They hold each other, so one depth limit covers both.
 
-use super::generic::Place;
+use super::generic::OperandSite;
 use super::graphs::is_graph_port;
 use super::{Check, Validator, expect_kind, expect_shape, is_integer, is_known};
 use crate::{
@@ -9,7 +9,7 @@ use crate::{
 
 /// What is known of a type or constant that has been checked.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Facts {
+pub(super) struct Checked {
     is_checked: bool,
     /// Whether it holds a runtime array.
     is_unsized: bool,
@@ -17,7 +17,7 @@ pub(super) struct Facts {
     pub height: u32,
 }
 
-impl Facts {
+impl Checked {
     const LEAF: Self = Self { is_checked: true, is_unsized: false, height: 0 };
 
     /// These facts, of something that also refers to a thing of this height.
@@ -29,8 +29,8 @@ impl Facts {
 /// Each check takes the `level` that it is at, below the type or constant that was asked about.
 impl Validator {
     #[inline]
-    pub(super) fn ty(&mut self, module: &Module, ty: Type, level: u32) -> Check<Facts> {
-        let Some(index) = ty.index() else { return Ok(Facts::LEAF) };
+    pub(super) fn ty(&mut self, module: &Module, ty: Type, level: u32) -> Check<Checked> {
+        let Some(index) = ty.index() else { return Ok(Checked::LEAF) };
         match self.types.get(index) {
             Some(&facts) if facts.is_checked => Ok(facts),
             _ => self.new_type(module, ty, index, level),
@@ -38,22 +38,22 @@ impl Validator {
     }
 
     #[inline]
-    pub(super) fn constant(&mut self, module: &Module, value: Value, level: u32) -> Check<Facts> {
+    pub(super) fn constant(&mut self, module: &Module, value: Value, level: u32) -> Check<Checked> {
         ensure!(module.has_constant(value), "expected a constant of this module");
         let index = value.constant_index().unwrap_or_default();
         match self.constants.get(index) {
             Some(&facts) if facts.is_checked => Ok(facts),
-            _ if module.as_bits(value).is_some() => Ok(Facts::LEAF),
+            _ if module.as_bits(value).is_some() => Ok(Checked::LEAF),
             _ => self.new_constant(module, value, index, level),
         }
     }
 
     /// Checks the type of a value, a constant or an invocation's own variable.
     #[inline]
-    pub(super) fn value_type(&mut self, module: &Module, ty: Type, level: u32) -> Check<Facts> {
+    pub(super) fn value_type(&mut self, module: &Module, ty: Type, level: u32) -> Check<Checked> {
         ensure!(!ty.is_void(), "a value cannot be void");
         if ty.index().is_none() {
-            return Ok(Facts::LEAF);
+            return Ok(Checked::LEAF);
         }
         let (facts, limit) = (self.ty(module, ty, level)?, module.limits.type_size);
         ensure!(
@@ -68,7 +68,7 @@ impl Validator {
     }
 
     #[inline(never)]
-    fn new_type(&mut self, module: &Module, ty: Type, index: usize, level: u32) -> Check<Facts> {
+    fn new_type(&mut self, module: &Module, ty: Type, index: usize, level: u32) -> Check<Checked> {
         ensure!(module.has_type(ty), "a type belongs to another module");
         let level = within_depth(module, level + 1)?;
         let facts = match module.kind(ty) {
@@ -80,20 +80,26 @@ impl Validator {
                 let facts = self.ty(module, image, level)?;
                 let is_image = matches!(module.kind(image), TypeKind::Image(_));
                 expect_kind(module, "what is sampled", is_image, "an image", image)?;
-                Facts::LEAF.above(facts.height)
+                Checked::LEAF.above(facts.height)
             }
             TypeKind::Generic(generic) => {
-                Facts::LEAF.above(self.generic(module, generic, Place::Type, level)?)
+                Checked::LEAF.above(self.generic(module, generic, OperandSite::Type, level)?)
             }
-            _ => Facts::LEAF.above(0),
+            _ => Checked::LEAF.above(0),
         };
         within_depth(module, facts.height)?;
-        self.types.resize(module.types().len(), Facts::default());
+        self.types.resize(module.types().len(), Checked::default());
         self.types[index] = facts;
         Ok(facts)
     }
 
-    fn array(&mut self, module: &Module, ty: Type, array: &ArrayType, level: u32) -> Check<Facts> {
+    fn array(
+        &mut self,
+        module: &Module,
+        ty: Type,
+        array: &ArrayType,
+        level: u32,
+    ) -> Check<Checked> {
         let mut facts = self.part(module, ty, array.element, level)?;
         match array.length {
             Length::Known(length) => ensure!(length > 0, "an array needs at least one element"),
@@ -106,7 +112,12 @@ impl Validator {
                 );
             }
         }
-        Ok(facts.above(self.annotations(module, &array.annotations, Place::Declaration, level)?))
+        Ok(facts.above(self.annotations(
+            module,
+            &array.annotations,
+            OperandSite::Declaration,
+            level,
+        )?))
     }
 
     fn members(
@@ -115,11 +126,11 @@ impl Validator {
         ty: Type,
         definition: &StructType,
         level: u32,
-    ) -> Check<Facts> {
-        let mut facts = Facts::LEAF.above(self.annotations(
+    ) -> Check<Checked> {
+        let mut facts = Checked::LEAF.above(self.annotations(
             module,
             &definition.annotations,
-            Place::Declaration,
+            OperandSite::Declaration,
             level,
         )?);
         for (position, member) in definition.members.iter().enumerate() {
@@ -134,7 +145,7 @@ impl Validator {
             facts = facts.above(self.attributes(
                 module,
                 &member.attributes,
-                Place::Declaration,
+                OperandSite::Declaration,
                 level,
             )?);
         }
@@ -142,7 +153,7 @@ impl Validator {
     }
 
     /// The facts that an element or member gives to `whole`.
-    fn part(&mut self, module: &Module, whole: Type, part: Type, level: u32) -> Check<Facts> {
+    fn part(&mut self, module: &Module, whole: Type, part: Type, level: u32) -> Check<Checked> {
         ensure!(!part.is_void(), "an element or member cannot be void");
         let facts = self.ty(module, part, level)?;
         // The module measured `whole` when it was made, and all else relies on that.
@@ -155,13 +166,13 @@ impl Validator {
         Ok(facts.above(facts.height))
     }
 
-    fn pointer(&mut self, module: &Module, pointer: &PointerType, level: u32) -> Check<Facts> {
+    fn pointer(&mut self, module: &Module, pointer: &PointerType, level: u32) -> Check<Checked> {
         ensure!(!pointer.modes.is_empty() && is_known(pointer.modes), "a pointer needs a mode");
         if module.has_type(pointer.pointee) && module.as_struct(pointer.pointee).is_some() {
             self.pointed_to.push(pointer.pointee);
-            return Ok(Facts::LEAF.above(0));
+            return Ok(Checked::LEAF.above(0));
         }
-        Ok(Facts::LEAF.above(self.ty(module, pointer.pointee, level)?.height))
+        Ok(Checked::LEAF.above(self.ty(module, pointer.pointee, level)?.height))
     }
 
     #[inline(never)]
@@ -171,7 +182,7 @@ impl Validator {
         value: Value,
         index: usize,
         level: u32,
-    ) -> Check<Facts> {
+    ) -> Check<Checked> {
         let ty = module.constant_type(value);
         let mut facts = self.value_type(module, ty, within_depth(module, level)?)?;
         let parts = match module.constant(value) {
@@ -190,13 +201,14 @@ impl Validator {
             }
             Constant::Operation(id, _) => {
                 let generic = module.generic(id);
-                facts = facts.above(self.generic(module, generic, Place::Constant, level + 1)?);
+                facts =
+                    facts.above(self.generic(module, generic, OperandSite::Constant, level + 1)?);
                 super::generic::expect_args(module, generic, types)?;
             }
             _ => {}
         }
         within_depth(module, facts.height)?;
-        self.constants.resize(module.constants().len(), Facts::default());
+        self.constants.resize(module.constants().len(), Checked::default());
         self.constants[index] = facts;
         Ok(facts)
     }
@@ -219,12 +231,12 @@ pub(super) fn expect_parts(
     Ok(())
 }
 
-fn image_type(module: &Module, image: &ImageType) -> Check<Facts> {
+fn image_type(module: &Module, image: &ImageType) -> Check<Checked> {
     ensure!(module.has_type(image.texel), "a type belongs to another module");
     expect_kind(module, "an image's texel", is_integer(image.texel), "a number", image.texel)?;
     ensure!(image.dim.info().is_some(), "{} is not a known image dimension", image.dim);
     ensure!(image.format.info().is_some(), "{} is not a known image format", image.format);
-    Ok(Facts::LEAF.above(0))
+    Ok(Checked::LEAF.above(0))
 }
 
 fn within_depth(module: &Module, depth: u32) -> Check<u32> {

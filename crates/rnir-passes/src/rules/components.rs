@@ -1,9 +1,10 @@
 //! Rewrites that look at single components, which the rule language cannot name.
 
 use rnir_ir::analysis::known_lanes;
-use rnir_ir::{AluOp, Builder, Code, Flags, Lanes, Op, Src, Swizzle, Value};
+use rnir_ir::{AluOp, Builder, Flags, Lanes, Op, Src, Swizzle, Value};
 use smallvec::SmallVec;
 
+use super::splat::{is_splat, lane_of};
 use super::table::Needs;
 
 pub fn rewrite(b: &mut Builder, inst: Value, op: AluOp) -> Option<Src> {
@@ -87,20 +88,6 @@ fn splat(b: &mut Builder, inst: Value, op: AluOp) -> Option<Src> {
     let flags = b.flags(inst);
     let scalar = b.alu_with(op, ty.component(), flags, &srcs);
     Some(Src::new(scalar, Swizzle::splat(0, ty.components())))
-}
-
-/// Whether all components of a source are the same.
-#[inline]
-pub fn is_splat(code: Code, src: Src) -> bool {
-    src.swizzle.is_splat()
-        || code
-            .module()
-            .as_bits(src.value)
-            .is_some_and(|lanes| lanes.iter().all(|&lane| lane == lanes[0]))
-}
-
-pub fn lane_of(src: Src, lane: u32) -> Src {
-    Src::component(src.value, src.swizzle.get(lane))
 }
 
 /// A vector like `inst` from a source for each component.

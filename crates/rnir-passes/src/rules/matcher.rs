@@ -4,7 +4,7 @@ use rnir_ir::{AluOp, Code, Flags, LabelKind, Op, Src, Swizzle, Value};
 use smallvec::SmallVec;
 
 use super::RuleContext;
-use super::components::{is_splat, lane_of};
+use super::splat::{is_splat, lane_of};
 use super::table::{MAX_NAMES, Node, Rule};
 
 /// What a pattern found.

@@ -7,6 +7,7 @@ mod matcher;
 mod plan;
 mod prefilter;
 mod signature;
+mod splat;
 mod table;
 #[cfg(test)]
 mod tests;

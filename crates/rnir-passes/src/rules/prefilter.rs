@@ -6,7 +6,7 @@
 use rnir_ir::{Code, Op, Src, Swizzles, Value};
 
 use super::RuleContext;
-use super::components::is_splat;
+use super::splat::is_splat;
 use super::table::{Needs, Node, Rule};
 
 /// The golden ratio's bits, which carry every bit of a key into the top ones.

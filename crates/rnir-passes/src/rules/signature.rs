@@ -6,7 +6,7 @@
 use rnir_ir::{AluOp, Code, Op, Src, Swizzles, Value};
 
 use super::RuleContext;
-use super::components::is_splat;
+use super::splat::is_splat;
 use super::table::Node;
 
 /// The bits of the first three operands.

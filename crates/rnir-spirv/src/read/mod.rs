@@ -100,7 +100,7 @@ impl Reader {
             at: 0,
             fuel: 2 * input.len() + self.limits.instructions as usize,
             trace_offsets,
-            facts: declarations::Facts::default(),
+            facts: declarations::Declared::default(),
             module,
             region: body.root(),
             body,
@@ -142,7 +142,7 @@ struct Context<'a> {
     fuel: usize,
     /// Whether the locations of control flow record its word offsets.
     trace_offsets: bool,
-    facts: declarations::Facts,
+    facts: declarations::Declared,
     module: Module,
     /// The function that is being read, the region that it grows at, and the source line there.
     body: Body,

@@ -7,12 +7,12 @@ use rustc_hash::FxHashMap;
 use super::decorations::Subject;
 use super::features::arithmetic_capability;
 use super::section::Words;
-use super::types::Form;
+use super::types::SpirvType;
 use super::{Id, ModuleWriter};
 use crate::read::may_be_specialized;
 
 #[derive(Clone, Copy)]
-struct Scalar {
+struct DeclaredScalar {
     id: Id,
     /// `None` for a 32-bit integer whose uses so far take either sign.
     ty: Option<Type>,
@@ -23,7 +23,7 @@ struct Scalar {
 #[derive(Default)]
 pub(super) struct Constants {
     /// Written last, when each has its type.
-    scalars: Vec<Scalar>,
+    scalars: Vec<DeclaredScalar>,
     /// Positions in `scalars`. One without a type is listed as unsigned.
     positions: FxHashMap<(Type, u64), u32>,
     /// Whatever is no known scalar, by the id of its type.
@@ -81,14 +81,14 @@ impl ModuleWriter<'_> {
         }
         let (id, Constants { scalars, positions, .. }) = (self.new_id(), &mut *self.constants);
         positions.insert((ty.unwrap_or(Type::U32), bits), scalars.len() as u32);
-        scalars.push(Scalar { id, ty, bits });
+        scalars.push(DeclaredScalar { id, ty, bits });
         id
     }
 
     pub(super) fn write_scalar_constants(&mut self) {
         let either = self.cheapest_integer(Type::I32);
         for position in 0..self.constants.scalars.len() {
-            let Scalar { id, ty, bits } = self.constants.scalars[position];
+            let DeclaredScalar { id, ty, bits } = self.constants.scalars[position];
             let ty = ty.unwrap_or(either);
             let head = [self.type_id(ty), id];
             let scalars = &mut self.sections.scalars;
@@ -114,7 +114,7 @@ impl ModuleWriter<'_> {
         self.declare(Opcode::CONSTANT_COMPOSITE, type_id, &parts)
     }
 
-    pub(super) fn undefined(&mut self, form: impl Into<Form>) -> Id {
+    pub(super) fn undefined(&mut self, form: impl Into<SpirvType>) -> Id {
         let type_id = self.type_id(form);
         self.declare(Opcode::UNDEF, type_id, &[])
     }
@@ -129,7 +129,7 @@ impl ModuleWriter<'_> {
     }
 
     /// The type of a constant where its use does not care. An open one has no other.
-    pub(super) fn constant_form(&self, value: Value) -> Form {
+    pub(super) fn constant_form(&self, value: Value) -> SpirvType {
         let ty = self.module.constant_type(value);
         match self.module.constant(value) {
             Constant::Bits(_) | Constant::Undef if ty.is_numeric() && ty.bits() > 1 => {
@@ -157,7 +157,7 @@ impl ModuleWriter<'_> {
     }
 
     /// Any constant as a declaration of this type, whose shape it has.
-    pub(super) fn constant(&mut self, value: Value, form: Form) -> Id {
+    pub(super) fn constant(&mut self, value: Value, form: SpirvType) -> Id {
         let constant = self.module.constant(value);
         if let Constant::Bits(&[bits]) = constant {
             return self.scalar(form.ty, bits);
@@ -198,7 +198,7 @@ impl ModuleWriter<'_> {
         }
     }
 
-    fn composite(&mut self, value: Value, parts: &[Value], form: Form, type_id: Id) -> Id {
+    fn composite(&mut self, value: Value, parts: &[Value], form: SpirvType, type_id: Id) -> Id {
         let is_replicated = self.declares(Capability::REPLICATED_COMPOSITES_EXT)
             && self.module.as_array(form.ty).is_some()
             && parts.iter().all(|&part| part == parts[0]);

@@ -1,5 +1,6 @@
 //! The capabilities and extensions that the written module declares.
 
+use rnir_ir::analysis::Features;
 use rnir_ir::spv::{Capability, Info, Opcode};
 use rnir_ir::{BaseType, Module, Type};
 use smallvec::SmallVec;
@@ -54,20 +55,18 @@ const TRIMMABLE: &[Capability] = {
 
 /// What the module has asked for so far.
 #[derive(Default)]
-pub(super) struct Features {
+pub(super) struct Requirements {
     /// In order of first use.
     used: Vec<Capability>,
     extensions: Vec<&'static str>,
     /// Whether the module does not even declare Shader, as one that was built does. The writer then also adds
     /// what only a device checks, on which a module that was read has had its say.
     pub is_built: bool,
-    /// Whether the type is for loads, stores and conversions only: 8- and 16-bit integers, 16-bit floats.
-    storage_only: [bool; 3],
-    has_storage_only: bool,
+    features: Features,
     pub uses_addresses: bool,
 }
 
-impl Features {
+impl Requirements {
     pub fn reset(&mut self, module: &Module) {
         use Capability as C;
         let declared = &module.target.capabilities;
@@ -75,29 +74,18 @@ impl Features {
         self.extensions.clear();
         self.is_built = !declared.iter().any(|&capability| implies(capability, C::SHADER));
         self.uses_addresses = false;
-        let any_of = |first: C, last: C| declared.iter().any(|c| (first..=last).contains(c));
-        let stores_8 = any_of(C::STORAGE_BUFFER8_BIT_ACCESS, C::STORAGE_PUSH_CONSTANT8)
-            || declared.contains(&C::WORKGROUP_MEMORY_EXPLICIT_LAYOUT8_BIT_ACCESS_KHR);
-        let stores_16 = any_of(C::STORAGE_BUFFER16_BIT_ACCESS, C::STORAGE_INPUT_OUTPUT16)
-            || declared.contains(&C::WORKGROUP_MEMORY_EXPLICIT_LAYOUT16_BIT_ACCESS_KHR);
-        self.storage_only = [(stores_8, C::INT8), (stores_16, C::INT16), (stores_16, C::FLOAT16)]
-            .map(|(stored, arithmetic)| stored && !declared.contains(&arithmetic));
-        self.has_storage_only = self.storage_only.contains(&true);
+        self.features = Features::of(module);
     }
 
     /// Whether a type has no constants, phis, bitcasts or parts, but only loads, stores and conversions.
     #[inline]
     pub fn is_storage_only(&self, ty: Type) -> bool {
-        match ty.bits() {
-            8 => self.storage_only[0],
-            16 => self.storage_only[1 + usize::from(ty.base() == BaseType::Float)],
-            _ => false,
-        }
+        !self.features.can_compute(ty)
     }
 
     #[inline]
     pub fn has_storage_only(&self) -> bool {
-        self.has_storage_only
+        !self.features.can_compute_all()
     }
 
     /// The type in which values of a scalar or vector type are moved about.

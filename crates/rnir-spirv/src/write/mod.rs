@@ -23,7 +23,7 @@ use rnir_ir::{Limits, Module};
 use assemble::Sections;
 use constants::Constants;
 use entry_points::Usage;
-use features::Features;
+use features::Requirements;
 use function::{FunctionScratch, Relaxed};
 use types::Types;
 use variables::Variables;
@@ -44,7 +44,7 @@ pub fn write(module: &Module) -> Result<Vec<u32>, WriteError> {
 pub struct Writer {
     trim_capabilities: bool,
     sections: Sections,
-    features: Features,
+    features: Requirements,
     types: Types,
     constants: Constants,
     variables: Variables,
@@ -119,7 +119,7 @@ struct ModuleWriter<'a> {
     error: Option<WriteError>,
     needs_proofreading: bool,
     sections: &'a mut Sections,
-    features: &'a mut Features,
+    features: &'a mut Requirements,
     types: &'a mut Types,
     constants: &'a mut Constants,
     variables: &'a mut Variables,

@@ -17,12 +17,12 @@ use super::{Id, ModuleWriter};
 /// The twin of an array or struct has no layout, for memory that allows none. The twin of a
 /// storage buffer pointer has the Uniform class, for what lies in a BufferBlock.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub(super) struct Form {
+pub(super) struct SpirvType {
     pub ty: Type,
     pub twin: bool,
 }
 
-impl From<Type> for Form {
+impl From<Type> for SpirvType {
     #[inline]
     fn from(ty: Type) -> Self {
         Self { ty, twin: false }
@@ -30,7 +30,7 @@ impl From<Type> for Form {
 }
 
 #[derive(Clone, Copy, Default)]
-struct Known {
+struct DeclaredType {
     /// Of the type itself, and of its twin.
     ids: [Id; 2],
     has_layout: Option<bool>,
@@ -41,7 +41,7 @@ struct Known {
 pub(super) struct Types {
     numbers: [Id; 256],
     void: Id,
-    interned: Vec<Known>,
+    interned: Vec<DeclaredType>,
     /// How many types are being declared inside each other.
     depth: u32,
     /// How many of those are structs.
@@ -67,7 +67,7 @@ impl Types {
     pub fn reset(&mut self, module: &Module) {
         (self.numbers, self.void, self.depth) = ([0; 256], 0, 0);
         self.interned.clear();
-        self.interned.resize(module.types().len(), Known::default());
+        self.interned.resize(module.types().len(), DeclaredType::default());
         self.promised.clear();
     }
 
@@ -91,7 +91,7 @@ fn number_slot(ty: Type) -> Option<usize> {
 impl ModuleWriter<'_> {
     /// The id of a type, which is declared at its first use.
     #[inline]
-    pub(super) fn type_id(&mut self, form: impl Into<Form>) -> Id {
+    pub(super) fn type_id(&mut self, form: impl Into<SpirvType>) -> Id {
         let form = form.into();
         let known = match form.ty.index() {
             Some(index) => self.types.interned[index].ids[usize::from(form.twin)],
@@ -102,16 +102,16 @@ impl ModuleWriter<'_> {
 
     /// The type of what a pointer points to.
     #[inline]
-    pub(super) fn pointee_form(&mut self, pointer: PointerType) -> Form {
+    pub(super) fn pointee_form(&mut self, pointer: PointerType) -> SpirvType {
         let ty = pointer.pointee;
-        Form { ty, twin: self.has_layout(ty) && self.forbids_layout(pointer.modes) }
+        SpirvType { ty, twin: self.has_layout(ty) && self.forbids_layout(pointer.modes) }
     }
 
     /// The type to make a new value in. Where variables hold a twin, that is where values mostly go.
     #[inline]
-    pub(super) fn value_form(&self, ty: Type) -> Form {
+    pub(super) fn value_form(&self, ty: Type) -> SpirvType {
         let known = ty.index().map(|index| self.types.interned[index]);
-        Form {
+        SpirvType {
             ty,
             twin: known.is_some_and(|known| known.ids[1] != 0 && known.has_layout == Some(true)),
         }
@@ -119,9 +119,9 @@ impl ModuleWriter<'_> {
 
     /// The type of a column, element or member. It is void if there is none.
     #[inline]
-    pub(super) fn part_form(&mut self, whole: Form, index: u32) -> Form {
+    pub(super) fn part_form(&mut self, whole: SpirvType, index: u32) -> SpirvType {
         let ty = self.module.part_type(whole.ty, index).unwrap_or(Type::VOID);
-        Form { ty, twin: whole.twin && self.has_layout(ty) }
+        SpirvType { ty, twin: whole.twin && self.has_layout(ty) }
     }
 
     /// The id of a pointer type that the module may not have.
@@ -139,7 +139,7 @@ impl ModuleWriter<'_> {
     }
 
     /// Whether this is a pointer to a BufferBlock, or to what lies in one.
-    pub(super) fn reaches_buffer_block(&self, form: Form) -> bool {
+    pub(super) fn reaches_buffer_block(&self, form: SpirvType) -> bool {
         self.module.as_pointer(form.ty).is_some_and(|it| form.twin || self.is_buffer_block(it))
     }
 
@@ -218,7 +218,7 @@ impl ModuleWriter<'_> {
     }
 
     #[inline(never)]
-    fn declare_type(&mut self, form: Form) -> Id {
+    fn declare_type(&mut self, form: SpirvType) -> Id {
         let Some(index) = form.ty.index() else { return self.declare_number(form.ty) };
         // Twice, because a pointer's depth does not count a struct behind it.
         if self.types.depth > self.module.limits.type_depth.saturating_mul(2) || self.has_failed() {
@@ -295,7 +295,7 @@ impl ModuleWriter<'_> {
         id
     }
 
-    fn declare_array(&mut self, array: &ArrayType, form: Form) -> Id {
+    fn declare_array(&mut self, array: &ArrayType, form: SpirvType) -> Id {
         let element = self.part_form(form, 0);
         let element = self.type_id(element);
         let length = match array.length {
@@ -315,7 +315,7 @@ impl ModuleWriter<'_> {
         id
     }
 
-    fn declare_struct(&mut self, definition: &StructType, form: Form) -> Id {
+    fn declare_struct(&mut self, definition: &StructType, form: SpirvType) -> Id {
         let mut members = Words::new();
         self.types.open_structs += 1;
         for index in 0..definition.members.len() as u32 {
@@ -359,7 +359,7 @@ impl ModuleWriter<'_> {
         id
     }
 
-    fn declare_pointer(&mut self, mut pointer: PointerType, form: Form) -> Id {
+    fn declare_pointer(&mut self, mut pointer: PointerType, form: SpirvType) -> Id {
         let class = self.storage_class(pointer, form.twin);
         match class {
             StorageClass::STORAGE_BUFFER => {

@@ -5,7 +5,7 @@ use rnir_ir::{Length, Modes, Module, PointerType, Qualifiers, Stage, Type, Var, 
 
 use super::decorations::Subject;
 use super::section::Words;
-use super::types::Form;
+use super::types::SpirvType;
 use super::{Id, ModuleWriter};
 
 /// A declared variable.
@@ -97,7 +97,7 @@ impl ModuleWriter<'_> {
         self.variables.declared[var.index()] = Declared { id, twin, class: class.0 };
 
         self.check_descriptor_array(variable);
-        let head = [self.type_id(Form { ty: address_type, twin }), id, class.0];
+        let head = [self.type_id(SpirvType { ty: address_type, twin }), id, class.0];
         let mut tail = Words::new();
         let pointee = self.pointee_form(held);
         if variable.is_untyped() && !pointee.ty.is_void() {

@@ -11,7 +11,7 @@ use super::flags::{ENVIRONMENTS, FLAGS, Meaning, help};
 use super::numbers::SpecDefaults;
 use crate::observers::ObserverArgs;
 
-enum Step {
+enum RecipeStep {
     Passes(&'static str),
     SetSpecDefaults(SpecDefaults),
     DropUnusedSpecConstants,
@@ -32,7 +32,7 @@ pub struct Request {
     pub trims_capabilities: bool,
     pub limits: Limits,
     pub observers: ObserverArgs,
-    steps: Vec<Step>,
+    steps: Vec<RecipeStep>,
     options: OptimizeOptions,
     prunes: bool,
 }
@@ -86,15 +86,19 @@ impl Request {
             ("--validate-after-all", None) => self.observers.validate_each_pass = true,
             ("--time-report", None) => self.observers.time_passes = true,
             ("--print-all", None) => self.observers.print_after = vec!["all".into()],
-            ("--eliminate-dead-const", None) => self.steps.push(Step::DropUnusedSpecConstants),
-            ("--eliminate-dead-variables", None) => self.steps.push(Step::DropUnusedVariables),
+            ("--eliminate-dead-const", None) => {
+                self.steps.push(RecipeStep::DropUnusedSpecConstants)
+            }
+            ("--eliminate-dead-variables", None) => {
+                self.steps.push(RecipeStep::DropUnusedVariables)
+            }
             ("--remove-unused-interface-variables", None) => {
-                self.steps.push(Step::DropUnusedFromInterface)
+                self.steps.push(RecipeStep::DropUnusedFromInterface)
             }
             ("--set-spec-const-default-value", Some(pairs)) => {
                 let values =
                     SpecDefaults::parse(pairs).with_context(|| format!("{flag} \"{pairs}\""))?;
-                self.steps.push(Step::SetSpecDefaults(values));
+                self.steps.push(RecipeStep::SetSpecDefaults(values));
             }
             ("--max-id-bound", Some(bound)) => {
                 self.limits.id_bound = bound.parse().with_context(|| format!("{flag}={bound}"))?;
@@ -122,9 +126,9 @@ impl Request {
             _ if value.is_some() && !may_have_value => bail!("unknown flag {flag}=...; see --help"),
             None => bail!("unknown flag {flag}; see --help"),
             Some(Meaning::Implied | Meaning::Relaxation) => {}
-            Some(Meaning::Passes(list)) => self.steps.push(Step::Passes(list)),
+            Some(Meaning::Passes(list)) => self.steps.push(RecipeStep::Passes(list)),
             Some(Meaning::PruningPasses(list)) => {
-                self.steps.push(Step::Passes(list));
+                self.steps.push(RecipeStep::Passes(list));
                 self.prunes = true;
             }
         }
@@ -136,24 +140,24 @@ impl Request {
     pub fn pipeline(&self) -> Pipeline {
         let OptimizeOptions { keep_interface, keep_spec_constants, .. } = self.options;
         let pipeline = self.steps.iter().fold(Pipeline::new(), |pipeline, step| match step {
-            Step::Passes(list) => pipeline.then_named(list).expect("registered passes"),
-            Step::SetSpecDefaults(values) => {
+            RecipeStep::Passes(list) => pipeline.then_named(list).expect("registered passes"),
+            RecipeStep::SetSpecDefaults(values) => {
                 let values = values.clone();
                 pipeline.then("set-spec-defaults", move |module| values.apply(module))
             }
-            Step::DropUnusedSpecConstants if keep_spec_constants => pipeline,
-            Step::DropUnusedSpecConstants => pipeline.then("dead-spec-constants", |module| {
+            RecipeStep::DropUnusedSpecConstants if keep_spec_constants => pipeline,
+            RecipeStep::DropUnusedSpecConstants => pipeline.then("dead-spec-constants", |module| {
                 !std::mem::take(&mut module.spec_constants).is_empty()
             }),
-            Step::DropUnusedVariables => {
+            RecipeStep::DropUnusedVariables => {
                 let mut options = self.options.clone();
                 (options.keep_interface, options.keep_spec_constants) = (true, true);
                 pipeline.then("dead-variables", move |module| {
                     rnir::passes::remove_dead_variables(module, &options)
                 })
             }
-            Step::DropUnusedFromInterface if keep_interface => pipeline,
-            Step::DropUnusedFromInterface => pipeline.then("unused-interface", |module| {
+            RecipeStep::DropUnusedFromInterface if keep_interface => pipeline,
+            RecipeStep::DropUnusedFromInterface => pipeline.then("unused-interface", |module| {
                 let entries = module.entry_points.iter_mut();
                 entries.map(|entry| std::mem::take(&mut entry.interface).len()).sum::<usize>() > 0
             }),

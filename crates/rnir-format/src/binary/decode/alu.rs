@@ -37,7 +37,7 @@ const fn with_reach(len: u8, pairs: u8) -> (NarrowSwizzle, u8) {
 }
 
 #[derive(Clone, Copy)]
-struct Source {
+struct DecodedSrc {
     of: Typed,
     swizzle: NarrowSwizzle,
     /// The type of what it reads.
@@ -72,12 +72,12 @@ impl BodyDecoder<'_> {
     }
 
     #[inline(always)]
-    fn source(&mut self, before: Option<Source>) -> Result<Source> {
+    fn source(&mut self, before: Option<DecodedSrc>) -> Result<DecodedSrc> {
         let (of, (swizzle, last)) = match self.input.byte()? {
             code @ ..value::NEXT_COMPONENT => {
                 let of = self.value_of_code(code)?;
                 let swizzle = self.input.found(NarrowSwizzle::whole(of.ty), "a swizzle")?;
-                return Ok(Source { of, swizzle, read: of.ty });
+                return Ok(DecodedSrc { of, swizzle, read: of.ty });
             }
             value::NEXT_COMPONENT => {
                 let next =
@@ -88,7 +88,11 @@ impl BodyDecoder<'_> {
             code => (self.value_of_code(code - value::SWIZZLED)?, self.swizzle()?),
         };
         let read = swizzle.applied_to(of.ty, last);
-        Ok(Source { of, swizzle, read: self.input.found(read, "a swizzle that suits its value")? })
+        Ok(DecodedSrc {
+            of,
+            swizzle,
+            read: self.input.found(read, "a swizzle that suits its value")?,
+        })
     }
 
     #[inline(always)]

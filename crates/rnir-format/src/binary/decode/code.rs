@@ -7,7 +7,7 @@ use rnir_ir::{
 use smallvec::SmallVec;
 
 use super::control::Open;
-use super::doubts::{Doubt, Extent};
+use super::deferred::{Check, Extent};
 use super::{Decoder, Result, Typed};
 use crate::binary::codes::{op, value};
 use crate::binary::predict::{self, Prediction};
@@ -194,7 +194,7 @@ impl BodyDecoder<'_> {
         };
         if matches!(op, Op::DerefWildcard | Op::Intrinsic(Intrinsic::DeclReg, _)) {
             // Only some instructions may use these values.
-            self.input.known.doubts.widen(Extent::Everything);
+            self.input.known.deferred.widen(Extent::Everything);
         }
         let mut args = SmallVec::new();
         self.args(count, &mut args)?;
@@ -271,7 +271,7 @@ impl BodyDecoder<'_> {
 
     #[inline(never)]
     pub fn doubt(&mut self, inst: Value) {
-        self.input.known.doubts.add(Doubt::Instruction(self.function, inst));
+        self.input.known.deferred.add(Check::Instruction(self.function, inst));
     }
 
     #[inline(always)]

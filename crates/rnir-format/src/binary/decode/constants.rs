@@ -2,7 +2,7 @@
 
 use rnir_ir::{Type, Value};
 
-use super::doubts::Doubt;
+use super::deferred::Check;
 use super::{Decoder, Result, Typed};
 use crate::binary::codes::{constant, lane, value};
 
@@ -82,7 +82,7 @@ impl Decoder<'_> {
             _ => return Err(self.expected("a kind of constant")),
         };
         if form != constant::BITS {
-            self.known.doubts.add(Doubt::Constant(value));
+            self.known.deferred.add(Check::Constant(value));
         }
         if form & constant::NAMED != 0 {
             self.require(self.module.is_open(value), "a name only on an open constant")?;

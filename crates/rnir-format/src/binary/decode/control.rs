@@ -35,7 +35,7 @@ impl BodyDecoder<'_> {
             on_entry.is_none_or(|from| self.body.op(from.value) != Op::Phi(label));
         self.input
             .require(is_from_outside && !ty.is_void(), "a value from outside the construct")?;
-        self.input.known.doubts.unless(
+        self.input.known.deferred.check_structure_unless(
             !matches!(kind, LabelKind::Root | LabelKind::Arm)
                 && on_entry.is_none_or(|from| ty.same_shape(from.ty)),
         );
@@ -55,7 +55,10 @@ impl BodyDecoder<'_> {
         let (mut in_loop, mut in_switch) =
             self.open.last().map_or((None, None), |outer| (outer.in_loop, outer.in_switch));
         // A continue region has rules of its own for what is nested in it.
-        self.input.known.doubts.unless(self.body.label_kind(region.label()) != LabelKind::Continue);
+        self.input
+            .known
+            .deferred
+            .check_structure_unless(self.body.label_kind(region.label()) != LabelKind::Continue);
         let (construct, is_proven) = match code {
             op::LOOP => {
                 in_switch = None;
@@ -116,7 +119,7 @@ impl BodyDecoder<'_> {
         self.args(count, &mut args)?;
         let region = self.region()?;
         let is_plain = self.is_plain_end(region, op, &args);
-        self.input.known.doubts.unless(is_plain);
+        self.input.known.deferred.check_structure_unless(is_plain);
         self.append(op, Type::VOID, &args, code != op::GENERIC_TERMINATOR)?;
         if code < op::RETURN {
             self.input.known.jumps.push(self.body.terminator(region));
@@ -168,7 +171,7 @@ impl BodyDecoder<'_> {
             let fits = |(&phi, &arg)| code.result_type(phi).same_shape(code.ty(arg));
             phis.len() == args.len() && phis.iter().zip(args).all(fits)
         });
-        known.doubts.unless(all_match);
+        known.deferred.check_structure_unless(all_match);
     }
 
     fn jump(&self, target: u8) -> Result<Op> {

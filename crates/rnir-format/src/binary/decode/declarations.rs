@@ -9,7 +9,7 @@ use rnir_ir::{
     Modes, Param, Qualifiers, Value, Var, Variable,
 };
 
-use super::doubts::{Doubt, Extent};
+use super::deferred::{Check, Extent};
 use super::{Decoder, Fields, Result, Typed};
 use crate::binary::codes::{SHORT_BITS, SHORT_ESCAPE, attributes, function, module, variable};
 
@@ -81,7 +81,7 @@ impl Decoder<'_> {
         for (var, fields) in unfinished {
             let initializer = self.when(fields.has(variable::INITIALIZER), Self::constant)?;
             let annotations = self.annotations(fields.has(variable::ANNOTATIONS))?;
-            self.known.doubts.unless(initializer.is_none_or(Value::is_constant));
+            self.known.deferred.check_structure_unless(initializer.is_none_or(Value::is_constant));
             let variable = self.module.variable_mut(var);
             (variable.initializer, variable.attributes.annotations) = (initializer, annotations);
         }
@@ -123,7 +123,7 @@ impl Decoder<'_> {
             || ty.is_void()
             || fields.has(variable::INITIALIZER | variable::ANNOTATIONS)
         {
-            self.known.doubts.add(Doubt::Variable(var));
+            self.known.deferred.add(Check::Variable(var));
         }
         Ok((var, fields))
     }
@@ -154,7 +154,9 @@ impl Decoder<'_> {
             attributes.qualifiers = self.found(qualifiers, "known qualifiers")?;
         }
         attributes.component = self.when(fields.has(attributes::COMPONENT), Self::number)?;
-        self.known.doubts.unless(attributes.component.is_none_or(|component| component < 4));
+        self.known
+            .deferred
+            .check_structure_unless(attributes.component.is_none_or(|component| component < 4));
         Ok(())
     }
 
@@ -221,7 +223,7 @@ impl Decoder<'_> {
 
     /// A function that may be run, and so take part in a recursion.
     pub(super) fn callee(&mut self) -> Result<FunctionId> {
-        self.known.doubts.widen(Extent::Structure);
+        self.known.deferred.widen(Extent::Structure);
         self.function_id()
     }
 

@@ -5,13 +5,13 @@ mod code;
 mod constants;
 mod control;
 mod declarations;
-mod doubts;
+mod deferred;
 mod payloads;
 mod types;
 
 use std::cell::Cell;
 
-use doubts::Doubts;
+use deferred::DeferredChecks;
 use rnir_ir::{CustomId, FunctionId, GenericId, Limits, Module, Name, TexId, Type, Value};
 
 use super::codes::{self, KNOWN_NAMES};
@@ -22,7 +22,7 @@ const SMALL_FILE: usize = 1 << 16;
 
 thread_local! {
     /// Most shaders are tiny, and new tables for each would add a tenth to the work.
-    static SPARE: Cell<Option<Box<Known>>> = const { Cell::new(None) };
+    static SPARE: Cell<Option<Box<Defined>>> = const { Cell::new(None) };
 }
 
 /// The module that starts at `start` and ends with the bytes.
@@ -40,14 +40,14 @@ pub fn module(bytes: &[u8], start: usize, limits: &Limits) -> Result<Module> {
     Ok(module)
 }
 
-fn fill(module: &mut Module, bytes: &[u8], start: usize, known: &mut Known) -> Result<()> {
+fn fill(module: &mut Module, bytes: &[u8], start: usize, known: &mut Defined) -> Result<()> {
     // Instructions have about three arguments each, and those count too.
     let budget = (module.limits.instructions as usize).saturating_mul(4);
     let (rest, size) = (bytes[start..].iter(), bytes.len());
     let mut decoder = Decoder { module, rest, size, budget, depth: 0, known };
     decoder.module()?;
     decoder.require(decoder.rest.len() == 0, "the end of the file")?;
-    if let Err(fault) = known.doubts.settle(module) {
+    if let Err(fault) = known.deferred.run(module) {
         // The whole validator quotes the place.
         return Err(BinaryError::new(Fault::Invalid(module.validate().err().unwrap_or(fault))));
     }
@@ -63,12 +63,12 @@ struct Decoder<'a> {
     budget: usize,
     /// The definitions that are open.
     depth: u32,
-    known: &'a mut Known,
+    known: &'a mut Defined,
 }
 
 /// What the file has defined so far, by number.
 #[derive(Debug, Default)]
-struct Known {
+struct Defined {
     names: Vec<Name>,
     types: Vec<(Type, Progress)>,
     /// The numbers of the structs that were declared inside the outermost definition in hand.
@@ -84,10 +84,10 @@ struct Known {
     customs: Vec<CustomId>,
     /// Those of the body in hand. The phis that they feed may come after them.
     jumps: Vec<Value>,
-    doubts: Doubts,
+    deferred: DeferredChecks,
 }
 
-impl Known {
+impl Defined {
     fn clear(&mut self) {
         self.names.clear();
         self.types.clear();
@@ -99,7 +99,7 @@ impl Known {
         self.generics.clear();
         self.customs.clear();
         self.jumps.clear();
-        self.doubts.clear();
+        self.deferred.clear();
     }
 }
 

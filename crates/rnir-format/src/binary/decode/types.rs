@@ -5,7 +5,7 @@ use rnir_ir::{
     ArrayType, BlockKind, ImageType, Length, Member, Modes, PointerType, StructType, Type,
 };
 
-use super::doubts::Doubt;
+use super::deferred::Check;
 use super::{Decoder, Progress, Result};
 use crate::binary::codes::{
     BASE_TYPES, COMMON_TYPES, OFFSET_STEPS, SHORT_BITS, SHORT_ESCAPE, array, image, member,
@@ -76,7 +76,7 @@ impl Decoder<'_> {
     #[inline]
     fn doubt_type_unless(&mut self, is_plain: bool, ty: Type) -> Type {
         if !is_plain {
-            self.known.doubts.add(Doubt::Type(ty));
+            self.known.deferred.add(Check::Type(ty));
         }
         ty
     }

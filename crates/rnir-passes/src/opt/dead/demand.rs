@@ -7,7 +7,7 @@
 use rnir_ir::analysis::{AccessQualifiers, Features, can_be_aliased, holds_address};
 use rnir_ir::{
     Access, AluOp, Builder, Effects, Index, Intrinsic, Label, Modes, Module, Op, Qualifiers,
-    Region, Swizzles, Value, ValueMap, Var,
+    Region, Swizzle, Swizzles, Value, ValueMap, Var,
 };
 
 use crate::opt::tree;
@@ -436,7 +436,7 @@ fn parts_read(
     }
     let mut swizzle = b.module().swizzle(swizzles, position);
     if let Some(kept) = kept.filter(|_| op != AluOp::Vec && op.operand_is_per_component(position)) {
-        swizzle = swizzle.then(super::narrow::lanes_of(kept));
+        swizzle = swizzle.then(lanes_of(kept));
     }
     let read = known | PartMask::from(swizzle.mask());
     if read == (1 << ty.components()) - 1 { ALL } else { read }
@@ -446,4 +446,9 @@ fn parts_read(
 fn all_parts(b: &Builder, value: Value) -> PartMask {
     let count = b.module().part_count(b.result_type(value));
     count.filter(|&count| count < PartMask::BITS).map_or(ALL, |count| (1 << count) - 1)
+}
+
+/// The components that a mask has bits for, in order.
+pub(super) fn lanes_of(mask: u16) -> Swizzle {
+    (0..u16::BITS - mask.leading_zeros()).filter(|lane| mask >> lane & 1 == 1).collect()
 }

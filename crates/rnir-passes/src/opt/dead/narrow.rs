@@ -1,16 +1,11 @@
 //! Vectors lose the components, and loads the members, that nothing reads.
 
-use rnir_ir::{AluOp, Builder, Cursor, Flags, Op, Src, Swizzle, Value, ValueMap};
+use rnir_ir::{AluOp, Builder, Cursor, Flags, Op, Src, Value, ValueMap};
 use smallvec::SmallVec;
 
-use super::demand::Demand;
+use super::demand::{Demand, lanes_of};
 use crate::opt::tree::Values;
 use crate::opt::worklist::Worklist;
-
-/// The components that a mask has bits for, in order.
-pub(super) fn lanes_of(mask: u16) -> Swizzle {
-    (0..u16::BITS - mask.leading_zeros()).filter(|lane| mask >> lane & 1 == 1).collect()
-}
 
 /// Narrows the vectors that demand chose. `kept` is scratch memory.
 pub(super) fn narrow(

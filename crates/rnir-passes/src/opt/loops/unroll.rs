@@ -52,7 +52,7 @@ pub fn unroll(module: &mut Module, limit: u32) -> bool {
             progress = true;
         }
         if progress && portable::reshape(b) {
-            while sweep.run(b, steps, &mut Ledger::default()) {}
+            while sweep.run(b, enabled, &mut Worklist::default()) {}
         }
         progress
     })

@@ -8,6 +8,7 @@ mod phi_budget;
 mod places;
 mod precision;
 mod promote;
+mod reaching;
 mod split;
 
 use crate::pass::PassInfo;

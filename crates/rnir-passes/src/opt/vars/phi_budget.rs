@@ -2,13 +2,13 @@
 //!
 //! A switch of N cases that each change one of N variables has N stores. Promoted, it has N phis of
 //! N arguments each. Few functions can come near that, which the scan tells at once. For the others,
-//! the promoter's search is run without making anything, and counts the arguments of each variable.
+//! the search for reaching definitions is run without making anything, and counts the arguments of each variable.
 
 use rnir_ir::{Builder, Index, Label};
 use rustc_hash::FxHashSet;
 
 use super::places::{PlaceAccess, PlaceId, Places, Reach};
-use super::promote::{ProgramPoint, Promoter, ReachingDef};
+use super::reaching::{ProgramPoint, ReachingDef, ReachingDefs};
 
 /// The phi arguments that a variable may have for each of its loads and stores.
 const PER_ACCESS: u64 = 32;
@@ -17,7 +17,7 @@ const SPARE: u64 = 1 << 11;
 
 /// The variables to leave in memory. There are none unless the spare arguments run out, and then
 /// they are all that needed any, so that a second run decides the same.
-pub(super) fn over_budget(b: &Builder, places: &Places, promoter: &Promoter) -> Vec<PlaceId> {
+pub(super) fn over_budget(b: &Builder, places: &Places, defs: &ReachingDefs) -> Vec<PlaceId> {
     let allowed = |accesses: usize| PER_ACCESS * accesses as u64;
     if places.most_phi_arguments() <= SPARE + allowed(places.accesses.len()) {
         return Vec::new();
@@ -29,7 +29,7 @@ pub(super) fn over_budget(b: &Builder, places: &Places, promoter: &Promoter) -> 
     let (mut spare, mut dear) = (Some(SPARE), Vec::new());
     for group in accesses.chunk_by(|a, b| root_of(a) == root_of(b)) {
         let own = allowed(group.len());
-        let mut count = Count::new(b, places, promoter);
+        let mut count = Count::new(b, places, defs);
         let excess = count.up_to(group, own + spare.unwrap_or(0)).saturating_sub(own);
         if excess > 0 {
             spare = spare.and_then(|spare| spare.checked_sub(excess));
@@ -43,15 +43,15 @@ pub(super) fn over_budget(b: &Builder, places: &Places, promoter: &Promoter) -> 
 struct Count<'a> {
     b: &'a Builder<'a>,
     places: &'a Places,
-    promoter: &'a Promoter,
+    defs: &'a ReachingDefs,
     arguments: u64,
     phis: FxHashSet<(Label, PlaceId)>,
     unfilled: Vec<(Label, PlaceId)>,
 }
 
 impl<'a> Count<'a> {
-    fn new(b: &'a Builder<'a>, places: &'a Places, promoter: &'a Promoter) -> Self {
-        Self { b, places, promoter, arguments: 0, phis: FxHashSet::default(), unfilled: Vec::new() }
+    fn new(b: &'a Builder<'a>, places: &'a Places, defs: &'a ReachingDefs) -> Self {
+        Self { b, places, defs, arguments: 0, phis: FxHashSet::default(), unfilled: Vec::new() }
     }
 
     /// Counts until all are found, or there are more than `limit`.
@@ -76,7 +76,7 @@ impl<'a> Count<'a> {
     }
 
     fn read(&mut self, place: PlaceId, point: ProgramPoint) {
-        match self.promoter.source(self.b, self.places, place, point) {
+        match self.defs.find(self.b, self.places, place, point) {
             ReachingDef::Initializer | ReachingDef::Store(_) => {}
             ReachingDef::Phi(label) => {
                 if self.phis.insert((label, place)) {

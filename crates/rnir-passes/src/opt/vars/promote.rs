@@ -11,67 +11,21 @@
 //! the same question. So only the phis that some load needs are ever made, and no table is copied
 //! at a branch.
 
-use rnir_ir::analysis::ancestor_in;
-use rnir_ir::{AluOp, Builder, Cursor, Index, Label, LabelKind, Region, Src, Value};
+use rnir_ir::{AluOp, Builder, Cursor, Index, Label, LabelKind, Src, Value};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::phi_budget::over_budget;
-use super::places::{PlaceAccess, PlaceId, Places, Positions, Reach};
+use super::places::{PlaceAccess, PlaceId, Places, Reach};
 use super::precision::flags_for;
+use super::reaching::{ProgramPoint, ReachingDef, ReachingDefs};
 use crate::opt::phis::simplify_phis;
 use crate::opt::sweep::part_of;
 use crate::opt::tree::Values;
 
-/// A store that overlaps some place.
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Store {
-    position: u32,
-    /// Its number among the accesses.
-    access: u32,
-}
-
-/// What gives a place its value at some point.
-pub(super) enum ReachingDef {
-    Initializer,
-    /// A store to it, or to something that holds it.
-    Store(Store),
-    Phi(Label),
-    /// Its parts have sources of their own.
-    Parts,
-}
-
-/// A point in the function.
-#[derive(Clone, Copy)]
-pub(super) struct ProgramPoint {
-    before: Value,
-    position: u32,
-}
-
-impl ProgramPoint {
-    pub fn of(access: &PlaceAccess) -> Self {
-        Self { before: access.inst, position: access.position }
-    }
-
-    pub fn at_jump(b: &Builder, places: &Places, jump: Value) -> Self {
-        let end = |region: Region| places.span(region.label()).end;
-        Self { before: jump, position: b.region_of(jump).map_or(0, end) }
-    }
-
-    /// Where the phis of a loop's body or of a case take their first values from.
-    pub fn on_entry(b: &Builder, places: &Places, label: Label) -> Option<Self> {
-        let is_entered = matches!(b.label_kind(label), LabelKind::Body | LabelKind::Case);
-        let construct = b.owner(label).filter(|_| is_entered)?;
-        Some(Self { before: construct, position: places.span(b.exit(construct)).start })
-    }
-}
-
 #[derive(Debug, Default)]
 pub(super) struct Promoter {
-    /// For each place, the stores to it, into it and over it, in tree order and end to end.
-    stores: Vec<Store>,
-    /// Where each place's stores end.
-    ends: Vec<u32>,
+    defs: ReachingDefs,
     phis: FxHashMap<(Label, PlaceId), Value>,
     /// The phis in order of making. Their jumps get arguments last, when every store is whole.
     unfilled: Vec<(Value, Label, PlaceId)>,
@@ -82,8 +36,8 @@ impl Promoter {
     pub fn run(&mut self, b: &mut Builder, places: &mut Places) -> bool {
         let has_work = |places: &Places| places.roots().any(|root| places[root].is_promotable());
         if has_work(places) {
-            self.sort_stores(places);
-            over_budget(b, places, self).into_iter().for_each(|root| places.escape(root));
+            self.defs.index(places);
+            over_budget(b, places, &self.defs).into_iter().for_each(|root| places.escape(root));
         }
         if !has_work(places) {
             return false;
@@ -109,31 +63,6 @@ impl Promoter {
         b.locals_mut().retain(|&var| !places.root(var).is_none_or(is_promoted));
         self.drop_trivial_phis(b, places);
         true
-    }
-
-    /// Fills `stores` by a counting sort.
-    fn sort_stores(&mut self, places: &Places) {
-        let is_promoted = |place: PlaceId| places[places[place].root].is_promotable();
-        let all = places.accesses.iter().zip(0..);
-        let stores = all.filter(|(access, _)| access.is_store && is_promoted(access.address.place));
-        self.ends.clear();
-        self.ends.resize(places.len(), 0);
-        for (access, _) in stores.clone() {
-            for_each_overlap(places, access.address.place, &mut |place| {
-                self.ends[place.index()] += 1
-            });
-        }
-        let total =
-            self.ends.iter_mut().fold(0, |start, count| start + std::mem::replace(count, start));
-        self.stores.clear();
-        self.stores.resize(total as usize, Store::default());
-        for (access, number) in stores {
-            for_each_overlap(places, access.address.place, &mut |place| {
-                let end = &mut self.ends[place.index()];
-                self.stores[*end as usize] = Store { position: access.position, access: number };
-                *end += 1;
-            });
-        }
     }
 
     fn load(&mut self, b: &mut Builder, places: &Places, access: &PlaceAccess) -> Value {
@@ -190,7 +119,7 @@ impl Promoter {
         place: PlaceId,
         point: ProgramPoint,
     ) -> Value {
-        match self.source(b, places, place, point) {
+        match self.defs.find(b, places, place, point) {
             ReachingDef::Initializer => match b.module().variable(places[place].var).initializer {
                 Some(whole) => part_at(b, places, whole, places[place].root, place, point),
                 None => b.undef(places[place].ty),
@@ -208,66 +137,6 @@ impl Promoter {
                 b.cursor = Cursor::Before(point.before);
                 b.construct(places[place].ty, &parts)
             }
-        }
-    }
-
-    pub fn source(
-        &self,
-        b: &Builder,
-        places: &Places,
-        place: PlaceId,
-        point: ProgramPoint,
-    ) -> ReachingDef {
-        let stored = |store: Store| places.accesses[store.access as usize].address.place;
-        match self.last_write(b, places, place, point) {
-            ReachingDef::Store(store) if !holds(places, stored(store), place) => ReachingDef::Parts,
-            ReachingDef::Phi(_) if places[place].has_parts() => ReachingDef::Parts,
-            whole => whole,
-        }
-    }
-
-    /// What last wrote any of a place.
-    fn last_write(
-        &self,
-        b: &Builder,
-        places: &Places,
-        place: PlaceId,
-        point: ProgramPoint,
-    ) -> ReachingDef {
-        let start = place.index().checked_sub(1).map_or(0, |previous| self.ends[previous]);
-        let stores = &self.stores[start as usize..self.ends[place.index()] as usize];
-        let count_before = |position| stores.partition_point(|store| store.position < position);
-        let any_in = |span: Positions| {
-            stores.get(count_before(span.start)).is_some_and(|store| store.position < span.end)
-        };
-        let mut before = count_before(point.position);
-        let mut region = b.region_of(point.before).expect("the point is in a region");
-        loop {
-            let (label, span) = (region.label(), places.span(region.label()));
-            if let Some(&last) = stores[..before].last().filter(|last| last.position >= span.start)
-            {
-                let inst = places.accesses[last.access as usize].inst;
-                return b
-                    .op(ancestor_in(b, inst, region))
-                    .exit()
-                    .map_or(ReachingDef::Store(last), ReachingDef::Phi);
-            }
-            let Some(construct) = b.owner(label) else { return ReachingDef::Initializer };
-            let whole = places.span(b.exit(construct));
-            let stored_earlier =
-                stores[..before].last().is_some_and(|last| last.position >= whole.start);
-            match b.label_kind(label) {
-                LabelKind::Case if stored_earlier && !b.jumps(label).is_empty() => {
-                    return ReachingDef::Phi(label);
-                }
-                LabelKind::Continue if stored_earlier => return ReachingDef::Phi(label),
-                LabelKind::Body | LabelKind::Continue if before < stores.len() && any_in(whole) => {
-                    return ReachingDef::Phi(b.regions(construct)[0].label());
-                }
-                _ if stored_earlier => before = count_before(whole.start),
-                _ => {}
-            }
-            region = b.region_of(construct).expect("the construct is in a region");
         }
     }
 
@@ -318,24 +187,6 @@ impl Promoter {
             simplify_phis(b, label);
         }
     }
-}
-
-fn for_each_overlap(places: &Places, place: PlaceId, visit: &mut impl FnMut(PlaceId)) {
-    fn descend(places: &Places, place: PlaceId, visit: &mut impl FnMut(PlaceId)) {
-        visit(place);
-        places[place].parts().for_each(|part| descend(places, part, visit));
-    }
-    lineage(places, place).skip(1).for_each(&mut *visit);
-    descend(places, place, visit);
-}
-
-/// A place and those that it is a part of, from the inside out.
-fn lineage(places: &Places, place: PlaceId) -> impl Iterator<Item = PlaceId> {
-    std::iter::successors(Some(place), |&place| Some(places[place].parent?.0))
-}
-
-fn holds(places: &Places, outer: PlaceId, inner: PlaceId) -> bool {
-    lineage(places, inner).any(|place| place == outer)
 }
 
 /// The value of `inner`, given that of `outer`, which holds it.

@@ -11,12 +11,12 @@ use crate::read::{Context, Result};
 
 /// Where each component of a new vector comes from.
 #[derive(Default)]
-struct Lanes {
+struct LaneSources {
     values: Values,
     components: [u8; 16],
 }
 
-impl Lanes {
+impl LaneSources {
     #[inline(always)]
     fn push(&mut self, value: Value, component: u32) -> Result {
         let lane = self.components.get_mut(self.values.len());
@@ -47,7 +47,7 @@ impl<'a> Context<'a> {
         if !ty.is_numeric() {
             return self.emit_on_ids(id, Op::Construct, ty, parts);
         }
-        let mut lanes = Lanes::default();
+        let mut lanes = LaneSources::default();
         for &part in parts {
             let part = self.typed(part)?;
             for lane in 0..components(part, ty)? {
@@ -89,7 +89,7 @@ impl<'a> Context<'a> {
             return self.generic_instruction(inst);
         }
         let (counts, mut lanes) =
-            ([components(first, ty)?, components(second, ty)?], Lanes::default());
+            ([components(first, ty)?, components(second, ty)?], LaneSources::default());
         for &component in selected {
             match component.checked_sub(counts[0]) {
                 None => lanes.push(first.value, component)?,
@@ -103,7 +103,7 @@ impl<'a> Context<'a> {
         self.define_vector(id, ty, &lanes)
     }
 
-    fn define_vector(&mut self, id: u32, ty: Type, lanes: &Lanes) -> Result {
+    fn define_vector(&mut self, id: u32, ty: Type, lanes: &LaneSources) -> Result {
         let (expected, found) = (ty.components() as usize, lanes.values.len());
         ensure!(expected == found, "the result has {expected} components, not {found}");
         let value = self.append_vector(ty, self.flags(id), lanes);
@@ -112,7 +112,7 @@ impl<'a> Context<'a> {
 
     /// A `mov` if all lanes come from one value, and else a `vec`.
     #[inline]
-    fn append_vector(&mut self, ty: Type, flags: Flags, lanes: &Lanes) -> Value {
+    fn append_vector(&mut self, ty: Type, flags: Flags, lanes: &LaneSources) -> Value {
         let (values, components) = (
             &lanes.values[..],
             lanes.components.iter().map(|&lane| u32::from(lane)).take(lanes.values.len()),
@@ -154,7 +154,7 @@ impl<'a> Context<'a> {
         let mut value = new.value;
         for (level, &index) in levels.into_iter().zip(path).rev() {
             value = if level.ty.is_numeric() {
-                let mut lanes = Lanes::default();
+                let mut lanes = LaneSources::default();
                 for lane in 0..level.ty.components() {
                     let (source, component) =
                         if lane == index { (value, 0) } else { (level.value, lane) };

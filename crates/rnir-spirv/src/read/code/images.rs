@@ -14,7 +14,7 @@ use crate::read::{Context, Result};
 
 /// What an opcode takes before its optional image operands.
 #[derive(Clone, Copy)]
-struct Form {
+struct FixedOperands {
     op: TexOp,
     /// The sources after the image. A gather without a comparator has its component instead.
     sources: &'static [TexSrc],
@@ -22,7 +22,7 @@ struct Form {
     is_sparse: bool,
 }
 
-fn form(opcode: Opcode) -> Option<Form> {
+fn form(opcode: Opcode) -> Option<FixedOperands> {
     use TexSrc::{Comparator, Coord, Lod, Texel};
     // The sparse opcodes repeat the order of the plain ones.
     let sparse = Opcode::IMAGE_SPARSE_SAMPLE_IMPLICIT_LOD..=Opcode::IMAGE_SPARSE_DREF_GATHER;
@@ -56,7 +56,7 @@ fn form(opcode: Opcode) -> Option<Form> {
     };
     let projective =
         Opcode::IMAGE_SAMPLE_PROJ_IMPLICIT_LOD..=Opcode::IMAGE_SAMPLE_PROJ_DREF_EXPLICIT_LOD;
-    Some(Form {
+    Some(FixedOperands {
         op,
         sources,
         is_projective: projective.contains(&plain),
@@ -65,13 +65,13 @@ fn form(opcode: Opcode) -> Option<Form> {
 }
 
 /// A texture instruction while its operands are read.
-struct Draft {
+struct PartialTex {
     tex: Tex,
     sources: [Option<Typed>; TexSrc::ALL.len()],
     flags: Flags,
 }
 
-impl Draft {
+impl PartialTex {
     fn source(&mut self, role: TexSrc) -> &mut Option<Typed> {
         &mut self.sources[role.number() as usize]
     }
@@ -122,11 +122,11 @@ impl<'a> Context<'a> {
     }
 
     /// Starts an operation on a handle, and looks through it to the variables that it came from.
-    fn draft(&mut self, op: TexOp, id: u32) -> Result<Draft> {
+    fn draft(&mut self, op: TexOp, id: u32) -> Result<PartialTex> {
         let handle = self.typed(id)?;
         let image = self.module.image_of(handle.ty).ok_or_else(|| self.not_a("an image", id))?;
         let (tex, flags) = (Tex::new(op, &image), self.non_uniform(id));
-        let mut draft = Draft { tex, sources: Default::default(), flags };
+        let mut draft = PartialTex { tex, sources: Default::default(), flags };
         let (mut texture, mut sampler) = (handle.value, None);
         let parts = |value, wanted| match (self.body.op(value), self.body.stored_args(value)) {
             (Op::Intrinsic(intrinsic, _), parts) if intrinsic == wanted => parts,
@@ -161,7 +161,7 @@ impl<'a> Context<'a> {
     }
 
     /// Reads the optional operands, and tells whether the IR can hold them.
-    fn image_operands(&mut self, draft: &mut Draft, mut words: &[u32]) -> Result<bool> {
+    fn image_operands(&mut self, draft: &mut PartialTex, mut words: &[u32]) -> Result<bool> {
         let mut mask = words.split_off_first().copied().unwrap_or_default();
         let mut next = || words.split_off_first().copied().ok_or_else(operand_count);
         while mask != 0 {
@@ -222,7 +222,7 @@ impl<'a> Context<'a> {
     }
 
     /// Takes the projector out of the coordinate, and drops the components that SPIR-V ignores.
-    fn split_coordinate(&mut self, draft: &mut Draft, is_projective: bool) -> Result {
+    fn split_coordinate(&mut self, draft: &mut PartialTex, is_projective: bool) -> Result {
         let Some(Typed { value, ty }) = *draft.source(TexSrc::Coord) else { return Ok(()) };
         let wanted = draft.tex.coord_components();
         ensure!(
@@ -243,7 +243,11 @@ impl<'a> Context<'a> {
         Ok(())
     }
 
-    fn emit_tex(&mut self, Draft { mut tex, sources, flags }: Draft, ty: Type) -> Result<Value> {
+    fn emit_tex(
+        &mut self,
+        PartialTex { mut tex, sources, flags }: PartialTex,
+        ty: Type,
+    ) -> Result<Value> {
         let present = TexSrc::ALL.iter().zip(&sources).filter(|(_, source)| source.is_some());
         tex.set_sources(present.map(|(&role, _)| role));
         let args: Values = sources.iter().flatten().map(|source| source.value).collect();
@@ -252,7 +256,7 @@ impl<'a> Context<'a> {
     }
 
     /// Makes SPIR-V's struct of a code and a texel from the IR's one vector.
-    fn sparse(&mut self, mut draft: Draft, ty: Type, id: u32) -> Result<bool> {
+    fn sparse(&mut self, mut draft: PartialTex, ty: Type, id: u32) -> Result<bool> {
         let members = self.module.as_struct(ty).map(|definition| &definition.members[..]);
         let Some([code, texel]) = members else {
             return Err(error!(Invalid, "a sparse result is a struct of a code and a texel"));

@@ -27,7 +27,7 @@ impl Scope {
 
 /// The size of the body when a region was entered and when it was left. Regions nest as these do.
 #[derive(Clone, Copy)]
-struct Span {
+struct RegionSpan {
     start: u32,
     end: u32,
 }
@@ -37,7 +37,7 @@ const OPEN: u32 = u32::MAX;
 #[derive(Default)]
 pub(in crate::read) struct Scopes {
     /// The module's, and then those of each function by the index of the region.
-    spans: Vec<Span>,
+    spans: Vec<RegionSpan>,
     /// Where the current function's start.
     base: u32,
     depth: u32,
@@ -48,7 +48,7 @@ pub(in crate::read) struct Scopes {
 impl Scopes {
     pub fn reset(&mut self) {
         self.spans.clear();
-        self.spans.push(Span { start: 0, end: OPEN });
+        self.spans.push(RegionSpan { start: 0, end: OPEN });
     }
 
     #[inline(always)]
@@ -69,7 +69,7 @@ impl Scopes {
 
 /// A place where a value is needed.
 #[derive(Clone, Copy)]
-struct Place {
+struct UseSite {
     region: Region,
     cursor: Cursor,
     /// The index of the first instruction that comes too late for it.
@@ -80,7 +80,7 @@ impl Context<'_> {
     pub(in crate::read) fn open_function(&mut self) {
         let scopes = &mut self.scratch.scopes;
         (scopes.base, scopes.depth) = (scopes.spans.len() as u32, 0);
-        scopes.spans.push(Span { start: 0, end: OPEN });
+        scopes.spans.push(RegionSpan { start: 0, end: OPEN });
         if !scopes.carried.is_empty() {
             scopes.carried = FxHashMap::default();
         }
@@ -101,9 +101,9 @@ impl Context<'_> {
         }
         let index = scopes.of(region).0 as usize;
         if index >= scopes.spans.len() {
-            scopes.spans.resize(index + 1, Span { start: 0, end: 0 });
+            scopes.spans.resize(index + 1, RegionSpan { start: 0, end: 0 });
         }
-        scopes.spans[index] = Span { start: self.body.bound() as u32, end: OPEN };
+        scopes.spans[index] = RegionSpan { start: self.body.bound() as u32, end: OPEN };
         Ok(std::mem::replace(&mut self.region, region))
     }
 
@@ -140,7 +140,7 @@ impl Context<'_> {
     #[inline(never)]
     fn typed_from_afar(&mut self, id: u32) -> Result<Typed> {
         let region = self.region;
-        self.typed_at(id, Place { region, cursor: Cursor::End(region), bound: usize::MAX })
+        self.typed_at(id, UseSite { region, cursor: Cursor::End(region), bound: usize::MAX })
     }
 
     /// The value of an id just before a jump or a switch that was made earlier.
@@ -148,12 +148,12 @@ impl Context<'_> {
         Ok(self.typed_at(id, self.place_before(inst))?.value)
     }
 
-    fn place_before(&self, inst: Value) -> Place {
+    fn place_before(&self, inst: Value) -> UseSite {
         let region = self.body.region_of(inst).unwrap_or(self.region);
-        Place { region, cursor: Cursor::Before(inst), bound: inst.index().unwrap_or_default() }
+        UseSite { region, cursor: Cursor::Before(inst), bound: inst.index().unwrap_or_default() }
     }
 
-    fn typed_at(&mut self, id: u32, place: Place) -> Result<Typed> {
+    fn typed_at(&mut self, id: u32, place: UseSite) -> Result<Typed> {
         match self.definition(id) {
             Definition::Value(typed, Scope::MODULE) => Ok(typed),
             Definition::Value(Typed { value, ty }, scope)
@@ -169,7 +169,7 @@ impl Context<'_> {
 
     /// What stands for a value at a place, unless no path leads from it to there. At most `depth`
     /// instructions of its chain are made again.
-    fn bring(&mut self, value: Value, place: Place, depth: u32) -> Result<Option<Value>> {
+    fn bring(&mut self, value: Value, place: UseSite, depth: u32) -> Result<Option<Value>> {
         let Some(index) = value.index() else { return Ok(Some(value)) };
         if index >= place.bound {
             return Ok(None);
@@ -212,14 +212,14 @@ impl Context<'_> {
         region.unwrap_or(self.body.root())
     }
 
-    fn has_entered(&self, region: Region, place: Place) -> bool {
+    fn has_entered(&self, region: Region, place: UseSite) -> bool {
         let scopes = &self.scratch.scopes;
         (scopes.of(region).0 as usize) < scopes.spans.len() && scopes.encloses(region, place.region)
     }
 
     /// Whether a place is in one of a construct's regions, given that the construct's own region
     /// encloses it and that it comes after something in the construct.
-    fn is_inside(&self, construct: Value, place: Place) -> bool {
+    fn is_inside(&self, construct: Value, place: UseSite) -> bool {
         let scopes = &self.scratch.scopes;
         let span = |region| scopes.spans.get(scopes.of(region).0 as usize).copied();
         let (regions, start) = (self.body.regions(construct), span(place.region).map(|s| s.start));
@@ -268,7 +268,7 @@ impl Context<'_> {
         }
     }
 
-    fn rebuild(&mut self, value: Value, place: Place, depth: u32) -> Result<Option<Value>> {
+    fn rebuild(&mut self, value: Value, place: UseSite, depth: u32) -> Result<Option<Value>> {
         let mut args = Values::from(self.body.stored_args(value));
         self.spend(1 + args.len())?;
         for arg in &mut args {

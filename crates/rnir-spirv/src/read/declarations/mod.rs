@@ -22,7 +22,7 @@ use super::{Context, ReadError, Result};
 
 /// What the declarations tell the rest of the reader.
 #[derive(Default)]
-pub(super) struct Facts {
+pub(super) struct Declared {
     pub floats: FloatDefaults,
     pub has_wide_integers: bool,
     pub dropped_debug_info: bool,

@@ -5,10 +5,10 @@ use rnir_ir::{BaseType, Flags, Length, Modes, Op, Src, Type, Value};
 use smallvec::SmallVec;
 
 use super::composite::LONGEST_PATH;
-use super::{FunctionWriter, Reach, Written};
+use super::{FunctionWriter, GlueScope, Written};
 use crate::write::Id;
 use crate::write::section::Words;
-use crate::write::types::Form;
+use crate::write::types::SpirvType;
 
 /// The words of an access chain or extract without its indices, and a share of those of its type.
 const PATH_COST: usize = 6;
@@ -99,9 +99,9 @@ impl FunctionWriter<'_, '_> {
             });
         }
         let twin = self.out.reaches_buffer_block(base.form);
-        let form = Form { ty: self.code.result_type(address), twin };
+        let form = SpirvType { ty: self.code.result_type(address), twin };
         let type_id = self.out.type_id(form);
-        let chain = Written::new(self.glue_as(opcode, type_id, &operands, Reach::Region), form);
+        let chain = Written::new(self.glue_as(opcode, type_id, &operands, GlueScope::Region), form);
         if self.plan.slot(address).is_non_uniform {
             self.mark_non_uniform(address, chain.id);
         }
@@ -112,13 +112,13 @@ impl FunctionWriter<'_, '_> {
     }
 
     /// The address of a part that the IR has no deref for.
-    pub(super) fn part_address(&mut self, whole: Written, indices: &[Id], part: Form) -> Id {
+    pub(super) fn part_address(&mut self, whole: Written, indices: &[Id], part: SpirvType) -> Id {
         let Some(pointer) = self.module.as_pointer(whole.form.ty) else { return 0 };
         let class = self.out.storage_class(pointer, whole.form.twin);
         let part = self.out.type_id(part);
         let type_id = self.out.pointer_id(class, part);
         let operands: Words = [whole.id].iter().chain(indices).copied().collect();
-        self.glue_as(Opcode::ACCESS_CHAIN, type_id, &operands, Reach::Region)
+        self.glue_as(Opcode::ACCESS_CHAIN, type_id, &operands, GlueScope::Region)
     }
 
     /// The address that a load, store, atomic or generic instruction is given.

@@ -5,7 +5,7 @@ use rnir_ir::{AluClass, AluOp, AluSpirv, BaseType, Flags, Src, Swizzle, Swizzles
 use smallvec::SmallVec;
 
 use super::number_types::{Want, narrows};
-use super::{FunctionWriter, Reach, Written};
+use super::{FunctionWriter, GlueScope, Written};
 use crate::write::Id;
 use crate::write::decorations::Subject;
 
@@ -316,7 +316,7 @@ impl FunctionWriter<'_, '_> {
         };
         let member_ids = members.map(|member| self.out.type_id(member));
         let pair_type = self.out.declare(Opcode::TYPE_STRUCT, 0, &member_ids);
-        let pair = self.glue_as(opcode, pair_type, operands, Reach::Dominated);
+        let pair = self.glue_as(opcode, pair_type, operands, GlueScope::Dominated);
         let part = self.emit(Opcode::COMPOSITE_EXTRACT, members[member as usize], &[pair, member]);
         let ty = part.form.ty.with_bits(ty.bits());
         let id = self.convert(part, ty.into());

@@ -9,7 +9,7 @@ use rnir_ir::{Label, LabelKind, Location, LocationId, Region, Value};
 use super::{FunctionWriter, Written};
 use crate::write::Id;
 use crate::write::section::Words;
-use crate::write::types::Form;
+use crate::write::types::SpirvType;
 
 /// The words of a loop header's phi, which has one pair for the entry and one for the back edge.
 const HEADER_PHI: usize = 7;
@@ -30,7 +30,7 @@ pub(super) enum Arrival {
 
 /// What is known of a label of the IR.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Target {
+pub(super) struct LabelState {
     pub arrival: Arrival,
     pub id: Id,
     /// Whether its region is a loop's body, or lies in one with no merge instruction in between.
@@ -61,7 +61,7 @@ pub(super) struct Carried(u32);
 
 /// What gives the phis of a label their values on one edge.
 #[derive(Clone, Copy)]
-pub(super) enum Sources {
+pub(super) enum PhiSources {
     Jump(Value),
     /// The phis' own arguments.
     Entry,
@@ -81,14 +81,14 @@ pub(super) struct Blocks {
     all: Vec<Block>,
     /// The dominators of the current block, from the function's first block to itself.
     path: Vec<u32>,
-    targets: Vec<Target>,
+    targets: Vec<LabelState>,
     edges: Vec<Edge>,
     carried: Vec<Id>,
     pub current: u32,
     pub current_id: Id,
     /// The index of the region that is being written.
     pub region: u32,
-    /// The [`Target::past_header`] of the current block, if that may become a continue target.
+    /// The [`LabelState::past_header`] of the current block, if that may become a continue target.
     pub past_header: Id,
     /// Whether the current block takes instructions. Code that is met while none does is unreachable.
     pub is_open: bool,
@@ -136,7 +136,7 @@ impl Blocks {
     }
 
     #[inline]
-    pub fn target(&mut self, label: Label) -> &mut Target {
+    pub fn target(&mut self, label: Label) -> &mut LabelState {
         &mut self.targets[label.index()]
     }
 
@@ -164,7 +164,7 @@ impl FunctionWriter<'_, '_> {
     pub(super) fn start_function(&mut self) {
         let blocks = &mut *self.blocks;
         blocks.targets.clear();
-        blocks.targets.resize(self.code.label_bound(), Target::default());
+        blocks.targets.resize(self.code.label_bound(), LabelState::default());
         blocks.path.clear();
         blocks.edges.clear();
         blocks.carried.clear();
@@ -237,7 +237,7 @@ impl FunctionWriter<'_, '_> {
         self.plan.slot_mut(phi).written = Written::new(self.out.undefined(form), form);
     }
 
-    pub(super) fn phi_form(&mut self, phi: Value) -> Form {
+    pub(super) fn phi_form(&mut self, phi: Value) -> SpirvType {
         let ty = self.planned_type(phi);
         let slot = self.plan.slot_mut(phi);
         // Kept from the first edge on, since a twin may be declared before the next.
@@ -265,15 +265,15 @@ impl FunctionWriter<'_, '_> {
     }
 
     /// Writes whatever the phis of a label need from the current block.
-    pub(super) fn carry(&mut self, label: Label, sources: Sources) -> Carried {
+    pub(super) fn carry(&mut self, label: Label, sources: PhiSources) -> Carried {
         let start = self.blocks.carried.len() as u32;
         for (position, &phi) in self.code.body().phis(label).iter().enumerate() {
             if !self.plan.is_view(phi) {
                 let form = self.phi_form(phi);
                 let id = match sources {
-                    Sources::Jump(jump) => self.typed(self.arg(jump, position), form),
-                    Sources::Entry => self.typed(self.arg(phi, 0), form),
-                    Sources::Undefined => self.out.undefined(form),
+                    PhiSources::Jump(jump) => self.typed(self.arg(jump, position), form),
+                    PhiSources::Entry => self.typed(self.arg(phi, 0), form),
+                    PhiSources::Undefined => self.out.undefined(form),
                 };
                 self.blocks.carried.push(id);
             }
@@ -322,6 +322,6 @@ impl FunctionWriter<'_, '_> {
         }
         blocks.edges.push(Edge { previous: target.last_edge, from: blocks.current_id, carried });
         *blocks.target(label) =
-            Target { last_edge: blocks.edges.len() as u32, dominator, ..target };
+            LabelState { last_edge: blocks.edges.len() as u32, dominator, ..target };
     }
 }

@@ -6,7 +6,7 @@ use rnir_ir::{Op, Type, TypeKind, Value};
 use super::{FunctionWriter, Written};
 use crate::write::Id;
 use crate::write::section::Words;
-use crate::write::types::Form;
+use crate::write::types::SpirvType;
 
 /// A bound on the indices of one instruction, which SPIR-V puts at 255.
 pub(super) const LONGEST_PATH: usize = 250;
@@ -103,7 +103,12 @@ impl FunctionWriter<'_, '_> {
     }
 
     /// One of two values by a scalar condition. Before SPIR-V 1.4, that is done part by part.
-    pub(super) fn choose(&mut self, mut condition: Id, [first, second]: [Id; 2], form: Form) -> Id {
+    pub(super) fn choose(
+        &mut self,
+        mut condition: Id,
+        [first, second]: [Id; 2],
+        form: SpirvType,
+    ) -> Id {
         if self.out.minor_version < 4 && form.ty.is_vector() {
             let width = form.ty.components();
             let lanes = &[condition; 16][..width as usize];
@@ -120,14 +125,14 @@ impl FunctionWriter<'_, '_> {
     }
 
     pub(super) fn copy_logical(&mut self, inst: Value) {
-        let (form, first_new) = (Form::from(self.code.result_type(inst)), self.out.bound);
+        let (form, first_new) = (SpirvType::from(self.code.result_type(inst)), self.out.bound);
         let value = self.untouched(self.arg(inst, 0));
         let id = self.convert(value, form);
         self.bind(inst, Written::new(id, form), first_new);
     }
 
     /// An array or struct as another that differs only in layout and identity.
-    pub(super) fn change_layout(&mut self, value: Written, to: Form) -> Id {
+    pub(super) fn change_layout(&mut self, value: Written, to: SpirvType) -> Id {
         if self.out.type_id(value.form) == self.out.type_id(to) {
             return value.id;
         }
@@ -145,7 +150,11 @@ impl FunctionWriter<'_, '_> {
         matches!(self.module.kind(ty), TypeKind::Matrix | TypeKind::Array(_) | TypeKind::Struct(_))
     }
 
-    fn part_by_part(&mut self, form: Form, mut make: impl FnMut(&mut Self, u32, Form) -> Id) -> Id {
+    fn part_by_part(
+        &mut self,
+        form: SpirvType,
+        mut make: impl FnMut(&mut Self, u32, SpirvType) -> Id,
+    ) -> Id {
         let Some(count) = self.module.part_count(form.ty) else {
             return self.out.fail("selecting or copying an array of open length needs SPIR-V 1.4");
         };

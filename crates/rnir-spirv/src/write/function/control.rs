@@ -5,14 +5,14 @@ use rnir_ir::{AluOp, Label, LabelKind, Op, Region, Type, Value};
 use smallvec::SmallVec;
 
 use super::FunctionWriter;
-use super::blocks::{Arrival, Carried, Sources};
+use super::blocks::{Arrival, Carried, PhiSources};
 use super::plan::is_handle_glue;
 use crate::write::Id;
 use crate::write::constants::literal;
 use crate::write::section::Words;
 
 /// A label, and what gives its phis their values.
-type Exit = (Label, Sources);
+type Exit = (Label, PhiSources);
 
 impl FunctionWriter<'_, '_> {
     pub(super) fn enter(&mut self, region: Region) {
@@ -39,7 +39,7 @@ impl FunctionWriter<'_, '_> {
         } else if target.arrival == Arrival::Named && target.id == 0 {
             // A loop needs its back edge even if nothing gets there.
             self.start_label(label);
-            self.branch((self.code.regions(construct)[0].label(), Sources::Undefined));
+            self.branch((self.code.regions(construct)[0].label(), PhiSources::Undefined));
         }
     }
 
@@ -67,9 +67,9 @@ impl FunctionWriter<'_, '_> {
                 let [body, next] = self.code.region_pair(inst);
                 self.blocks.target(exit).arrival = Arrival::Named;
                 self.blocks.target(next.label()).arrival = Arrival::Named;
-                self.branch((body.label(), Sources::Entry));
+                self.branch((body.label(), PhiSources::Entry));
             }
-            Op::Jump(label) => self.jump((label, Sources::Jump(inst))),
+            Op::Jump(label) => self.jump((label, PhiSources::Jump(inst))),
             Op::Return if self.code.arg_count(inst) == 0 => {
                 self.end_function_path(Opcode::RETURN, &[])
             }
@@ -86,7 +86,7 @@ impl FunctionWriter<'_, '_> {
             Op::Unreachable => {
                 let region = self.code.region_of(inst).filter(|_| self.blocks.continue_depth > 0);
                 match region.and_then(|region| self.code.natural_successor(region)) {
-                    Some(label) => self.jump((label, Sources::Undefined)),
+                    Some(label) => self.jump((label, PhiSources::Undefined)),
                     None => self.end_function_path(Opcode::UNREACHABLE, &[]),
                 }
             }
@@ -146,12 +146,12 @@ impl FunctionWriter<'_, '_> {
         {
             self.blocks.target(label).arrival = Arrival::Resumed;
             self.blocks.is_open = false;
-        } else if let Sources::Jump(jump) = sources
+        } else if let PhiSources::Jump(jump) = sources
             && let Some(header) = self.header_after(jump, label)
         {
             // A loop that never repeats still needs a back edge.
             let always = self.out.scalar(Type::BOOL, 1);
-            self.branch_either(always, [(label, sources), (header, Sources::Undefined)], None);
+            self.branch_either(always, [(label, sources), (header, PhiSources::Undefined)], None);
         } else {
             self.branch((label, sources));
         }
@@ -238,7 +238,7 @@ impl FunctionWriter<'_, '_> {
         loop {
             let slot = self.plan.slot(inst);
             match self.code.op(inst) {
-                Op::Jump(label) => return Some((label, Sources::Jump(inst))),
+                Op::Jump(label) => return Some((label, PhiSources::Jump(inst))),
                 Op::Alu(AluOp::Mov | AluOp::Vec, _) if self.plan.is_view(inst) => {}
                 Op::Extract(_) if slot.uses == 0 && slot.part_uses <= 1 => {}
                 _ if is_handle_glue(self.code, inst) => {}
@@ -255,7 +255,7 @@ impl FunctionWriter<'_, '_> {
         let code = self.code;
         let condition = self.integer(self.arg(inst, 0));
         let arms = code.region_pair(inst);
-        let into = arms.map(|arm| (arm.label(), Sources::Entry));
+        let into = arms.map(|arm| (arm.label(), PhiSources::Entry));
         let jumps = arms.map(|arm| self.lone_jump(code.first(arm)));
         let mut exits = [jumps[0].unwrap_or(into[0]), jumps[1].unwrap_or(into[1])];
         // A branch that leaves a loop straight from its body needs no merge. SPIR-V allows that anywhere,
@@ -288,7 +288,7 @@ impl FunctionWriter<'_, '_> {
         if label == beside || matches!(kind, LabelKind::Case | LabelKind::Body) {
             return None;
         }
-        if let Sources::Jump(jump) = exit.1
+        if let PhiSources::Jump(jump) = exit.1
             && self.header_after(jump, label).is_some()
         {
             return None;
@@ -325,7 +325,7 @@ impl FunctionWriter<'_, '_> {
             if end.is_some_and(|(label, _)| label == exit) {
                 end = self.straight_line(code.next(inst));
             }
-            end.unwrap_or((header, Sources::Undefined))
+            end.unwrap_or((header, PhiSources::Undefined))
         });
         let edges = edges.map(|(label, sources)| (label, self.carry(label, sources)));
         if edges[0].0 != edges[1].0 {
@@ -333,7 +333,7 @@ impl FunctionWriter<'_, '_> {
         }
         let leaving = self.carry_either(merge, condition, edges.map(|(_, carried)| carried));
         let (always, back) =
-            (self.out.scalar(Type::BOOL, 1), self.carry(header, Sources::Undefined));
+            (self.out.scalar(Type::BOOL, 1), self.carry(header, PhiSources::Undefined));
         self.branch_along(always, [(merge, leaving), (header, back)], None);
     }
 
@@ -342,7 +342,7 @@ impl FunctionWriter<'_, '_> {
         let mut inst = first?;
         loop {
             match self.code.op(inst) {
-                Op::Jump(label) => return Some((label, Sources::Jump(inst))),
+                Op::Jump(label) => return Some((label, PhiSources::Jump(inst))),
                 Op::Unreachable => return None,
                 _ if self.out.has_failed() => return None,
                 op if op.is_terminator() || op.exit().is_some() => {
@@ -391,7 +391,7 @@ impl FunctionWriter<'_, '_> {
         let mut edges = SmallVec::<[Exit; 16]>::new();
         for &case in cases {
             let label = target(case);
-            edges.extend((label != exit).then_some((label, Sources::Entry)));
+            edges.extend((label != exit).then_some((label, PhiSources::Entry)));
             if label != default_target {
                 choices.extend(code.case_literals(case).iter().map(|&number| (number, label)));
             }

@@ -8,7 +8,7 @@ use rnir_ir::{
 use smallvec::SmallVec;
 
 use super::plan::is_handle_glue;
-use super::{FunctionWriter, Reach, Written};
+use super::{FunctionWriter, GlueScope, Written};
 use crate::write::Id;
 use crate::write::section::Words;
 
@@ -62,7 +62,7 @@ impl FunctionWriter<'_, '_> {
         // Only handles of the uniform mode never change, so that a load can be shared.
         let id = match self.code.modes(address) {
             rnir_ir::Modes::UNIFORM => {
-                self.glue_as(Opcode::LOAD, type_id, &[pointer.id], Reach::Block)
+                self.glue_as(Opcode::LOAD, type_id, &[pointer.id], GlueScope::Block)
             }
             _ => self.emit_as(Opcode::LOAD, type_id, &[pointer.id]),
         };
@@ -102,7 +102,7 @@ impl FunctionWriter<'_, '_> {
         operands: &[Id],
         non_uniform: bool,
     ) -> Id {
-        let id = self.glue_as(opcode, type_id, operands, Reach::Block);
+        let id = self.glue_as(opcode, type_id, operands, GlueScope::Block);
         let marked = &mut self.out.sections.non_uniform;
         // An operand that has just been marked is among the last: an image, and a sampler with its address.
         if non_uniform || marked.iter().rev().take(4).any(|id| operands.contains(id)) {

@@ -3,7 +3,7 @@
 use rnir_ir::spv::{BuiltIn, Capability, Glsl, GroupOperation, Opcode, Scope, StorageClass};
 use rnir_ir::{AluOp, BaseType, Index, Intrinsic, IntrinsicClass, Type, Value, ValueKind};
 
-use super::{FunctionWriter, Reach, Written};
+use super::{FunctionWriter, GlueScope, Written};
 use crate::write::section::Words;
 
 impl FunctionWriter<'_, '_> {
@@ -177,7 +177,8 @@ impl FunctionWriter<'_, '_> {
                         [address, self.out.any_integer(self.code.index(inst, Index::Base))];
                     let part = self.out.type_id(input.part);
                     let pointer = self.out.pointer_id(StorageClass::INPUT, part);
-                    address = self.glue_as(Opcode::ACCESS_CHAIN, pointer, &operands, Reach::Region);
+                    address =
+                        self.glue_as(Opcode::ACCESS_CHAIN, pointer, &operands, GlueScope::Region);
                 }
                 self.emit(Opcode::LOAD, input.part, &[address])
             }

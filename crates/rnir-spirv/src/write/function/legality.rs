@@ -6,7 +6,7 @@ use rnir_ir::{Generic, Modes, Op, Operand, Type, Value};
 
 use super::FunctionWriter;
 use crate::write::section::Words;
-use crate::write::types::Form;
+use crate::write::types::SpirvType;
 
 impl FunctionWriter<'_, '_> {
     /// Whether a type holds an image or the like, in a module where those are not plain data.
@@ -17,7 +17,7 @@ impl FunctionWriter<'_, '_> {
 
     /// Requires what it takes for a phi, a select or pointer arithmetic to have this type, or refuses it.
     /// An address that is stored, returned or put in a composite takes the same.
-    pub(super) fn can_choose(&mut self, form: Form) -> bool {
+    pub(super) fn can_choose(&mut self, form: SpirvType) -> bool {
         match self.module.as_pointer(form.ty).map(|pointer| pointer.modes) {
             None if self.is_opaque(form.ty) => {
                 self.out.fail(
@@ -52,7 +52,7 @@ impl FunctionWriter<'_, '_> {
 
     /// Refuses a value that cannot be stored, or be a part of a composite.
     #[inline]
-    pub(super) fn check_is_data(&mut self, form: Form) {
+    pub(super) fn check_is_data(&mut self, form: SpirvType) {
         if form.ty.index().is_none() {
             return;
         }
@@ -65,7 +65,7 @@ impl FunctionWriter<'_, '_> {
     }
 
     /// Refuses an address that cannot leave the place where it is made.
-    pub(super) fn check_passed_on(&mut self, form: Form) {
+    pub(super) fn check_passed_on(&mut self, form: SpirvType) {
         if self.module.as_pointer(form.ty).is_some() {
             self.can_choose(form);
         }

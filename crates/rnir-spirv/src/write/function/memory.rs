@@ -8,13 +8,13 @@ use super::plan::is_handle_glue;
 use super::{FunctionWriter, Written};
 use crate::write::Id;
 use crate::write::section::Words;
-use crate::write::types::Form;
+use crate::write::types::SpirvType;
 
 /// One side of a load, store or copy.
 #[derive(Clone, Copy)]
-struct Place {
+struct AccessSide {
     address: Id,
-    pointee: Form,
+    pointee: SpirvType,
     access: Access,
     /// In bytes, or 0 to state none.
     align: u32,
@@ -26,7 +26,7 @@ const SOURCE: [Index; 3] = [Index::SrcAccess, Index::SrcAlign, Index::SrcScope];
 
 /// A step of an address below its first wildcard.
 #[derive(Clone, Copy)]
-enum Step {
+enum CopyStep {
     Every,
     /// The id of an index, and the index if it is a member's.
     One(Id, u32),
@@ -44,7 +44,11 @@ impl FunctionWriter<'_, '_> {
 
     /// What an address points to. Through an untyped one, that is whatever `otherwise` says.
     #[inline]
-    fn pointee(&mut self, address: Written, otherwise: impl FnOnce(&mut Self) -> Form) -> Form {
+    fn pointee(
+        &mut self,
+        address: Written,
+        otherwise: impl FnOnce(&mut Self) -> SpirvType,
+    ) -> SpirvType {
         match self.module.as_pointer(address.form.ty) {
             Some(pointer) if !pointer.pointee.is_void() => self.out.pointee_form(pointer),
             _ => otherwise(self),
@@ -56,9 +60,9 @@ impl FunctionWriter<'_, '_> {
         &mut self,
         inst: Value,
         address: Written,
-        pointee: Form,
+        pointee: SpirvType,
         indices: [Index; 3],
-    ) -> Place {
+    ) -> AccessSide {
         let [access, mut align, scope] = indices.map(|index| self.code.index(inst, index));
         // An access through a device address must state an alignment.
         if self.out.features.uses_addresses
@@ -70,7 +74,7 @@ impl FunctionWriter<'_, '_> {
         {
             align = self.natural_alignment(pointee.ty);
         }
-        Place {
+        AccessSide {
             address: address.id,
             pointee,
             access: Access::from_bits_retain(access),
@@ -85,7 +89,7 @@ impl FunctionWriter<'_, '_> {
 
     /// Adds the memory operands of an access. An empty mask is left out unless `always`.
     #[inline]
-    fn add_memory_operands(&mut self, words: &mut Words, place: Place, always: bool) {
+    fn add_memory_operands(&mut self, words: &mut Words, place: AccessSide, always: bool) {
         if place.access.is_empty() && place.align == 0 && !always {
             return;
         }
@@ -113,7 +117,7 @@ impl FunctionWriter<'_, '_> {
     }
 
     #[inline]
-    fn load_from(&mut self, place: Place) -> Written {
+    fn load_from(&mut self, place: AccessSide) -> Written {
         let mut words = Words::new();
         words.push(place.address);
         self.add_memory_operands(&mut words, place, false);
@@ -121,7 +125,7 @@ impl FunctionWriter<'_, '_> {
     }
 
     #[inline]
-    fn store_to(&mut self, place: Place, value: Id) {
+    fn store_to(&mut self, place: AccessSide, value: Id) {
         let mut words = Words::new();
         words.push(place.address);
         words.push(value);
@@ -154,7 +158,7 @@ impl FunctionWriter<'_, '_> {
             }
             return self.store_to(place, id);
         }
-        let scalar = Form::from(pointee.ty.component());
+        let scalar = SpirvType::from(pointee.ty.component());
         for lane in (0..width).filter(|lane| mask >> lane & 1 == 1) {
             let index = self.out.any_integer(lane);
             let part = self.part_place(place, address, &[index], scalar);
@@ -171,11 +175,11 @@ impl FunctionWriter<'_, '_> {
 
     fn part_place(
         &mut self,
-        whole: Place,
+        whole: AccessSide,
         address: Written,
         indices: &[Id],
-        pointee: Form,
-    ) -> Place {
+        pointee: SpirvType,
+    ) -> AccessSide {
         if indices.is_empty() {
             return whole;
         }
@@ -185,13 +189,13 @@ impl FunctionWriter<'_, '_> {
         if self.out.sections.non_uniform.last() == Some(&address.id) {
             self.out.sections.non_uniform.extend([part, address.id]);
         }
-        Place { address: part, pointee, align, ..whole }
+        AccessSide { address: part, pointee, align, ..whole }
     }
 
     pub(super) fn copy(&mut self, inst: Value) {
         let [(to, to_steps), (from, from_steps)] =
             [0, 1].map(|position| self.split_at_wildcard(inst, position));
-        let from_pointee = self.pointee(from, |this| this.pointee(to, |_| Form::default()));
+        let from_pointee = self.pointee(from, |this| this.pointee(to, |_| SpirvType::default()));
         let to_pointee = self.pointee(to, |_| from_pointee);
         self.check_is_data(to_pointee);
         let places = [
@@ -211,7 +215,7 @@ impl FunctionWriter<'_, '_> {
     }
 
     /// The address above the first wildcard, and the steps from there.
-    fn split_at_wildcard(&mut self, inst: Value, position: usize) -> (Written, Vec<Step>) {
+    fn split_at_wildcard(&mut self, inst: Value, position: usize) -> (Written, Vec<CopyStep>) {
         let mut chain = SmallVec::<[Value; 8]>::new();
         let (mut at, mut below) = (self.arg_value(inst, position), 0);
         while matches!(self.code.op(at), Op::DerefStruct(_) | Op::DerefArray | Op::DerefWildcard) {
@@ -223,9 +227,9 @@ impl FunctionWriter<'_, '_> {
         }
         let base = self.address(inst, chain.get(below).copied().unwrap_or(at));
         let steps = chain[..below].iter().rev().map(|&step| match self.code.op(step) {
-            Op::DerefStruct(member) => Step::One(self.out.any_integer(member), member),
-            Op::DerefArray => Step::One(self.integer(self.arg(step, 1)), 0),
-            _ => Step::Every,
+            Op::DerefStruct(member) => CopyStep::One(self.out.any_integer(member), member),
+            Op::DerefArray => CopyStep::One(self.integer(self.arg(step, 1)), 0),
+            _ => CopyStep::Every,
         });
         (base, steps.collect())
     }
@@ -262,14 +266,14 @@ impl FunctionWriter<'_, '_> {
 
     /// Takes the steps up to the next wildcard.
     fn descend(&mut self, side: &mut CopySide) {
-        while let [Step::One(id, member), ref rest @ ..] = *side.steps {
+        while let [CopyStep::One(id, member), ref rest @ ..] = *side.steps {
             side.indices.push(id);
             (side.form, side.steps) = (self.out.part_form(side.form, member), rest);
         }
     }
 
-    fn copy_whole(&mut self, to: Place, from: Place) {
-        let is_plain = |place: Place| place.access.is_empty() && place.align == 0;
+    fn copy_whole(&mut self, to: AccessSide, from: AccessSide) {
+        let is_plain = |place: AccessSide| place.access.is_empty() && place.align == 0;
         let are_plain = is_plain(to) && is_plain(from);
         if self.out.type_id(to.pointee) != self.out.type_id(from.pointee)
             || !are_plain && self.out.minor_version < 4
@@ -345,11 +349,11 @@ impl FunctionWriter<'_, '_> {
 #[derive(Clone)]
 struct CopySide<'s> {
     base: Written,
-    place: Place,
+    place: AccessSide,
     /// From `base` to here.
     indices: Words,
-    form: Form,
-    steps: &'s [Step],
+    form: SpirvType,
+    steps: &'s [CopyStep],
 }
 
 fn atomic_opcode(operation: AtomicOp) -> Opcode {

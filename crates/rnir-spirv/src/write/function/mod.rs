@@ -30,7 +30,7 @@ use rnir_ir::{
 use super::decorations::Subject;
 use super::proofread::opcode_has_rules;
 use super::section::{Index, Words};
-use super::types::Form;
+use super::types::SpirvType;
 use super::{Id, ModuleWriter};
 use blocks::Blocks;
 use plan::Plan;
@@ -41,12 +41,12 @@ pub(super) use precision::Relaxed;
 #[derive(Clone, Copy, Default)]
 struct Written {
     id: Id,
-    form: Form,
+    form: SpirvType,
 }
 
 impl Written {
     #[inline]
-    fn new(id: Id, form: impl Into<Form>) -> Self {
+    fn new(id: Id, form: impl Into<SpirvType>) -> Self {
         Self { id, form: form.into() }
     }
 }
@@ -223,7 +223,7 @@ impl FunctionWriter<'_, '_> {
 
     /// Writes an instruction with a result.
     #[inline(always)]
-    fn emit(&mut self, opcode: Opcode, form: impl Into<Form>, operands: &[u32]) -> Written {
+    fn emit(&mut self, opcode: Opcode, form: impl Into<SpirvType>, operands: &[u32]) -> Written {
         let form = form.into();
         let type_id = self.out.type_id(form);
         Written::new(self.emit_as(opcode, type_id, operands), form)
@@ -245,7 +245,7 @@ impl FunctionWriter<'_, '_> {
         &mut self,
         inst: Value,
         opcode: Opcode,
-        form: impl Into<Form>,
+        form: impl Into<SpirvType>,
         operands: &[u32],
     ) -> Id {
         let written = self.emit(opcode, form, operands);
@@ -256,10 +256,10 @@ impl FunctionWriter<'_, '_> {
 
     /// Writes a pure instruction, unless an equal one dominates this place.
     #[inline]
-    fn glue(&mut self, opcode: Opcode, form: impl Into<Form>, operands: &[u32]) -> Written {
+    fn glue(&mut self, opcode: Opcode, form: impl Into<SpirvType>, operands: &[u32]) -> Written {
         let form = form.into();
         let type_id = self.out.type_id(form);
-        let id = self.glue_as(opcode, type_id, operands, Reach::Dominated);
+        let id = self.glue_as(opcode, type_id, operands, GlueScope::Dominated);
         if !self.out.relaxed.is_empty()
             && form.ty.bits() == 32
             && self.out.relaxed.covers_move(opcode, operands)
@@ -269,7 +269,7 @@ impl FunctionWriter<'_, '_> {
         Written::new(id, form)
     }
 
-    fn glue_as(&mut self, opcode: Opcode, type_id: Id, operands: &[u32], reach: Reach) -> Id {
+    fn glue_as(&mut self, opcode: Opcode, type_id: Id, operands: &[u32], reach: GlueScope) -> Id {
         self.write_line();
         let code = &mut self.out.sections.code;
         let entry = self.glue.entry(code, opcode, type_id, operands);
@@ -277,9 +277,9 @@ impl FunctionWriter<'_, '_> {
         let is_visible = entry.id != 0
             && (!relaxed.contains(entry.id) || relaxed.covers_move(opcode, operands))
             && match reach {
-                Reach::Block => entry.block == self.blocks.current,
-                Reach::Dominated => self.blocks.dominates_current(entry.block),
-                Reach::Region => {
+                GlueScope::Block => entry.block == self.blocks.current,
+                GlueScope::Dominated => self.blocks.dominates_current(entry.block),
+                GlueScope::Region => {
                     self.blocks.dominates_current(entry.block)
                         && self.blocks.is_inside(entry.region)
                 }
@@ -339,7 +339,7 @@ impl FunctionWriter<'_, '_> {
 
 /// Where glue may be shared.
 #[derive(Clone, Copy)]
-enum Reach {
+enum GlueScope {
     /// In its own block: SPIR-V's rule for images and samplers.
     Block,
     /// Where it dominates inside its region: naga cannot carry an address out of a construct.

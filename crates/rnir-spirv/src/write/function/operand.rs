@@ -8,7 +8,7 @@ use rnir_ir::{
 
 use super::{FunctionWriter, Written};
 use crate::write::Id;
-use crate::write::types::Form;
+use crate::write::types::SpirvType;
 
 /// Every source that these methods take is [resolved](super::plan::Plan::resolve).
 impl FunctionWriter<'_, '_> {
@@ -27,7 +27,7 @@ impl FunctionWriter<'_, '_> {
     /// A source, resolved or not, if it is a written value or one of its components, and `fits` its base type.
     #[inline(always)]
     pub(super) fn at_hand(&mut self, src: Src, fits: impl FnOnce(BaseType) -> bool) -> Option<Id> {
-        let Written { id, form: Form { ty, .. } } = self.plan.slot(src.value).written;
+        let Written { id, form: SpirvType { ty, .. } } = self.plan.slot(src.value).written;
         if id == 0 || !fits(ty.base()) || self.out.features.has_storage_only() {
             return None;
         }
@@ -51,7 +51,7 @@ impl FunctionWriter<'_, '_> {
     fn write_on_demand(&mut self, value: Value) -> Written {
         match self.code.op(value) {
             Op::Variable(var) => {
-                let form = Form {
+                let form = SpirvType {
                     ty: self.module.address_type(var),
                     twin: self.out.variables.get(var).twin,
                 };
@@ -59,7 +59,7 @@ impl FunctionWriter<'_, '_> {
             }
             // Nothing can be reached through an undefined address, but the null one is as good.
             Op::Constant if self.module.is_undef(value) && !self.code.modes(value).is_empty() => {
-                let form = Form::from(self.code.ty(value));
+                let form = SpirvType::from(self.code.ty(value));
                 if self.code.modes(value) == Modes::GLOBAL {
                     return Written::new(self.out.undefined(form), form);
                 }
@@ -84,7 +84,7 @@ impl FunctionWriter<'_, '_> {
 
     /// The type that a source has without a cast.
     #[inline]
-    pub(super) fn own_form(&mut self, src: Src) -> Form {
+    pub(super) fn own_form(&mut self, src: Src) -> SpirvType {
         let slot = self.plan.slot(src.value);
         let (form, shape) = (slot.written.form, self.code.src_type(src));
         if !shape.is_numeric() {
@@ -140,7 +140,7 @@ impl FunctionWriter<'_, '_> {
 
     /// A source in exactly this type, which has its shape or is that of a widened number.
     #[inline]
-    pub(super) fn typed(&mut self, src: Src, form: impl Into<Form>) -> Id {
+    pub(super) fn typed(&mut self, src: Src, form: impl Into<SpirvType>) -> Id {
         let (form, written) = (form.into(), self.plan.slot(src.value).written);
         let is_whole = src.swizzle == Swizzle::identity(src.swizzle.len());
         if written.form == form && written.id != 0 && is_whole {
@@ -150,7 +150,7 @@ impl FunctionWriter<'_, '_> {
         }
     }
 
-    fn adapt(&mut self, src: Src, form: Form) -> Id {
+    fn adapt(&mut self, src: Src, form: SpirvType) -> Id {
         let ty = form.ty;
         if ty.is_scalar()
             && ty.bits() == self.plan.slot(src.value).written.form.ty.bits()
@@ -210,7 +210,7 @@ impl FunctionWriter<'_, '_> {
 
     /// A written value in another type.
     #[inline]
-    pub(super) fn convert(&mut self, value: Written, to: Form) -> Id {
+    pub(super) fn convert(&mut self, value: Written, to: SpirvType) -> Id {
         if value.form == to {
             value.id
         } else if to.ty.is_numeric() {

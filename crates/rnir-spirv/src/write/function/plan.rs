@@ -1,4 +1,28 @@
-//! The first walk through a function: which values are only other values, and how each is used.
+//! The plan: a first walk through a function, which finds how each value will be written.
+//!
+//! # How it works
+//!
+//! The IR and SPIR-V disagree about what is an instruction. A swizzle is free in the IR, and is an
+//! OpVectorShuffle or an OpCompositeExtract in SPIR-V. A chain of derefs is several instructions in
+//! the IR, and one OpAccessChain in SPIR-V. Writing one instruction for each would bloat the output,
+//! so the writer first asks of each value:
+//!
+//! - Is it a *view*, which only shows another value? A `mov` and a phi with one source are. A view
+//!   gets no instruction: its users read through it.
+//! - Do its users need an id for all of it, or do they only reach through it to a part? In the second
+//!   case it is left out, and each user writes the whole chain.
+//! - Which types do its users want? That settles the few values whose own type leaves a choice.
+//!
+//! ```text
+//! %a = deref_struct @lights, 1      reached through only: nothing
+//! %b = deref_array %a, %i           %b = OpAccessChain %lights 1 %i
+//! %c = load_deref %b                %c = OpLoad %b
+//! %d = mov %c.zw                    a view: nothing
+//! %e = fneg %d.x                    %z = OpCompositeExtract %c 2, and %e = OpFNegate %z
+//! ```
+//!
+//! What the second walk adds to join the two, such as `%z`, is called *glue*. It is written at its
+//! first use, and shared by the later ones that it dominates.
 
 use rnir_ir::{
     AluOp, BaseType, Code, Flags, Function, Index, Intrinsic, Label, LabelKind, Modes, Module, Op,
@@ -12,7 +36,7 @@ use super::number_types::{Want, integer_base, result_base};
 
 /// What is known of one value.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Slot {
+pub(super) struct ValuePlan {
     /// Its id is 0 until it is written, and always for glue that is left to its uses.
     pub written: Written,
     /// If it only passes on another value: the position, from 1, of that value in [`Plan::views`].
@@ -33,7 +57,7 @@ pub(super) struct Slot {
     pub is_below_wildcard: bool,
 }
 
-impl Slot {
+impl ValuePlan {
     #[inline]
     pub fn is_used(&self) -> bool {
         (self.uses, self.part_uses) != (0, 0)
@@ -43,7 +67,7 @@ impl Slot {
 /// The plan for one function.
 #[derive(Default)]
 pub(super) struct Plan {
-    slots: Vec<Slot>,
+    slots: Vec<ValuePlan>,
     views: Vec<Src>,
     /// By label: whether an `unreachable` in a continue region will be written as a jump there,
     /// since every path must get through such a region.
@@ -54,8 +78,11 @@ pub(super) struct Plan {
 
 const RESOURCES: Modes = Modes::UNIFORM.union(Modes::UBO).union(Modes::SSBO);
 
-const NOTHING: Slot = Slot {
-    written: Written { id: 0, form: crate::write::types::Form { ty: Type::VOID, twin: false } },
+const NOTHING: ValuePlan = ValuePlan {
+    written: Written {
+        id: 0,
+        form: crate::write::types::SpirvType { ty: Type::VOID, twin: false },
+    },
     view: 0,
     base: None,
     wanted: 0,
@@ -69,12 +96,12 @@ const NOTHING: Slot = Slot {
 impl Plan {
     /// The slot of any value. Those of constants and variables are empty.
     #[inline]
-    pub fn slot(&self, value: Value) -> &Slot {
+    pub fn slot(&self, value: Value) -> &ValuePlan {
         value.index().and_then(|index| self.slots.get(index)).unwrap_or(&NOTHING)
     }
 
     #[inline]
-    pub fn slot_mut(&mut self, inst: Value) -> &mut Slot {
+    pub fn slot_mut(&mut self, inst: Value) -> &mut ValuePlan {
         &mut self.slots[inst.index().expect("only instructions are planned")]
     }
 

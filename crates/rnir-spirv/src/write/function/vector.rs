@@ -29,17 +29,17 @@ enum Lane {
 
 /// An operand of a shuffle.
 #[derive(Clone, Copy, PartialEq)]
-enum Source {
+enum ShuffleOperand {
     Vector(Value),
     /// A constant vector of all known lanes.
     Known,
 }
 
 impl Lane {
-    fn source(self) -> Option<Source> {
+    fn source(self) -> Option<ShuffleOperand> {
         match self {
-            Self::Known(..) => Some(Source::Known),
-            Self::Part(vector, _) => Some(Source::Vector(vector)),
+            Self::Known(..) => Some(ShuffleOperand::Known),
+            Self::Part(vector, _) => Some(ShuffleOperand::Vector(vector)),
             _ => None,
         }
     }
@@ -53,7 +53,7 @@ enum Recipe {
     /// Insert into this vector the lanes that it does not have in place.
     Insert(Value),
     /// Shuffle two vectors, which may be one, and insert the lanes that neither has.
-    Shuffle(Source, Source),
+    Shuffle(ShuffleOperand, ShuffleOperand),
 }
 
 impl FunctionWriter<'_, '_> {
@@ -189,7 +189,7 @@ impl FunctionWriter<'_, '_> {
         let count = lanes.len() as u32;
         // Sets of lanes are bit masks: those that are defined, and those that each source has.
         let (mut costs, mut defined) = ([0; 4], 0u32);
-        let mut sources = SmallVec::<[(Source, u32); 4]>::new();
+        let mut sources = SmallVec::<[(ShuffleOperand, u32); 4]>::new();
         for (position, &lane) in lanes.iter().enumerate() {
             costs[position] = self.scalar_cost(lane);
             defined |= u32::from(lane != Lane::Undefined) << position;
@@ -212,7 +212,7 @@ impl FunctionWriter<'_, '_> {
             }
         };
         for (position, &(first, first_mask)) in sources.iter().enumerate() {
-            if let Source::Vector(base) = first
+            if let ShuffleOperand::Vector(base) = first
                 && self.width(base) == count
             {
                 let in_place = (0..)
@@ -221,7 +221,8 @@ impl FunctionWriter<'_, '_> {
                 consider(inserts(in_place.sum()), Recipe::Insert(base));
             }
             for &(second, second_mask) in &sources[position..] {
-                let constant = if first == Source::Known || second == Source::Known {
+                let constant = if first == ShuffleOperand::Known || second == ShuffleOperand::Known
+                {
                     CONSTRUCT + 2
                 } else {
                     0
@@ -269,9 +270,11 @@ impl FunctionWriter<'_, '_> {
                 {
                     self.vector_in(vector, ty)
                 }
-                [Lane::Part(vector, _), _, ..] => {
-                    self.shuffle([Source::Vector(vector); 2], piece, ty.with_components(length))
-                }
+                [Lane::Part(vector, _), _, ..] => self.shuffle(
+                    [ShuffleOperand::Vector(vector); 2],
+                    piece,
+                    ty.with_components(length),
+                ),
                 [lane, ..] => self.scalar_lane(lane, scalar),
             };
             count += 1;
@@ -304,14 +307,14 @@ impl FunctionWriter<'_, '_> {
     }
 
     /// Shuffles into place the lanes that come from two sources.
-    fn shuffle(&mut self, sources: [Source; 2], lanes: &[Lane], ty: Type) -> Id {
+    fn shuffle(&mut self, sources: [ShuffleOperand; 2], lanes: &[Lane], ty: Type) -> Id {
         let mut known: SmallVec<[Lane; 4]> =
             lanes.iter().copied().filter(|lane| matches!(lane, Lane::Known(..))).collect();
         known.dedup();
         known.resize(known.len().max(2), Lane::Undefined);
         let [(first, offset), (second, _)] = sources.map(|source| match source {
-            Source::Vector(vector) => (self.vector_in(vector, ty), self.width(vector)),
-            Source::Known => (
+            ShuffleOperand::Vector(vector) => (self.vector_in(vector, ty), self.width(vector)),
+            ShuffleOperand::Known => (
                 self.known_lanes(&known, ty.with_components(known.len() as u32)),
                 known.len() as u32,
             ),

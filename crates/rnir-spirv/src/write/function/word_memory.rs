@@ -3,7 +3,7 @@
 use rnir_ir::spv::{Glsl, Opcode, StorageClass};
 use rnir_ir::{BaseType, Index, Intrinsic, Src, Swizzle, Type, Value};
 
-use super::{FunctionWriter, Reach, Written};
+use super::{FunctionWriter, GlueScope, Written};
 use crate::write::Id;
 use crate::write::section::Words;
 
@@ -16,14 +16,14 @@ enum Amount {
 
 /// A place in an array of words, in bytes.
 #[derive(Clone, Copy)]
-struct Position {
+struct WordAddress {
     array: Id,
     offset: Amount,
     /// What is added to the offset.
     bytes: u32,
 }
 
-impl Position {
+impl WordAddress {
     fn plus(self, bytes: u32) -> Self {
         Self { bytes: self.bytes.wrapping_add(bytes), ..self }
     }
@@ -56,7 +56,7 @@ impl FunctionWriter<'_, '_> {
     }
 
     /// Reads a scalar of the shape `stored`, and gives it as a `wanted`.
-    fn load_scalar(&mut self, at: Position, stored: Type, wanted: Type) -> Id {
+    fn load_scalar(&mut self, at: WordAddress, stored: Type, wanted: Type) -> Id {
         let word = self.load_word(at);
         match stored.bits() {
             1 => {
@@ -96,7 +96,7 @@ impl FunctionWriter<'_, '_> {
         }
     }
 
-    fn store_scalar(&mut self, at: Position, value: Src) {
+    fn store_scalar(&mut self, at: WordAddress, value: Src) {
         let own = self.own_form(value).ty;
         let word = match own.bits() {
             1 => {
@@ -143,36 +143,36 @@ impl FunctionWriter<'_, '_> {
         self.emit(Opcode::EXT_INST, Type::U32, &operands).id
     }
 
-    fn position(&mut self, inst: Value, array: Id, offset: Src) -> Position {
+    fn position(&mut self, inst: Value, array: Id, offset: Src) -> WordAddress {
         let offset = match self.module.as_bits(offset.value) {
             Some(lanes) => Amount::Known(lanes[offset.swizzle.get(0) as usize] as u32),
             None => Amount::Computed(self.integer(offset)),
         };
-        Position { array, offset, bytes: self.code.index(inst, Index::Base) }
+        WordAddress { array, offset, bytes: self.code.index(inst, Index::Base) }
     }
 
-    fn load_word(&mut self, at: Position) -> Id {
+    fn load_word(&mut self, at: WordAddress) -> Id {
         let address = self.word_address(at);
         self.emit(Opcode::LOAD, Type::U32, &[address]).id
     }
 
-    fn store_word(&mut self, at: Position, word: Id) {
+    fn store_word(&mut self, at: WordAddress, word: Id) {
         let address = self.word_address(at);
         self.statement(Opcode::STORE, &[address, word]);
     }
 
-    fn word_address(&mut self, at: Position) -> Id {
+    fn word_address(&mut self, at: WordAddress) -> Id {
         let sum = self.apply(Opcode::I_ADD, at.offset, at.bytes % 4);
         let index = self.apply(Opcode::SHIFT_RIGHT_LOGICAL, sum, 2);
         let index = self.apply(Opcode::I_ADD, index, at.bytes / 4);
         let operands = [at.array, self.amount_id(index)];
         let word = self.out.type_id(Type::U32);
         let pointer = self.out.pointer_id(StorageClass::PRIVATE, word);
-        self.glue_as(Opcode::ACCESS_CHAIN, pointer, &operands, Reach::Region)
+        self.glue_as(Opcode::ACCESS_CHAIN, pointer, &operands, GlueScope::Region)
     }
 
     /// Where in its word a position lies, in bits.
-    fn bit_offset(&mut self, at: Position) -> Id {
+    fn bit_offset(&mut self, at: WordAddress) -> Id {
         let sum = self.apply(Opcode::I_ADD, at.offset, at.bytes % 4);
         let byte = self.apply(Opcode::BITWISE_AND, sum, 3);
         let bits = self.apply(Opcode::SHIFT_LEFT_LOGICAL, byte, 3);

@@ -28,11 +28,11 @@ struct Frame<'l> {
 /// A region.
 struct Arm<'l> {
     caption: String,
-    steps: Vec<Step<'l>>,
+    steps: Vec<Segment<'l>>,
 }
 
 /// One of the things that a region runs in turn.
-enum Step<'l> {
+enum Segment<'l> {
     /// Straight-line code: each line with the name of its style.
     Block(Vec<(&'static str, &'l str)>),
     Construct(Frame<'l>),
@@ -56,7 +56,7 @@ impl<'l> Outliner<'l> {
         for inst in self.code.instructions(region) {
             match self.code.op(inst).exit() {
                 Some(exit) => {
-                    arm.steps.push(Step::Construct(self.construct(inst)));
+                    arm.steps.push(Segment::Construct(self.construct(inst)));
                     self.phis(&mut arm, exit);
                 }
                 None => self.line(&mut arm, inst),
@@ -110,8 +110,8 @@ impl<'l> Outliner<'l> {
             _ => "plain",
         };
         match arm.steps.last_mut() {
-            Some(Step::Block(lines)) => lines.push((style, text)),
-            _ => arm.steps.push(Step::Block(vec![(style, text)])),
+            Some(Segment::Block(lines)) => lines.push((style, text)),
+            _ => arm.steps.push(Segment::Block(vec![(style, text)])),
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display, Write};
 
-use super::{Arm, Frame, Step};
+use super::{Arm, Frame, Segment};
 
 /// Pixels. Monospaced fonts of 12 pixels are at most 7.25 wide.
 const FOUR_CHARACTERS: u64 = 29;
@@ -99,8 +99,8 @@ impl Canvas {
             }
             let top = Point { x: start.x, y: end.y };
             let corner = match step {
-                Step::Block(lines) => self.block(lines, top),
-                Step::Construct(frame) => self.frame(frame, top),
+                Segment::Block(lines) => self.block(lines, top),
+                Segment::Construct(frame) => self.frame(frame, top),
             };
             end = Point { x: end.x.max(corner.x), y: corner.y };
         }

@@ -65,3 +65,45 @@ fn a_member_is_loaded_and_stored_by_name() {
     });
     assert_eq!(found, 7);
 }
+
+#[test]
+fn conditions_and_arms_take_swizzles_and_literals() {
+    let found = value_of(Type::VEC4, |b| {
+        let pair = b.vec([0.25, 4.0]);
+        let is_small = b.flt(pair, 1);
+        let first = b.if_else(is_small.x(), |_| pair.y(), |_| 7);
+        let [second, third] = b.if_else(is_small.y(), |_| args![pair.x(), 0.5], |_| [3, 5]);
+        let last = b.switch(2, &[&[1], &[2]], |_, case| case.map_or(0.0, |at| at as f32 + 0.5));
+        b.vec([first, second, third, last])
+    });
+    assert_eq!(found, floats(&[4.0, 3.0, 5.0, 1.5]));
+}
+
+#[test]
+fn a_custom_intrinsic_gives_literals_its_declared_types() {
+    shader_of(Type::F32, |b| {
+        let name = b.module_mut().intern_name("scale");
+        let declared = rnir::CustomIntrinsic::new(name, [Type::F32, Type::F32], Type::F32);
+        let (scale, pair) = (b.module_mut().declare_intrinsic(declared), b.vec([0.25, 4.0]));
+        let scaled = b.custom(scale, args![pair.y(), 2], &[]);
+        assert_eq!(b.module().as_u32(b.arg(scaled, 1)), Some(2.0f32.to_bits()));
+        scaled
+    });
+}
+
+#[test]
+fn methods_that_take_any_arg_keep_their_signatures_for_values() {
+    use rnir::{Builder, CustomId, CustomIntrinsic, Module, Stage, Value};
+
+    let module = Module::build_shader(Stage::GL_COMPUTE, "signatures", |b| {
+        let _: fn(_, Value) -> Value = Builder::push_if;
+        let _: fn(_, Value) -> Value = Builder::push_switch;
+        let _: fn(_, Value) = Builder::break_if;
+        let _: fn(_, Value, Value, Value) -> Value = Builder::select;
+        let _: fn(_, CustomId, &'static [Value], _) -> Value = Builder::custom;
+        let name = b.module_mut().intern_name("clock");
+        let clock = b.module_mut().declare_intrinsic(CustomIntrinsic::new(name, [], Type::U32));
+        b.custom(clock, &[], &[]);
+    });
+    assert!(module.to_string().contains("clock"));
+}

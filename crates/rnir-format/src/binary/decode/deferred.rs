@@ -1,14 +1,14 @@
-//! What the decoder leaves to the validator.
+//! Deferred validation: what the decoder leaves to the validator.
 //!
 //! The whole validator takes longer than decoding. But the format cannot express a value that is
 //! out of scope, and the decoder sees that the commonest types, variables, instructions and jumps
-//! are right as it builds them. It doubts all else, right or wrong, and the validator decides.
+//! are right as it builds them. It defers all else, right or wrong, and the validator decides.
 
 use rnir_ir::{FunctionId, Module, Type, ValidationError, Validator, Value, Var};
 
 /// One thing that the validator must check.
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Doubt {
+pub(super) enum Check {
     Type(Type),
     Constant(Value),
     Variable(Var),
@@ -16,7 +16,7 @@ pub(super) enum Doubt {
     Instruction(FunctionId, Value),
 }
 
-/// How much the validator must check besides the single things.
+/// How much the validator must check besides the single checks.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Extent {
     /// The header, the signatures and the entry points.
@@ -28,21 +28,21 @@ pub(super) enum Extent {
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Doubts {
-    things: Vec<Doubt>,
+pub(super) struct DeferredChecks {
+    checks: Vec<Check>,
     extent: Extent,
     validator: Validator,
 }
 
-impl Doubts {
+impl DeferredChecks {
     pub fn clear(&mut self) {
-        self.things.clear();
+        self.checks.clear();
         self.extent = Extent::Outline;
     }
 
     #[inline(never)]
-    pub fn add(&mut self, doubt: Doubt) {
-        self.things.push(doubt);
+    pub fn add(&mut self, check: Check) {
+        self.checks.push(check);
     }
 
     pub fn widen(&mut self, extent: Extent) {
@@ -51,28 +51,28 @@ impl Doubts {
 
     /// Leaves the structure to the validator, unless this part of it is plainly right.
     #[inline]
-    pub fn unless(&mut self, is_plain: bool) {
+    pub fn check_structure_unless(&mut self, is_plain: bool) {
         if !is_plain {
             self.widen(Extent::Structure);
         }
     }
 
-    pub fn settle(&mut self, module: &Module) -> Result<(), ValidationError> {
+    pub fn run(&mut self, module: &Module) -> Result<(), ValidationError> {
         // Types and constants hold only earlier ones, so they nest no deeper than they are many.
         let count = module.types().len() + module.constants().len();
-        self.unless(count < module.limits.type_depth as usize);
+        self.check_structure_unless(count < module.limits.type_depth as usize);
         let validator = &mut self.validator;
         // The decoder takes it for granted that an address is within the limit on sizes.
         if self.extent == Extent::Everything || module.limits.type_size == 0 {
             return validator.validate(module);
         }
         validator.reset();
-        for &doubt in &self.things {
-            match doubt {
-                Doubt::Type(ty) => validator.check_type(module, ty)?,
-                Doubt::Constant(value) => validator.check_constant(module, value)?,
-                Doubt::Variable(var) => validator.check_variable(module, var)?,
-                Doubt::Instruction(function, inst) => {
+        for &check in &self.checks {
+            match check {
+                Check::Type(ty) => validator.check_type(module, ty)?,
+                Check::Constant(value) => validator.check_constant(module, value)?,
+                Check::Variable(var) => validator.check_variable(module, var)?,
+                Check::Instruction(function, inst) => {
                     let code = module.code(function).expect("the instruction is in a body");
                     validator.check_instruction(code, inst)?;
                     if code.op(inst).exit().is_some() {
