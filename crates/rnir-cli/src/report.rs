@@ -36,15 +36,26 @@ pub fn dropped_debug_info(input: impl Display, flag: &str) {
     });
 }
 
+/// A compiler's messages, if they name their own files and say by themselves that they are errors.
+fn diagnostics(error: &anyhow::Error) -> Option<&str> {
+    let rnir::Error::Compile(text) = error.downcast_ref()? else { return None };
+    ["error: ", "warning: "].iter().any(|start| text.starts_with(start)).then_some(text)
+}
+
 /// Prints an error with its causes. A reader that closed the pipe has all that it wanted.
 pub fn error(error: &anyhow::Error) {
     let kind = error.downcast_ref::<io::Error>().map(io::Error::kind);
-    if !error.is::<Reported>() && kind != Some(io::ErrorKind::BrokenPipe) {
+    if let Some(text) = diagnostics(error) {
+        line(text);
+    } else if !error.is::<Reported>() && kind != Some(io::ErrorKind::BrokenPipe) {
         line(format_args!("error: {error:#}"));
     }
 }
 
 /// Prints an error without the excerpt of source that may follow it, as one of many.
 pub fn error_line(error: &anyhow::Error) {
+    if let Some(text) = diagnostics(error) {
+        return line(format_args!("{text}\n"));
+    }
     line(format_args!("error: {}", format!("{error:#}").lines().next().unwrap_or_default()));
 }

@@ -18,7 +18,7 @@
 //! | read and write SPIR-V, `.nir` and `.nirb` | [`read`], [`write()`], [`Form`] |
 //! | store shaders, or find equal ones | [`Cache`], [`hash()`] |
 //! | specialize while a game runs | [`Specializer`] |
-//! | compile GLSL, HLSL or WGSL | [`compile`] |
+//! | compile GLSL, HLSL or WGSL | [`compile`], [`compile_source`], [`glsl`] |
 //! | look at a shader, or build one | [`Module`], [`Code`], [`Builder`] |
 //! | run a shader without a GPU, or check a pass | [`interp`] |
 //! | list a shader's bindings, count its work or draw it | [`inspect`] |
@@ -36,6 +36,7 @@ mod codec;
 mod entry_point;
 mod error;
 mod form;
+pub mod glsl;
 mod hash;
 pub mod inspect;
 pub mod interp;
@@ -54,7 +55,10 @@ pub use form::Form;
 pub use hash::{ShaderHash, hash};
 pub use optimizer::{Optimizer, optimize};
 pub use round_trip::RoundTrip;
-pub use source::{Compiled, Language, SourceOptions, TargetEnv, compile};
+pub use source::{
+    Compiled, FrontEnd, Language, Preprocessed, SourceFiles, SourceOptions, TargetEnv, compile,
+    compile_source, preprocess_source,
+};
 pub use specializer::{Specializer, combinations};
 
 // The IR.

@@ -21,7 +21,7 @@ use spirv_opt::SpirvOpt;
 /// Optimizes, converts and inspects Vulkan shaders.
 ///
 /// A shader is SPIR-V (.spv), rnir's text (.nir) or its binary form (.nirb), and is known by its
-/// content. GLSL and HLSL sources are compiled with glslang.
+/// content. GLSL is compiled by rnir itself, and HLSL with glslang.
 #[derive(Parser)]
 #[command(name = "rnir", version, after_help = EXAMPLES)]
 pub enum Cli {

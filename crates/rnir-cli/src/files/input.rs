@@ -3,12 +3,17 @@
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use anyhow::{Context, Result, ensure};
-use rnir::{Form, Language, Limits, Module, SourceOptions, TargetEnv};
+use rnir::glsl::Source;
+use rnir::{Form, FrontEnd, Language, Limits, Module, SourceFiles, SourceOptions, TargetEnv};
 
 use super::{is_stream, name, sources};
 use crate::report;
+
+/// The files that sources include, which a run reads only once.
+static INCLUDES: LazyLock<SourceFiles> = LazyLock::new(SourceFiles::new);
 
 /// The flags for input that is source code.
 #[derive(clap::Args, Clone, Debug, Default)]
@@ -29,6 +34,9 @@ pub struct SourceArgs {
     /// The Vulkan version to compile for
     #[arg(long, value_name = "ENV", default_value_t)]
     target_env: TargetEnv,
+    /// What compiles GLSL: rnir, which leaves to glslang only the extensions that it lacks, or glslang
+    #[arg(long, value_name = "NAME", default_value_t)]
+    front_end: FrontEnd,
 }
 
 impl SourceArgs {
@@ -39,6 +47,7 @@ impl SourceArgs {
         options.stage = self.stage.clone();
         options.entry = self.entry.clone();
         options.target_env = self.target_env;
+        options.front_end = self.front_end;
         options
     }
 }
@@ -63,7 +72,7 @@ impl Input {
             return Ok(Self { bytes, dependencies });
         }
         ensure!(!is_stream(path), "source code must be in a file, not on standard input");
-        let compiled = rnir::compile(path, &source.options())?;
+        let compiled = INCLUDES.compile(&Source::new(path, bytes), &source.options())?;
         sources::add(&compiled.dependencies);
         if !compiled.warnings.is_empty() {
             report::line(&compiled.warnings);

@@ -48,9 +48,12 @@ fn stage_and_entry_can_be_given() {
 fn glslang_speaks_for_itself() {
     let s = Sandbox::new();
     s.put("a.vert", "#version 450\nvoid main() { nonsense = 1; }");
-    s.fails("rnir opt a.vert -o a.spv", &["ERROR: a.vert:2: 'nonsense' : undeclared identifier"]);
     s.fails(
-        "r=$(command -v rnir); PATH=/nowhere $r opt a.vert -o a.spv",
+        "rnir opt a.vert --front-end glslang -o a.spv",
+        &["ERROR: a.vert:2: 'nonsense' : undeclared identifier"],
+    );
+    s.fails(
+        "r=$(command -v rnir); PATH=/nowhere $r opt a.vert --front-end glslang -o a.spv",
         &["cannot find glslang", "install"],
     );
     assert_eq!(s.list(""), ["a.vert"]);

@@ -1,5 +1,7 @@
-//! Compiles source code to SPIR-V with other projects' front ends.
+//! Compiles source code to SPIR-V: GLSL with rnir's own front end, and the rest with other projects'.
 
+mod files;
+mod glsl;
 mod glslang;
 #[cfg(feature = "wgsl")]
 mod wgsl;
@@ -8,19 +10,16 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
-use crate::Error;
+pub use files::SourceFiles;
+use rnir_glsl::{Includer, Source};
 
-/// The extensions by which glslang knows a shader's stage.
-const STAGES: [&str; 14] = [
-    "vert", "tesc", "tese", "geom", "frag", "comp", "mesh", "task", "rgen", "rint", "rahit",
-    "rchit", "rmiss", "rcall",
-];
+use crate::Error;
 
 /// A shading language.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Language {
-    /// GLSL, compiled by the `glslang` program.
+    /// GLSL, compiled by the [`FrontEnd`].
     Glsl,
     /// HLSL, compiled by the `glslang` program.
     Hlsl,
@@ -34,7 +33,38 @@ impl Language {
         match &*path.as_ref().extension()?.to_str()?.to_ascii_lowercase() {
             "hlsl" => Some(Self::Hlsl),
             "wgsl" => Some(Self::Wgsl),
-            other => (other == "glsl" || STAGES.contains(&other)).then_some(Self::Glsl),
+            other => (other == "glsl" || rnir_glsl::stages().any(|stage| stage.1 == other))
+                .then_some(Self::Glsl),
+        }
+    }
+}
+
+/// What compiles GLSL. It displays and parses as `rnir` or `glslang`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum FrontEnd {
+    /// [rnir's own](crate::glsl). A shader that asks for an extension which that does not have goes
+    /// to the `glslang` program.
+    #[default]
+    Rnir,
+    /// The `glslang` program.
+    Glslang,
+}
+
+impl fmt::Display for FrontEnd {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(if *self == Self::Rnir { "rnir" } else { "glslang" })
+    }
+}
+
+impl FromStr for FrontEnd {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        match text {
+            "rnir" => Ok(Self::Rnir),
+            "glslang" => Ok(Self::Glslang),
+            _ => Err(Error::Argument("the front ends are rnir and glslang".into())),
         }
     }
 }
@@ -99,7 +129,8 @@ pub struct SourceOptions {
     pub defines: Vec<String>,
     /// Folders to search for included files.
     pub include_folders: Vec<PathBuf>,
-    /// The stage: `vert`, `frag`, `comp` and so on. By default the name says, as in `lit.frag.hlsl`.
+    /// The stage: `vert`, `frag`, `comp` and so on. By default `#pragma shader_stage` says, or else
+    /// the name, as in `lit.frag.hlsl`.
     pub stage: Option<String>,
     /// The function that is the entry point. By default it is `main`; in WGSL, all entry points are kept.
     pub entry: Option<String>,
@@ -107,6 +138,21 @@ pub struct SourceOptions {
     pub target_env: TargetEnv,
     /// The `glslang` program. By default it is `$RNIR_GLSLANG`, or else found on the `PATH`.
     pub glslang: Option<PathBuf>,
+    /// What compiles GLSL.
+    pub front_end: FrontEnd,
+    /// The major and minor version of SPIR-V for GLSL and HLSL. By default it is the newest that
+    /// `target_env` takes.
+    pub spirv_version: Option<(u8, u8)>,
+    /// Whether a resource without a binding gets the lowest free one of its set.
+    pub auto_bind_uniforms: bool,
+    /// Whether an input or output without a location gets the next free one.
+    pub auto_map_locations: bool,
+}
+
+impl SourceOptions {
+    fn language_of(&self, path: &Path) -> Language {
+        self.language.or(Language::of_path(path)).unwrap_or(Language::Glsl)
+    }
 }
 
 /// The result of [`compile`].
@@ -121,6 +167,18 @@ pub struct Compiled {
     pub warnings: String,
 }
 
+/// The result of [`preprocess_source`].
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Preprocessed {
+    /// The text, with no directives but `#version`, `#extension`, `#pragma` and `#line`.
+    pub text: String,
+    /// The source file and all that it includes.
+    pub dependencies: Vec<PathBuf>,
+    /// The warnings.
+    pub warnings: String,
+}
+
 /// Compiles a GLSL, HLSL or WGSL file to SPIR-V. An error holds the compiler's own messages.
 ///
 /// ```no_run
@@ -132,12 +190,85 @@ pub struct Compiled {
 /// ```
 pub fn compile(path: impl AsRef<Path>, options: &SourceOptions) -> Result<Compiled, Error> {
     let path = path.as_ref();
-    let compiled = match options.language.or(Language::of_path(path)).unwrap_or(Language::Glsl) {
+    let source = files::read(path)
+        .map_err(|error| Error::Compile(format!("cannot read {}: {error}", path.display())))?;
+    SourceFiles::new().compile(&source, options)
+}
+
+/// Compiles a source in memory. Its name says the language and the stage, unless the options do.
+///
+/// GLSL gets every included file from `includer`, even if it goes on to glslang. HLSL gets them from
+/// the options' folders.
+///
+/// ```
+/// use rnir::glsl::{Include, Source};
+///
+/// let text = "#version 450
+///     #include \"tint.glsl\"
+///     layout(location = 0) out vec4 color;
+///     void main() { color = TINT; }";
+/// let includer = |include: Include| match include.path {
+///     "tint.glsl" => Ok(Source::new(include.path, *b"const vec4 TINT = vec4(0.5);")),
+///     _ => Err("it is not in the archive".to_owned()),
+/// };
+/// let source = Source::new("flat.frag", text.as_bytes());
+/// let compiled = rnir::compile_source(&source, &Default::default(), &includer)?;
+/// assert_eq!(compiled.dependencies, ["flat.frag", "tint.glsl"].map(std::path::Path::new));
+/// # Ok::<(), rnir::Error>(())
+/// ```
+pub fn compile_source(
+    source: &Source,
+    options: &SourceOptions,
+    includer: &dyn Includer,
+) -> Result<Compiled, Error> {
+    compile_from(source, options, includer, false).map_err(Error::Compile)
+}
+
+/// Runs only the preprocessor on GLSL, with any extensions.
+pub fn preprocess_source(
+    source: &Source,
+    options: &SourceOptions,
+    includer: &dyn Includer,
+) -> Result<Preprocessed, Error> {
+    let preprocessed = glsl::preprocess(source, options, includer).map_err(Error::Compile)?;
+    Ok(Preprocessed {
+        dependencies: glsl::dependencies(source, preprocessed.included),
+        warnings: glsl::drawn(&preprocessed.warnings),
+        text: preprocessed.text,
+    })
+}
+
+/// A source that `is_on_disk` can be given to another front end by its name.
+fn compile_from(
+    source: &Source,
+    options: &SourceOptions,
+    includer: &dyn Includer,
+    is_on_disk: bool,
+) -> Result<Compiled, String> {
+    let language = options.language_of(&source.name);
+    if language == Language::Glsl {
+        if options.front_end == FrontEnd::Rnir
+            && let Some(compiled) = glsl::compile(source, options, includer)?
+        {
+            return Ok(compiled);
+        }
+        return glslang::compile_glsl(
+            source,
+            options,
+            includer,
+            is_on_disk && source.name.is_file(),
+        );
+    }
+    let compile = |path: &Path| match language {
         #[cfg(feature = "wgsl")]
         Language::Wgsl => wgsl::compile(path, options),
         #[cfg(not(feature = "wgsl"))]
         Language::Wgsl => Err("WGSL needs rnir to be built with `--features wgsl`".into()),
-        language => glslang::compile(path, language, options),
+        _ => glslang::compile_hlsl(path, options),
     };
-    compiled.map_err(Error::Compile)
+    if is_on_disk && source.name.is_file() {
+        compile(&source.name)
+    } else {
+        files::with_copy(source, compile)
+    }
 }
