@@ -3,6 +3,7 @@
 
 mod options;
 mod result;
+mod spirv_opt;
 
 use std::ffi::{c_char, c_void};
 use std::sync::{Mutex, PoisonError};
@@ -10,6 +11,7 @@ use std::sync::{Mutex, PoisonError};
 pub use options::*;
 pub use result::*;
 use rnir::{Optimizer, SpecValue, Specialization};
+pub use spirv_opt::*;
 
 /// Options, and scratch memory that is reused from shader to shader. Any number of threads may use
 /// one at once.
@@ -153,7 +155,7 @@ fn run(
         idle().push(optimizer);
         result
     });
-    Box::into_raw(Box::new(outcome.unwrap_or_else(|message| RnirResult::of_error(&message))))
+    RnirResult::boxed(outcome)
 }
 
 /// Turns a failure into its text, and likewise a panic, which must not unwind into C.

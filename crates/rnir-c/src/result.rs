@@ -20,7 +20,12 @@ impl RnirResult {
         Self { words, size: bytes.len(), error: None }
     }
 
-    pub(crate) fn of_error(message: &str) -> Self {
+    /// The output or the error, for the caller to free.
+    pub(crate) fn boxed(outcome: Result<Self, String>) -> *mut Self {
+        Box::into_raw(Box::new(outcome.unwrap_or_else(|message| Self::of_error(&message))))
+    }
+
+    fn of_error(message: &str) -> Self {
         let error = CString::new(message.replace('\0', "\\0")).unwrap_or_default();
         Self { words: Vec::new(), size: 0, error: Some(error) }
     }

@@ -21,5 +21,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     }
     let out = PathBuf::from(env::var("OUT_DIR")?);
     fs::write(out.join("rules.rs"), emit::tables(&rules)?)?;
-    Ok(fs::write(out.join("passes.rs"), registry::gather(&["opt", "lower"])?)?)
+    Ok(fs::write(
+        out.join("passes.rs"),
+        registry::gather(&["opt", "legalize", "transform", "lower"])?,
+    )?)
 }

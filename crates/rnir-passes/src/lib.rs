@@ -1,6 +1,7 @@
 //! The optimizer and the lowering passes of rnir.
 
 mod error;
+mod legalize;
 mod link;
 mod lower;
 mod opt;
@@ -9,6 +10,7 @@ pub mod passes;
 mod pipeline;
 mod rules;
 mod specialize;
+mod transform;
 
 pub use error::PassError;
 pub use link::{LinkReport, link};

@@ -4,11 +4,11 @@ use std::sync::LazyLock;
 
 pub use crate::pass::{PassInfo, PassOption};
 
-// This exports what each `pub mod` of `opt/` and `lower/` does, and lists their passes as `GROUPS`.
+// This exports what each `pub mod` in the folders of passes does, and lists their passes as `GROUPS`.
 include!(concat!(env!("OUT_DIR"), "/passes.rs"));
 
-/// The passes that a [`Pipeline`](crate::Pipeline) can name: first those that optimize, and then
-/// those that lower.
+/// The passes that a [`Pipeline`](crate::Pipeline) can name: first those that optimize, then those
+/// that legalize and transform, and last those that lower.
 pub fn registered() -> &'static [PassInfo] {
     static ALL: LazyLock<Vec<PassInfo>> = LazyLock::new(|| {
         let first = [crate::opt::optimizer::PASSES, crate::specialize::PASSES];

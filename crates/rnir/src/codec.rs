@@ -7,6 +7,7 @@ use crate::{Error, Form, Limits, Module};
 pub(crate) struct Codec {
     spirv_reader: rnir_spirv::Reader,
     pub spirv_writer: rnir_spirv::Writer,
+    pub canonicalizes_ids: bool,
     words: Vec<u32>,
     bytes: Vec<u8>,
     /// Whether the last input had debug information that the IR does not hold.
@@ -35,6 +36,9 @@ impl Codec {
         let output: &[u8] = match form {
             Form::Spv => {
                 self.words = self.spirv_writer.write(module)?;
+                if self.canonicalizes_ids {
+                    rnir_spirv::canonicalize_ids(&mut self.words);
+                }
                 self.words.iter_mut().for_each(|word| *word = word.to_le());
                 bytemuck::cast_slice(&self.words)
             }

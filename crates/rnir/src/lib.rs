@@ -24,6 +24,7 @@
 //! | list a shader's bindings, count its work or draw it | [`inspect`] |
 //! | ask about aliasing, calls, constants or liveness | [`analysis`] |
 //! | choose passes, or add your own | [`Pipeline`], [`passes`] |
+//! | do what spirv-opt's flags ask | [`Recipe`] |
 //! | optimize across a pipeline's stages | [`link()`] |
 //!
 //! Bad input is an [`Error`]; misuse of the [`Builder`] is a panic. What these pages show is kept
@@ -41,6 +42,7 @@ mod hash;
 pub mod inspect;
 pub mod interp;
 mod optimizer;
+mod recipe;
 mod round_trip;
 mod source;
 mod specializer;
@@ -54,6 +56,7 @@ pub use error::Error;
 pub use form::Form;
 pub use hash::{ShaderHash, hash};
 pub use optimizer::{Optimizer, optimize};
+pub use recipe::Recipe;
 pub use round_trip::RoundTrip;
 pub use source::{
     Compiled, FrontEnd, Language, Preprocessed, SourceFiles, SourceOptions, TargetEnv, compile,

@@ -36,6 +36,7 @@ struct Settings {
     form: Form,
     strip: bool,
     trim_capabilities: bool,
+    canonical_ids: bool,
     limits: Limits,
 }
 
@@ -49,6 +50,7 @@ impl Optimizer {
             form: Form::Spv,
             strip: false,
             trim_capabilities: false,
+            canonical_ids: false,
             limits: Limits::default(),
         };
         Self { settings, codec: Codec::default() }
@@ -103,6 +105,13 @@ impl Optimizer {
     /// Sets whether SPIR-V output leaves out the capabilities that it is seen not to use.
     pub fn with_trim_capabilities(mut self, trim: bool) -> Self {
         self.settings.trim_capabilities = trim;
+        self
+    }
+
+    /// Sets whether SPIR-V output takes its ids from its content, so that similar shaders compress
+    /// well together. The ids then have gaps.
+    pub fn with_canonical_ids(mut self, canonical: bool) -> Self {
+        self.settings.canonical_ids = canonical;
         self
     }
 
@@ -162,6 +171,7 @@ impl Optimizer {
     /// Writes a module in the form of the output.
     pub fn write(&mut self, module: &Module) -> Result<&[u8], Error> {
         self.codec.spirv_writer.trim_capabilities(self.settings.trim_capabilities);
+        self.codec.canonicalizes_ids = self.settings.canonical_ids;
         self.codec.write(module, self.settings.form)
     }
 }

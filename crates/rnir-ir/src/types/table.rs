@@ -269,6 +269,23 @@ impl Module {
         }
     }
 
+    /// Whether two types differ at most in layout and identity. Those beyond the limit on size
+    /// must be the same.
+    pub fn are_alike(&self, a: Type, b: Type) -> bool {
+        match (self.kind(a), self.kind(b)) {
+            _ if a == b => true,
+            _ if self.scalar_count(a) > self.limits.type_size => false,
+            (TypeKind::Array(a), TypeKind::Array(b)) => {
+                a.length == b.length && self.are_alike(a.element, b.element)
+            }
+            (TypeKind::Struct(a), TypeKind::Struct(b)) => {
+                let mut pairs = a.members.iter().zip(&b.members);
+                a.members.len() == b.members.len() && pairs.all(|(a, b)| self.are_alike(a.ty, b.ty))
+            }
+            _ => false,
+        }
+    }
+
     /// The levels of types inside each other: 0 for numbers. A pointer to a struct counts as 1.
     pub fn type_depth(&self, ty: Type) -> u32 {
         self.types.extent(ty).depth

@@ -22,9 +22,10 @@ pub fn is_legal(module: &Module) -> bool {
     };
     module.globals().iter().all(is_sound)
         && !has_stray_interlocks(module)
-        && module.functions().filter_map(|id| module.code(id)).all(|code| {
-            carried_types(code).is_empty() && !has_illegal_call(code)
-        })
+        && module
+            .functions()
+            .filter_map(|id| module.code(id))
+            .all(|code| carried_types(code).is_empty() && !has_illegal_call(code))
 }
 
 /// A type of resource from each local, phi and composite that holds any, without repeats.

@@ -120,13 +120,16 @@ impl Choices {
             }
         }
         for &user in &all {
-            for (position, arg) in code.args(user).enumerate().filter(|&(_, arg)| is_relevant(arg)) {
+            for (position, arg) in code.args(user).enumerate().filter(|&(_, arg)| is_relevant(arg))
+            {
                 let is_carried = carried.contains(&arg) || arg.as_var().is_some() && is_memory(arg);
                 if !carried.contains(&user) {
                     let takes_image = matches!(code.op(user), Op::Tex(_) | Op::DerefTexel);
                     if is_carried && takes_image && is_memory(arg) {
                         choices.addressed.push((user, position));
-                    } else if is_carried && (code.ty(arg) != resource || code.op(user).is_terminator()) {
+                    } else if is_carried
+                        && (code.ty(arg) != resource || code.op(user).is_terminator())
+                    {
                         return None;
                     }
                 } else if is_carried {

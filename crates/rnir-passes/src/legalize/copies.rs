@@ -14,7 +14,6 @@ use rnir_ir::{Builder, Code, Cursor, Flags, Modes, Module, Op, Type, Value, Var}
 use rustc_hash::FxHashMap;
 
 use super::resources::resource_in;
-use super::storage_classes::are_alike;
 use crate::pass::PassInfo;
 
 pub(crate) const PASSES: &[PassInfo] = &[PassInfo::new(
@@ -108,7 +107,7 @@ impl Mirror {
         let mut original = Path::read_by(code, value);
         while let Some(from) = &mut original
             && to.steps.last().is_some_and(|last| from.steps.last() == Some(last))
-            && are_alike(module, to.ty(module, 1), from.ty(module, 1))
+            && module.are_alike(to.ty(module, 1), from.ty(module, 1))
         {
             to.steps.pop();
             from.steps.pop();
@@ -122,7 +121,7 @@ impl Mirror {
             known == to.steps.len()
                 && from.steps.iter().all(is_known)
                 && !(is_buffer_array && from.steps.is_empty())
-                && are_alike(module, to.ty(module, 0), from.ty(module, 0))
+                && module.are_alike(to.ty(module, 0), from.ty(module, 0))
         });
         to.steps.truncate(known);
         Self { steps: to.steps, original }
@@ -200,7 +199,8 @@ fn redirect(b: &mut Builder, load: Value, mirrors: &FxHashMap<Var, Vec<Mirror>>)
         flags |= marks & Flags::NON_UNIFORM;
         b.set_flags(address, marks & Flags::NON_UNIFORM);
     }
-    let mut value = b.emit(Op::LOAD, if found.is_numeric() { expected } else { found }, flags, &[address]);
+    let mut value =
+        b.emit(Op::LOAD, if found.is_numeric() { expected } else { found }, flags, &[address]);
     if !found.same_shape(expected) {
         value = b.emit(Op::CopyLogical, expected, Flags::empty(), &[value]);
     }

@@ -89,7 +89,8 @@ fn refusal(module: &Module, holders: &[(Type, String)], resource: Type) -> PassE
     let mut names: Vec<&str> = holders.iter().filter(|it| holds(it.0)).map(|it| &*it.1).collect();
     names.sort_unstable();
     names.dedup();
-    let place = if names.is_empty() { String::new() } else { format!(" in {}", names.join(" or ")) };
+    let place =
+        if names.is_empty() { String::new() } else { format!(" in {}", names.join(" or ")) };
     let resource = module.type_text(resource);
     PassError::new(NAME, format!("the {resource}{place} cannot be traced to a descriptor"))
 }

@@ -108,7 +108,8 @@ pub fn split_descriptor_loads(
     wanted: impl Fn(Var) -> bool,
 ) -> Result<bool, PassError> {
     let is_group = |b: &Builder, address: Value| {
-        is_descriptor_group(b.code(), address) && b.deref_root(address).as_var().is_some_and(&wanted)
+        is_descriptor_group(b.code(), address)
+            && b.deref_root(address).as_var().is_some_and(&wanted)
     };
     let progress = b.try_rewrite_each(|b, inst| {
         let flags = b.flags(inst) & Flags::NON_UNIFORM;

@@ -7,7 +7,8 @@
 //! ```
 
 use rnir_ir::{
-    AluOp, Constant, Src, Swizzle, BaseType, Body, Builder, Cursor, Flags, Intrinsic, Modes, Module, Op, Type, TypeKind, Value,
+    AluOp, BaseType, Body, Builder, Constant, Cursor, Flags, Intrinsic, Modes, Module, Op, Src,
+    Swizzle, Type, TypeKind, Value,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -87,7 +88,8 @@ fn rewrite_uses(
     // What derives from a choice and is handed on becomes a choice of its own type, for a later round.
     for user in b.definitions() {
         let args = b.args(user).enumerate();
-        let handed = args.filter(|&(at, arg)| hands_on(b, user, at) && is_derivation(b.code(), arg));
+        let handed =
+            args.filter(|&(at, arg)| hands_on(b, user, at) && is_derivation(b.code(), arg));
         pending.extend(handed.map(|(_, arg)| arg));
     }
     while let Some(user) = pending.pop() {

@@ -10,7 +10,7 @@
 //!
 //! The inliner does this itself, since no pass may take shared memory for an invocation's own.
 
-use rnir_ir::{Builder, Code, Cursor, Flags, Intrinsic, Modes, Module, Op, Type, TypeKind, Value};
+use rnir_ir::{Builder, Code, Cursor, Flags, Intrinsic, Modes, Module, Op, Value};
 
 use super::resources::describe;
 use crate::PassError;
@@ -31,46 +31,32 @@ const NAME: &str = "fix-storage-class";
 /// # Errors
 /// If a function writes through such an address to memory that is read-only.
 pub fn fix_storage_class(module: &mut Module) -> Result<bool, PassError> {
-    let mut bodies = module.functions().filter_map(|id| module.code(id));
-    if !bodies.any(|code| code.walk(code.root()).any(|inst| is_mismatch(code, inst))) {
-        return Ok(false);
-    }
-    Ok(crate::passes::inline(module)? | remove_mismatches(module)?)
+    Ok(has_mismatch(module) && crate::passes::inline(module)? | remove_mismatches(module)?)
 }
 
-/// Whether a value casts an address to one that points to another kind of memory, or to a type
-/// with another layout.
+fn has_mismatch(module: &Module) -> bool {
+    let mut bodies = module.functions().filter_map(|id| module.code(id));
+    bodies.any(|code| code.walk(code.root()).any(|inst| is_mismatch(code, inst)))
+}
+
+/// Whether a value casts an address to one that points to another kind of memory.
 pub(crate) fn is_mismatch(code: Code, value: Value) -> bool {
     code.op(value) == Op::DerefCast && {
         let source = code.arg(value, 0);
         let (from, to) = (code.modes(source), code.modes(value));
         let is_logical = |modes: Modes| modes.bits().is_power_of_two() && modes != Modes::GLOBAL;
-        let pointees = (code.pointee(source), code.pointee(value));
         is_logical(from)
             && is_logical(to)
-            && (from != to || pointees.0 != pointees.1 && !pointees.0.is_numeric())
-            && are_alike(code.module(), pointees.0, pointees.1)
-    }
-}
-
-/// Whether two types differ at most in layout and identity.
-pub(super) fn are_alike(module: &Module, a: Type, b: Type) -> bool {
-    match (module.kind(a), module.kind(b)) {
-        _ if a == b => true,
-        _ if module.scalar_count(a) > module.limits.type_size => false,
-        (TypeKind::Array(a), TypeKind::Array(b)) => {
-            a.length == b.length && are_alike(module, a.element, b.element)
-        }
-        (TypeKind::Struct(a), TypeKind::Struct(b)) => {
-            let mut pairs = a.members.iter().zip(&b.members);
-            a.members.len() == b.members.len() && pairs.all(|(a, b)| are_alike(module, a.ty, b.ty))
-        }
-        _ => false,
+            && from != to
+            && code.module().are_alike(code.pointee(source), code.pointee(value))
     }
 }
 
 /// Removes such casts, but for those whose result is passed on as a value.
 pub(crate) fn remove_mismatches(module: &mut Module) -> Result<bool, PassError> {
+    if !has_mismatch(module) {
+        return Ok(false);
+    }
     Job::all_or_nothing(NAME, module, |module, job| module.try_for_each_body(|b| mend(b, job)))
 }
 

@@ -56,7 +56,7 @@ pub fn lower_indirect_derefs(
 }
 
 /// Replaces the dynamic indices of the steps that are `wanted` in one instruction's address.
-pub(super) fn make_direct(
+pub(crate) fn make_direct(
     b: &mut Builder,
     inst: Value,
     max_length: u32,

@@ -12,7 +12,7 @@ pub mod input_attachments;
 pub mod io;
 pub mod scalarize;
 pub mod split_var_copies;
-mod support;
+pub(crate) mod support;
 pub mod tex;
 pub mod var_copies;
 pub mod vars_to_scratch;

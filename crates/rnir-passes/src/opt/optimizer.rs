@@ -2,7 +2,7 @@
 
 use std::mem::take;
 
-use rnir_ir::{Builder, Module};
+use rnir_ir::{Builder, Inlining, Module};
 
 use super::control::portable;
 use super::dead::{DeadCode, Globals};
@@ -11,7 +11,9 @@ use super::loops::{Unrolling, hoist_invariants, unroll_loops};
 use super::sweep::{Simplifications, Sweep};
 use super::vars::VariablePasses;
 use super::worklist::Worklist;
+use crate::legalize::{is_hlsl, is_legal};
 use crate::pass::PassInfo;
+use crate::passes::{fix_storage_class, legalize};
 use crate::{OptimizeOptions, PassError};
 
 pub(crate) const PASSES: &[PassInfo] = &[PassInfo::optimizer(
@@ -43,11 +45,29 @@ impl Optimizer {
         Self::default()
     }
 
-    /// Optimizes a module until no pass finds more, and tells whether it changed.
+    /// Optimizes a module until no pass finds more, and tells whether it changed. One that was
+    /// compiled from HLSL and is still illegal is then [legalized](legalize).
     ///
     /// # Errors
-    /// If inlining would pass the module's [limits](Module::limits).
+    /// If inlining would pass the module's [limits](Module::limits), or legalization fails.
     pub fn run(
+        &mut self,
+        module: &mut Module,
+        options: &OptimizeOptions,
+    ) -> Result<bool, PassError> {
+        if !is_hlsl(module) {
+            return self.run_plain(module, options);
+        }
+        // A call that stays must not hide what kind of memory its callee works on.
+        let keeps_calls =
+            module.functions().any(|id| module.function(id).inlining == Inlining::Never);
+        let progress =
+            (keeps_calls && fix_storage_class(module)?) | self.run_plain(module, options)?;
+        Ok(!is_legal(module) && legalize(module, options)? || progress)
+    }
+
+    /// As [`run`](Self::run), but it does not go on to legalize HLSL.
+    pub(crate) fn run_plain(
         &mut self,
         module: &mut Module,
         options: &OptimizeOptions,

@@ -1,7 +1,7 @@
 //! What a pass says of itself, so that a pipeline can name it and the manual can list it.
 //!
-//! A pass is a file in `opt/` or `lower/` with a constant `PASSES`, and a `pub mod` line beside it.
-//! The build script gathers those into the [registry](crate::passes).
+//! A pass is a file in `opt/`, `legalize/`, `transform/` or `lower/` with a constant `PASSES`, and
+//! a `pub mod` line beside it. The build script gathers those into the [registry](crate::passes).
 
 mod optimize_options;
 mod option;

@@ -10,6 +10,7 @@ use super::unknown;
 enum OptionKind {
     Flag,
     Number,
+    Text,
     Choice(&'static [&'static str]),
     Modes,
 }
@@ -32,6 +33,11 @@ impl PassOption {
     /// An unsigned integer.
     pub(crate) const fn number(name: &'static str, summary: &'static str) -> Self {
         Self { kind: OptionKind::Number, ..Self::flag(name, summary) }
+    }
+
+    /// Any text without a comma or a colon.
+    pub(crate) const fn text(name: &'static str, summary: &'static str) -> Self {
+        Self { kind: OptionKind::Text, ..Self::flag(name, summary) }
     }
 
     /// One of several words.
@@ -78,6 +84,7 @@ impl PassOption {
                 .parse()
                 .map(Setting::Number)
                 .map_err(|_| format!("`{name}` is a whole number below 2^32, not `{text}`")),
+            (OptionKind::Text, Some(text)) => Ok(Setting::Text(text.into())),
             (OptionKind::Choice(words), Some(text)) => {
                 match words.iter().find(|&&word| word == text) {
                     Some(word) => Ok(Setting::Choice(word)),
@@ -97,6 +104,7 @@ impl fmt::Display for PassOption {
         match self.kind {
             OptionKind::Flag => Ok(()),
             OptionKind::Number => f.write_str("=N"),
+            OptionKind::Text => f.write_str("=TEXT"),
             OptionKind::Choice(words) => write!(f, "={}", words.join("|")),
             OptionKind::Modes => f.write_str("=MODE+..."),
         }
@@ -115,10 +123,11 @@ fn parse_mode(text: &str) -> Result<Modes, String> {
     }
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 enum Setting {
     Flag,
     Number(u32),
+    Text(Box<str>),
     Choice(&'static str),
     Modes(Modes),
 }
@@ -150,8 +159,8 @@ impl Settings {
         Ok(Self(settings))
     }
 
-    fn get(&self, name: &str) -> Option<Setting> {
-        self.0.iter().find(|(declared, _)| *declared == name).expect("a declared option").1
+    fn get(&self, name: &str) -> Option<&Setting> {
+        self.0.iter().find(|(declared, _)| *declared == name).expect("a declared option").1.as_ref()
     }
 
     pub fn flag(&self, name: &str) -> bool {
@@ -160,28 +169,34 @@ impl Settings {
 
     /// The number, unless it has no default and was not given.
     pub fn number(&self, name: &str) -> Option<u32> {
-        if let Setting::Number(number) = self.get(name)? { Some(number) } else { None }
+        if let Setting::Number(number) = *self.get(name)? { Some(number) } else { None }
+    }
+
+    /// The text, unless it has no default and was not given.
+    pub fn text(&self, name: &str) -> Option<&str> {
+        if let Setting::Text(text) = self.get(name)? { Some(text) } else { None }
     }
 
     /// The chosen word, unless it has no default and was not given.
     pub fn choice(&self, name: &str) -> Option<&'static str> {
-        if let Setting::Choice(word) = self.get(name)? { Some(word) } else { None }
+        if let Setting::Choice(word) = *self.get(name)? { Some(word) } else { None }
     }
 
     pub fn modes(&self, name: &str) -> Modes {
-        if let Some(Setting::Modes(modes)) = self.get(name) { modes } else { Modes::empty() }
+        if let Some(&Setting::Modes(modes)) = self.get(name) { modes } else { Modes::empty() }
     }
 }
 
 impl fmt::Display for Settings {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.iter().try_for_each(|&(name, setting)| match setting {
+        self.0.iter().try_for_each(|(name, setting)| match setting {
             None => Ok(()),
             Some(Setting::Flag) => write!(f, ":{name}"),
             Some(Setting::Number(number)) => write!(f, ":{name}={number}"),
+            Some(Setting::Text(text)) => write!(f, ":{name}={text}"),
             Some(Setting::Choice(word)) => write!(f, ":{name}={word}"),
             Some(Setting::Modes(modes)) => {
-                let names: Vec<_> = named_modes(modes).map(|(name, _)| name).collect();
+                let names: Vec<_> = named_modes(*modes).map(|(name, _)| name).collect();
                 write!(f, ":{name}={}", names.join("+"))
             }
         })

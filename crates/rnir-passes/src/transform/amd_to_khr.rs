@@ -59,7 +59,8 @@ fn replace(b: &mut Builder, inst: Value) -> Option<Value> {
         return Some(b.emit(op, b.ty(inst), b.flags(inst), &args));
     };
     let &Operand::Literal(number) = generic.operands.first()? else { return None };
-    let (ty, shapes): (_, Vec<Type>) = (b.ty(inst), args.iter().map(|&it| b.ty(it).shape()).collect());
+    let (ty, shapes): (_, Vec<Type>) =
+        (b.ty(inst), args.iter().map(|&it| b.ty(it).shape()).collect());
     let fits = |expected: &[Type]| {
         ty.is_numeric() && shapes.iter().copied().eq(expected.iter().map(|ty| ty.shape()))
     };

@@ -96,7 +96,8 @@ impl Pair {
         let first = b.args(inst).next().filter(|&it| origin(b.code(), it) == Some(self.image))?;
         match b.op(inst) {
             Op::Tex(id) => {
-                let (sampler, mut sources) = (b.tex_src(inst, TexSrc::Sampler)?, b.tex_sources(inst));
+                let (sampler, mut sources) =
+                    (b.tex_src(inst, TexSrc::Sampler)?, b.tex_sources(inst));
                 if self.is_sampler(b, sampler) {
                     sources.retain(|&(role, _)| role != TexSrc::Sampler);
                     sources[0].1 = self.image.into();
@@ -108,7 +109,8 @@ impl Pair {
             }
             Op::Intrinsic(Intrinsic::LoadDeref, _) => Some(self.load_image(b).into()),
             Op::Intrinsic(Intrinsic::SampledImage, _)
-                if self.is_sampler(b, b.arg(inst, 1)) && b.ty(inst) == b.pointee(self.image.into()) =>
+                if self.is_sampler(b, b.arg(inst, 1))
+                    && b.ty(inst) == b.pointee(self.image.into()) =>
             {
                 Some(b.load(self.image).into())
             }

@@ -22,7 +22,10 @@ pub(crate) const PASSES: &[PassInfo] = &[PassInfo::new(
 )
 .with_options(&[
     PassOption::modes("modes", "Inputs, outputs or both").or("input"),
-    PassOption::flag("any-stage", "Other stages too, whose neighbours must then be changed to match"),
+    PassOption::flag(
+        "any-stage",
+        "Other stages too, whose neighbours must then be changed to match",
+    ),
 ])];
 
 /// Removes the unused members at the end of each struct among the inputs or outputs in `modes`, and
@@ -32,8 +35,10 @@ pub fn remove_dead_components(module: &mut Module, modes: Modes) -> bool {
     let Some(stage) = only_stage(module) else { return false };
     let is_candidate = |var| {
         let (variable, mode) = (module.variable(var), module.variable(var).mode());
-        let is_outer =
-            matches!((stage, mode), (Stage::VERTEX, Modes::INPUT) | (Stage::FRAGMENT, Modes::OUTPUT));
+        let is_outer = matches!(
+            (stage, mode),
+            (Stage::VERTEX, Modes::INPUT) | (Stage::FRAGMENT, Modes::OUTPUT)
+        );
         (modes & (Modes::INPUT | Modes::OUTPUT)).contains(mode)
             && variable.initializer.is_none()
             && module.part_count(share(module, var, stage)).is_some()
@@ -101,7 +106,8 @@ fn shorten(module: &mut Module, var: Var, share: Type, length: u32) -> Type {
         _ => share,
     };
     let (whole, mode) = (module.variable(var).ty(), module.variable(var).mode());
-    let ty = if whole == share { short } else { super::support::with_innermost(module, whole, short) };
+    let ty =
+        if whole == share { short } else { super::support::with_innermost(module, whole, short) };
     module.retype_variable(var, ty, mode);
     short
 }

@@ -29,10 +29,12 @@ pub fn remove_dead_members(module: &mut Module) -> bool {
     for ty in module.types().filter(|ty| !live.wholes.contains(ty)) {
         let Some(mut definition) = module.as_struct(ty).cloned() else { continue };
         let count = definition.members.len() as u32;
-        let mut stay: Vec<u32> = (0..count).filter(|&it| live.members.contains(&(ty, it))).collect();
+        let mut stay: Vec<u32> =
+            (0..count).filter(|&it| live.members.contains(&(ty, it))).collect();
         stay.extend(stay.is_empty().then_some(0));
         if (stay.len() as u32) < count {
-            definition.members = stay.iter().map(|&it| definition.members[it as usize].clone()).collect();
+            definition.members =
+                stay.iter().map(|&it| definition.members[it as usize].clone()).collect();
             module.define_struct(ty, definition);
             kept.insert(ty, stay);
         }
@@ -61,7 +63,9 @@ impl Liveness {
             }
         }
         for constant in module.constants() {
-            if let Constant::Composite(parts) | Constant::Operation(_, parts) = module.constant(constant) {
+            if let Constant::Composite(parts) | Constant::Operation(_, parts) =
+                module.constant(constant)
+            {
                 let types = parts.iter().chain([&constant]).map(|&it| module.constant_type(it));
                 types.for_each(|ty| self.keep(module, ty));
             }
@@ -80,7 +84,9 @@ impl Liveness {
 
     fn visit(&mut self, code: Code, inst: Value) {
         match code.op(inst) {
-            Op::DerefStruct(member) => _ = self.members.insert((code.pointee(code.arg(inst, 0)), member)),
+            Op::DerefStruct(member) => {
+                _ = self.members.insert((code.pointee(code.arg(inst, 0)), member))
+            }
             Op::Extract(member) => _ = self.members.insert((code.ty(code.arg(inst, 0)), member)),
             Op::DerefArray | Op::Construct | Op::Insert(_) | Op::Select => {}
             Op::Jump(_) | Op::Call(_) | Op::Return | Op::Intrinsic(Intrinsic::LoadDeref, _) => {}
@@ -107,7 +113,8 @@ impl Liveness {
 }
 
 fn renumber(b: &mut Builder, inst: Value, kept: &FxHashMap<Type, Vec<u32>>) -> Option<Rewrite> {
-    let position = |ty: Type, member| Some(kept.get(&ty)?.binary_search(&member).map(|it| it as u32));
+    let position =
+        |ty: Type, member| Some(kept.get(&ty)?.binary_search(&member).map(|it| it as u32));
     let mut args: Vec<Value> = b.args(inst).collect();
     let op = match b.op(inst) {
         Op::DerefStruct(member) => Op::DerefStruct(position(b.pointee(args[0]), member)?.ok()?),

@@ -20,7 +20,8 @@ pub(crate) const PASSES: &[PassInfo] = &[PassInfo::new(
 )];
 
 /// The built-in outputs that only the next shader reads, unless that is the fragment shader.
-const OPTIONAL: [BuiltIn; 3] = [BuiltIn::POINT_SIZE, BuiltIn::CLIP_DISTANCE, BuiltIn::CULL_DISTANCE];
+const OPTIONAL: [BuiltIn; 3] =
+    [BuiltIn::POINT_SIZE, BuiltIn::CLIP_DISTANCE, BuiltIn::CULL_DISTANCE];
 
 /// More locations than any device has, which bounds the work on a shader that claims more.
 const MAX_LOCATIONS: u32 = 1 << 12;
@@ -42,13 +43,16 @@ impl LiveInputs {
     /// Unless that is a tessellation, geometry or fragment shader.
     pub fn of(module: &Module) -> Result<Self, PassError> {
         let stage = only_stage(module).filter(|&it| it == Stage::FRAGMENT || is_between(it));
-        let stage = stage.ok_or_else(|| PassError::new("live-inputs", "no stage comes before this one"))?;
+        let stage =
+            stage.ok_or_else(|| PassError::new("live-inputs", "no stage comes before this one"))?;
         let mut live = Self::default();
         for code in bodies(module) {
             for address in accessed(code, Modes::INPUT, |_| true) {
                 match Reach::of(code, address, stage) {
                     Reach::Locations(range) => live.locations.extend(range),
-                    Reach::BuiltIn(it) => live.built_ins.extend(OPTIONAL.contains(&it).then_some(it)),
+                    Reach::BuiltIn(it) => {
+                        live.built_ins.extend(OPTIONAL.contains(&it).then_some(it))
+                    }
                     Reach::BuiltIns => live.built_ins.extend(OPTIONAL),
                     Reach::Unknown => live.locations.extend(0..MAX_LOCATIONS),
                 }
@@ -93,7 +97,8 @@ impl Reach {
     fn find(code: Code, path: &DerefPath, stage: Stage) -> Option<Self> {
         let (module, var) = (code.module(), path.variable()?);
         let mut attributes = &module.variable(var).attributes;
-        let (mut ty, mut first) = (Slots::of_variable(module, var, stage).ty(), attributes.location);
+        let (mut ty, mut first) =
+            (Slots::of_variable(module, var, stage).ty(), attributes.location);
         let steps = path.steps(code).skip(module.is_per_vertex(var, stage).into());
         for index in steps.map_while(|step| step.known_index(code)) {
             if attributes.built_in.is_some() || ty.is_numeric() {
@@ -104,7 +109,9 @@ impl Reach {
             let anchor = members.iter().rposition(|member| member.attributes.location.is_some());
             let slot = |index: u32| Slots::of(ty).part(module, index).ok().map(Slots::slot);
             first = match anchor {
-                Some(at) => members[at].attributes.location?.checked_add(slot(index)? - slot(at as u32)?),
+                Some(at) => {
+                    members[at].attributes.location?.checked_add(slot(index)? - slot(at as u32)?)
+                }
                 None => first.and_then(|first| first.checked_add(slot(index)?)),
             };
             attributes = members.last().map_or(attributes, |member| &member.attributes);
@@ -137,7 +144,10 @@ fn is_captured(module: &Module, var: Var) -> bool {
 ///
 /// # Errors
 /// Unless the module's only stage is a vertex, tessellation or geometry shader.
-pub fn remove_dead_output_stores(module: &mut Module, next: &LiveInputs) -> Result<bool, PassError> {
+pub fn remove_dead_output_stores(
+    module: &mut Module,
+    next: &LiveInputs,
+) -> Result<bool, PassError> {
     let stage = only_stage(module).filter(|&it| it == Stage::VERTEX || is_between(it));
     let no_stage = || PassError::new("remove-dead-output-stores", "no stage comes after this one");
     let stage = stage.ok_or_else(no_stage)?;
@@ -163,7 +173,9 @@ pub fn remove_dead_output_stores(module: &mut Module, next: &LiveInputs) -> Resu
 pub fn remove_unused_outputs(module: &mut Module) -> bool {
     let mut used = FxHashSet::default();
     for code in bodies(module) {
-        used.extend(code.definitions().flat_map(|it| code.body().args(it)).filter_map(Value::as_var));
+        used.extend(
+            code.definitions().flat_map(|it| code.body().args(it)).filter_map(Value::as_var),
+        );
     }
     used.extend(module.globals().iter().filter(|&&var| is_captured(module, var)));
     let count = module.globals().len();

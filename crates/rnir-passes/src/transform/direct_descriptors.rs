@@ -36,7 +36,8 @@ const NAME: &str = "direct-descriptors";
 pub fn direct_descriptors(module: &mut Module) -> Result<bool, PassError> {
     let indexed: rustc_hash::FxHashSet<_> = bodies(module)
         .flat_map(|code| {
-            let derefs = code.body().walk(code.root()).filter(move |&it| length(code, it).is_some());
+            let derefs =
+                code.body().walk(code.root()).filter(move |&it| length(code, it).is_some());
             derefs.filter_map(move |deref| origin(code, deref))
         })
         .collect();
@@ -47,10 +48,11 @@ pub fn direct_descriptors(module: &mut Module) -> Result<bool, PassError> {
         let inlined = inline_if_passed(module, |var| indexed.contains(&var))?;
         let mut analyzed = module.clone();
         analyze_divergence(&mut analyzed);
-        let progress = module.try_for_each_body(|b| match &analyzed.function(b.function()).body {
-            Some(analyzed) => rewrite_uses(b, analyzed, job),
-            None => Ok(false),
-        })?;
+        let progress =
+            module.try_for_each_body(|b| match &analyzed.function(b.function()).body {
+                Some(analyzed) => rewrite_uses(b, analyzed, job),
+                None => Ok(false),
+            })?;
         Ok(progress | inlined)
     })
 }

@@ -7,6 +7,7 @@
 //!                                      %2 = deref_array @tiles, %1
 //! ```
 
+use rnir_ir::analysis::DerefPath;
 use rnir_ir::{BaseType, Builder, Flags, Length, Modes, Module, Op, Type, Value, Var};
 use rustc_hash::FxHashMap;
 
@@ -15,7 +16,7 @@ use crate::PassError;
 use crate::legalize::resources::{
     describe, is_descriptor_group, is_handle, remove_unused_derivations, split_descriptor_loads,
 };
-use crate::lower::support::{Job, chain};
+use crate::lower::support::Job;
 use crate::pass::PassInfo;
 
 pub(crate) const PASSES: &[PassInfo] = &[PassInfo::new(
@@ -87,8 +88,8 @@ fn flat_element(b: &mut Builder, inst: Value, flat: &FxHashMap<Var, Vec<Var>>) -
         return None;
     }
     let (mut position, mut marks) = (None, Flags::empty());
-    let folds = std::mem::replace(&mut b.fold_constants, true);
-    for step in chain(b, inst).into_iter().filter(|step| step.is_instruction()) {
+    let folds = std::mem::replace(&mut b.fold, true);
+    for &step in DerefPath::of(b.code(), inst).derefs() {
         let index = b.convert(b.arg(step, 1), BaseType::Int, BaseType::Int, 32);
         marks |= (b.flags(step) | b.flags(index)) & Flags::NON_UNIFORM;
         let length = b.module().part_count(b.pointee(b.arg(step, 0))).unwrap_or_default();
@@ -97,7 +98,7 @@ fn flat_element(b: &mut Builder, inst: Value, flat: &FxHashMap<Var, Vec<Var>>) -
             b.iadd(start, index)
         }));
     }
-    b.fold_constants = folds;
+    b.fold = folds;
     let element = b.deref_array(var, position?);
     b.set_flags(element, marks);
     Some(element)

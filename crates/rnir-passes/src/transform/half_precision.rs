@@ -111,16 +111,20 @@ fn narrow(b: &mut Builder, inst: Value, halves: &mut FxHashMap<Value, Value>) ->
 }
 
 fn with_float_bits(ty: Type, bits: u32) -> Type {
-    if ty.is_matrix() { Type::matrix(ty.column().with_bits(bits), ty.columns()) } else { ty.with_bits(bits) }
+    if ty.is_matrix() {
+        Type::matrix(ty.column().with_bits(bits), ty.columns())
+    } else {
+        ty.with_bits(bits)
+    }
 }
 
 /// Converts a scalar, vector or matrix of floats.
 fn resize(b: &mut Builder, value: Value, bits: u32) -> Value {
     let ty = b.ty(value);
     if !ty.is_matrix() {
-        let folds = std::mem::replace(&mut b.fold_constants, true);
+        let folds = std::mem::replace(&mut b.fold, true);
         let resized = b.f2f(value, bits);
-        b.fold_constants = folds;
+        b.fold = folds;
         return resized;
     }
     let resize_column = |index| {

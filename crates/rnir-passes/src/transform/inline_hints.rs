@@ -34,7 +34,8 @@ pub fn inline_opaque(module: &mut Module) -> Result<bool, PassError> {
     let hints: Vec<_> = module.functions().map(|id| (id, module.function(id).inlining)).collect();
     for &(id, _) in &hints {
         let is_opaque = has_handle(module, module.function(id));
-        module.function_mut(id).inlining = if is_opaque { Inlining::Always } else { Inlining::Never };
+        module.function_mut(id).inlining =
+            if is_opaque { Inlining::Always } else { Inlining::Never };
     }
     let outcome = inline_as_hinted(module);
     for (id, hint) in hints {

@@ -18,11 +18,10 @@ use crate::PassError;
 use crate::lower::support::Job;
 use crate::pass::PassInfo;
 
-pub(crate) const PASSES: &[PassInfo] = &[PassInfo::new(
-    NAME,
-    "Moves a shader from the GLSL memory model to Vulkan's",
-    |module, _| upgrade_memory_model(module),
-)];
+pub(crate) const PASSES: &[PassInfo] =
+    &[PassInfo::new(NAME, "Moves a shader from the GLSL memory model to Vulkan's", |module, _| {
+        upgrade_memory_model(module)
+    })];
 
 const NAME: &str = "upgrade-memory-model";
 const BOTH: Qualifiers = AccessQualifiers::ALL;
@@ -54,7 +53,8 @@ pub fn upgrade_memory_model(module: &mut Module) -> Result<bool, PassError> {
         let mut stages = module.entry_points.iter().map(|entry| entry.stage);
         let orders_outputs = stages.any(|stage| stage == Stage::TESSELLATION_CONTROL);
         let mut upgrade = Upgrade { known: AccessQualifiers::default(), declared, orders_outputs };
-        module.try_for_each_body(|b| b.try_rewrite_each(|b, inst| upgrade.rewrite(b, inst, job)))?;
+        module
+            .try_for_each_body(|b| b.try_rewrite_each(|b, inst| upgrade.rewrite(b, inst, job)))?;
         remove_qualifiers(module);
         module.target.memory_model = MemoryModel::VULKAN;
         add_capability(module, Capability::VULKAN_MEMORY_MODEL);
@@ -77,7 +77,9 @@ impl Upgrade {
     /// The qualifiers of the memory behind an address or an image.
     fn qualifiers(&mut self, b: &Builder, value: Value) -> Qualifiers {
         let (code, modes) = (b.code(), b.modes(value));
-        if (Modes::UNIFORM | Modes::IMAGE).contains(modes) || b.module().image_of(b.ty(value)).is_some() {
+        if (Modes::UNIFORM | Modes::IMAGE).contains(modes)
+            || b.module().image_of(b.ty(value)).is_some()
+        {
             let of_variable = |var| b.module().variable(var).attributes.qualifiers & BOTH;
             return origin(code, value).map_or(self.declared, of_variable);
         }
@@ -143,7 +145,9 @@ impl Upgrade {
         use memory_semantics::{ACQUIRE, ACQUIRE_RELEASE, RELEASE, SEQUENTIALLY_CONSISTENT};
         let mut old = b.index(inst, index);
         let side = match (intrinsic, index) {
-            (Intrinsic::CopyDeref, Index::SrcAccess | Index::SrcScope) => Some((1, Access::MAKE_VISIBLE)),
+            (Intrinsic::CopyDeref, Index::SrcAccess | Index::SrcScope) => {
+                Some((1, Access::MAKE_VISIBLE))
+            }
             (Intrinsic::LoadDeref, _) => Some((0, Access::MAKE_VISIBLE)),
             (Intrinsic::StoreDeref | Intrinsic::CopyDeref, _) => Some((0, Access::MAKE_AVAILABLE)),
             _ => None,
@@ -167,7 +171,9 @@ impl Upgrade {
                 }
                 old
             }
-            (Index::Scope, None) if intrinsic == Intrinsic::ControlBarrier && self.orders_outputs => {
+            (Index::Scope, None)
+                if intrinsic == Intrinsic::ControlBarrier && self.orders_outputs =>
+            {
                 if old == Scope::INVOCATION.0 { Scope::WORKGROUP.0 } else { old }
             }
             _ => old,

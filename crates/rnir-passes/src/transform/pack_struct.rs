@@ -49,7 +49,11 @@ pub enum StructPacking {
 ///
 /// # Errors
 /// If no struct with offsets has that name, or a member would have to move to a higher offset.
-pub fn pack_struct(module: &mut Module, name: &str, rule: StructPacking) -> Result<bool, PassError> {
+pub fn pack_struct(
+    module: &mut Module,
+    name: &str,
+    rule: StructPacking,
+) -> Result<bool, PassError> {
     let is_named = |&ty: &Type| {
         module.as_struct(ty).is_some_and(|it| {
             it.name.is_some_and(|own| module.text(own) == name)
@@ -62,14 +66,18 @@ pub fn pack_struct(module: &mut Module, name: &str, rule: StructPacking) -> Resu
     let mut definition = module.as_struct(ty).cloned().unwrap_or_default();
     let (mut end, last) = (0u64, definition.members.len().saturating_sub(1));
     for (position, member) in definition.members.iter_mut().enumerate() {
-        let offset = end.next_multiple_of(rule.alignment(module, member.ty, member.row_major).into());
+        let offset =
+            end.next_multiple_of(rule.alignment(module, member.ty, member.row_major).into());
         member.offset = u32::try_from(offset).ok().filter(|&new| Some(new) <= member.offset);
         if member.offset.is_none() {
-            return Err(job.error(format!("member {position} of `{name}` lies too low for that rule")));
+            return Err(
+                job.error(format!("member {position} of `{name}` lies too low for that rule"))
+            );
         }
         if position < last {
             let layout = Layout::of(ty).part(module, position as u32);
-            end = offset + job.laid_out(layout.and_then(|(_, it)| rule.room(module, it, member)))?;
+            end =
+                offset + job.laid_out(layout.and_then(|(_, it)| rule.room(module, it, member)))?;
         }
     }
     let progress = module.as_struct(ty) != Some(&definition);
@@ -89,7 +97,9 @@ impl StructPacking {
             TypeKind::Matrix => {
                 vector(if is_row_major { ty.columns() } else { ty.components() }).max(least)
             }
-            TypeKind::Array(array) => self.alignment(module, array.element, is_row_major).max(least),
+            TypeKind::Array(array) => {
+                self.alignment(module, array.element, is_row_major).max(least)
+            }
             TypeKind::Struct(it) => {
                 let members = it.members.iter();
                 members.map(|it| self.alignment(module, it.ty, it.row_major)).fold(least, u32::max)

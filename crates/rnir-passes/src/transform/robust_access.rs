@@ -43,8 +43,8 @@ fn clamp(b: &mut Builder, deref: Value, job: &Job) -> Result<bool, PassError> {
         _ if b.op(deref) == Op::DerefPtrAsArray => None,
         Some(Length::Spec(length)) => Some(b.convert(length, BaseType::Uint, BaseType::Uint, 32)),
         Some(Length::Runtime) => {
-            let is_in_buffer = matches!(b.op(array), Op::DerefStruct(_))
-                && b.modes(array) == rnir_ir::Modes::SSBO;
+            let is_in_buffer =
+                matches!(b.op(array), Op::DerefStruct(_)) && b.modes(array) == rnir_ir::Modes::SSBO;
             is_in_buffer.then(|| {
                 let (length, marks) = (b.array_length(array), b.flags(array) & Flags::NON_UNIFORM);
                 b.set_flags(length, marks);
@@ -62,7 +62,7 @@ fn clamp(b: &mut Builder, deref: Value, job: &Job) -> Result<bool, PassError> {
     if known.is_some_and(|(index, length)| index < length && !is_negative(index)) {
         return Ok(false);
     }
-    let folds = std::mem::replace(&mut b.fold_constants, true);
+    let folds = std::mem::replace(&mut b.fold, true);
     // An empty runtime array has no last element, and the bounds of a clamp must be in order.
     let length = b.umax(length, 1u32);
     let last = b.isub(length, 1u32);
@@ -71,7 +71,7 @@ fn clamp(b: &mut Builder, deref: Value, job: &Job) -> Result<bool, PassError> {
     let last = b.convert(last, BaseType::Uint, BaseType::Uint, bits);
     let wide = b.convert(index, BaseType::Int, BaseType::Int, bits);
     let clamped = b.iclamp(wide, 0, last);
-    b.fold_constants = folds;
+    b.fold = folds;
     b.set_arg(deref, 1, clamped);
     Ok(true)
 }

@@ -31,7 +31,11 @@ pub(crate) const PASSES: &[PassInfo] = &[PassInfo::new(
         split_descriptors(module, groups)
     },
 )
-.with_options(&[PassOption::choice("only", &["arrays", "structs"], "Leaves the other kind whole")])];
+.with_options(&[PassOption::choice(
+    "only",
+    &["arrays", "structs"],
+    "Leaves the other kind whole",
+)])];
 
 const NAME: &str = "split-descriptors";
 
@@ -128,7 +132,8 @@ fn take_part(
 fn part(module: &mut Module, parts: &mut Parts, whole: Var, index: u32) -> Var {
     *parts.entry(whole).or_default().entry(index).or_insert_with(|| {
         let mut variable = module.variable(whole).clone();
-        let (ty, mode) = (module.part_type(variable.ty(), index).unwrap_or_default(), variable.mode());
+        let (ty, mode) =
+            (module.part_type(variable.ty(), index).unwrap_or_default(), variable.mode());
         let (skipped, suffix) = match module.as_struct(variable.ty()) {
             None => (index.saturating_mul(binding_count(module, ty)), format!("[{index}]")),
             Some(definition) => {

@@ -32,7 +32,8 @@ const NAME: &str = "split-interface";
 /// interpolation.
 pub fn split_interface(module: &mut Module) -> Result<bool, PassError> {
     Job::all_or_nothing(NAME, module, |module, job| {
-        let stage = only_stage(module).ok_or_else(|| job.error("the module must have one stage"))?;
+        let stage =
+            only_stage(module).ok_or_else(|| job.error("the module must have one stage"))?;
         let mut progress = false;
         // Each round takes off one level.
         loop {
@@ -78,7 +79,8 @@ fn declare_parts(
             module.array_type(array)
         });
         let mut variable = whole.clone().retyped(ty, whole.mode());
-        variable.attributes.location = whole.attributes.location.map(|it| it.saturating_add(part.slot()));
+        variable.attributes.location =
+            whole.attributes.location.map(|it| it.saturating_add(part.slot()));
         Ok(module.add_variable(variable))
     };
     (0..count).map(declare).collect()
@@ -90,7 +92,8 @@ fn rewrite(
     stage: Stage,
     job: &mut Job,
 ) -> Result<bool, PassError> {
-    let whole = |b: &Builder, it: Value| b.deref_root(it).as_var().filter(|it| parts.contains_key(it));
+    let whole =
+        |b: &Builder, it: Value| b.deref_root(it).as_var().filter(|it| parts.contains_key(it));
     // Whether a deref picks a part of a share.
     let picks_part = |b: &Builder, deref: Value| {
         b.op(deref) == Op::DerefArray
@@ -98,9 +101,9 @@ fn rewrite(
                 b.pointee(b.arg(deref, 0)) == Slots::of_variable(b.module(), var, stage).ty()
             })
     };
-    b.try_rewrite_each(|b, inst| match b.args(inst).any(|arg| whole(b, arg).is_some()) {
-        true => split_access(b, inst, job),
-        false => Ok(false.into()),
+    b.try_rewrite_each(|b, inst| {
+        let is_user = b.args(inst).any(|arg| whole(b, arg).is_some());
+        if is_user { split_access(b, inst, job) } else { Ok(false.into()) }
     })?;
     b.try_rewrite_each(|b, inst| make_direct(b, inst, u32::MAX, job, picks_part))?;
     b.rewrite_each(|b, inst| {

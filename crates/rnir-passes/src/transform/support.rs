@@ -95,7 +95,8 @@ pub fn replace_globals(
         entry.interface.extend(listed.iter().flat_map(parts));
     }
     module.retain_globals(|var, _| !replacements.contains_key(&var));
-    let is_gone = |it: &Operand| matches!(it, Operand::Variable(it) if replacements.contains_key(it));
+    let is_gone =
+        |it: &Operand| matches!(it, Operand::Variable(it) if replacements.contains_key(it));
     for var in module.globals().to_vec() {
         let annotations = &mut module.variable_mut(var).attributes.annotations;
         annotations.retain(|annotation| !annotation.operands.iter().any(is_gone));

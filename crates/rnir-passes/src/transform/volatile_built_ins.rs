@@ -9,11 +9,10 @@ use crate::PassError;
 use crate::legalize::resources::describe;
 use crate::pass::PassInfo;
 
-pub(crate) const PASSES: &[PassInfo] = &[PassInfo::new(
-    NAME,
-    "Makes the built-ins volatile that Vulkan wants so",
-    |module, _| volatile_built_ins(module),
-)];
+pub(crate) const PASSES: &[PassInfo] =
+    &[PassInfo::new(NAME, "Makes the built-ins volatile that Vulkan wants so", |module, _| {
+        volatile_built_ins(module)
+    })];
 
 const NAME: &str = "volatile-built-ins";
 
@@ -32,7 +31,10 @@ pub fn volatile_built_ins(module: &mut Module) -> Result<bool, PassError> {
         let users = module.entry_points.iter().zip(&used).filter(|(_, used)| used.contains(&var));
         let (volatile, steady): (Vec<_>, Vec<_>) =
             users.map(|(entry, _)| entry).partition(|it| is_volatile(module, var, it.stage));
-        if module.target.memory_model != MemoryModel::VULKAN && !volatile.is_empty() && !steady.is_empty() {
+        if module.target.memory_model != MemoryModel::VULKAN
+            && !volatile.is_empty()
+            && !steady.is_empty()
+        {
             let name = describe(module, var);
             let reason = format!("{name} is volatile for one entry point, and not for another");
             return Err(PassError::new(NAME, reason));

@@ -1,14 +1,12 @@
 //! `rnir spirv-opt`, which is also what the program does under the name `spirv-opt`.
 
-mod flags;
-mod numbers;
 mod request;
 
 use std::ffi::OsString;
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
-use rnir::{Module, Optimizer};
+use anyhow::{Context, Result};
+use rnir::Module;
 
 use crate::{files, report};
 use request::Request;
@@ -45,16 +43,10 @@ impl SpirvOpt {
 fn optimize(request: &Request, input: &Path, output: &Path) -> Result<()> {
     let mut bytes = Vec::new();
     files::read_into(input, &mut bytes)?;
-    let mut optimizer = Optimizer::new()
-        .with_pipeline(request.observers.prepare(request.pipeline())?)
-        .with_strip(request.strips_debug)
-        .with_trim_capabilities(request.trims_capabilities)
-        .with_limits(request.limits);
+    let pipeline = request.observers.prepare(request.recipe.pipeline())?;
+    let mut optimizer = request.recipe.optimizer().with_pipeline(pipeline);
     let mut module = optimizer.read(&bytes)?;
-    if let Some((name, newest)) = request.target_env.filter(|_| !request.skips_validation) {
-        let (major, minor) = module.target.version;
-        ensure!((major, minor) <= newest, "SPIR-V {major}.{minor} is too new for {name}");
-    }
+    request.recipe.check_version(&module)?;
     if optimizer.dropped_debug_info() {
         if request.strips_nonsemantic {
             // The reader has made locations of its lines.

@@ -43,7 +43,16 @@ pub(crate) const PASSES: &[PassInfo] = &[
 /// # Errors
 /// If a function calls itself, or the result would pass the limit on instructions.
 pub fn inline(module: &mut Module) -> Result<bool, PassError> {
-    let progress = Inliner::default().run(module, Policy::Everything)?;
+    inline_with(module, Policy::Everything)
+}
+
+/// As [`inline`], but for the functions that are marked [`Inlining::Never`].
+pub(crate) fn inline_as_hinted(module: &mut Module) -> Result<bool, PassError> {
+    inline_with(module, Policy::ObeyHints)
+}
+
+fn inline_with(module: &mut Module, policy: Policy) -> Result<bool, PassError> {
+    let progress = Inliner::default().run(module, policy)?;
     if progress {
         module.for_each_body(portable::reshape);
     }
@@ -101,6 +110,8 @@ pub(super) struct Inliner {
     copier: Copier,
     sites: Vec<CallSite>,
     found: Vec<Value>,
+    /// Whether an argument was a cast, which may hide the mode of an address.
+    passed_a_cast: bool,
 }
 
 impl Inliner {
@@ -133,6 +144,9 @@ impl Inliner {
         let unused: Vec<_> = module.functions().filter(|id| !is_kept[id.index()]).collect();
         for &id in &unused {
             module.remove_function(id);
+        }
+        if std::mem::take(&mut self.passed_a_cast) {
+            crate::legalize::storage_classes::remove_mismatches(module)?;
         }
         Ok(progress || !unused.is_empty())
     }
@@ -201,6 +215,7 @@ impl Inliner {
         self.copier.reset(&source);
         for (param, arg) in source.params().zip(b.args(call)) {
             self.copier.bind(param, arg);
+            self.passed_a_cast |= b.op(arg) == Op::DerefCast;
         }
         pass_on_qualifiers(b, call, callee);
         b.cursor = Cursor::Before(call);

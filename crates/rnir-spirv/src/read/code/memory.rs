@@ -30,6 +30,18 @@ impl<'a> Context<'a> {
         self.module.as_pointer(ty).map_or(Modes::empty(), |pointer| pointer.modes)
     }
 
+    /// An argument as the type of its parameter. DXC passes any address for that of a local, and
+    /// leaves it to legalization to remove the cast that this takes.
+    pub(super) fn fit_address(&mut self, arg: Value, wanted: Type) -> Value {
+        let Some(to) = self.module.as_pointer(wanted) else { return arg };
+        let (code, is_logical) = (self.code(), |modes: Modes| !Modes::GLOBAL.contains(modes));
+        let needs_cast = is_logical(code.modes(arg))
+            && is_logical(to.modes)
+            && code.modes(arg) != to.modes
+            && self.module.are_alike(code.pointee(arg), to.pointee);
+        if needs_cast { self.append(Op::DerefCast, wanted, Flags::empty(), &[arg]) } else { arg }
+    }
+
     /// The NonUniform mark of an id, or no mark.
     #[inline(always)]
     pub(super) fn non_uniform(&self, id: u32) -> Flags {

@@ -148,7 +148,12 @@ impl<'a> Context<'a> {
     fn call(&mut self, words: &[u32]) -> Result {
         operands!([ty, id, callee, ref ids @ ..] = words);
         let (ty, callee) = (self.ty(ty)?, self.function(callee)?);
-        let args = self.values(ids)?;
+        let mut args = self.values(ids)?;
+        for (position, arg) in args.iter_mut().enumerate() {
+            if let Some(param) = self.module.function(callee).params.get(position) {
+                *arg = self.fit_address(*arg, param.ty);
+            }
+        }
         if ty.is_void() {
             self.emit_effect(Op::Call(callee), Flags::empty(), &args)?;
             return self.define(id, Definition::Other);

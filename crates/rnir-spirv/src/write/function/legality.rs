@@ -113,7 +113,11 @@ impl FunctionWriter<'_, '_> {
             .union(Modes::PUSH_CONSTANT);
         let modes = self.code.modes(arg);
         let is_part = matches!(self.code.op(arg), Op::DerefStruct(_) | Op::DerefArray);
-        if is_part && Modes::LOCAL.contains(modes) {
+        let is_cast = self.code.op(arg) == Op::DerefCast && modes != Modes::GLOBAL;
+        if is_cast && !self.code.modes(self.code.arg(arg, 0)).intersects(modes) {
+            self.out
+                .fail("a call is given an address of another storage class: run `inline` first");
+        } else if is_part && Modes::LOCAL.contains(modes) {
             self.out.fail(
                 "a call is given the address of a part of a local variable: run `inline` first",
             );

@@ -1,25 +1,28 @@
 //! The values of `--set-spec-const-default-value`, which spirv-opt reads as C does.
 
-use anyhow::{Context, Result, ensure};
-use rnir::{BaseType, Constant, Module, PassError, SpecValue, Specialization, Type};
+use crate::{BaseType, Constant, Module, PassError, SpecValue, Specialization, Type};
 
 /// Each id with the text of its value. What that means depends on the constant: `010` is 8 for an
-/// integer, and 10 for a float.
-#[derive(Clone)]
+/// integer, and 10 for a float. `bits=0x3f800000` gives the bits of any type.
+#[derive(Clone, Debug)]
 pub struct SpecDefaults(Vec<(u32, String)>);
 
 impl SpecDefaults {
-    pub fn parse(pairs: &str) -> Result<Self> {
+    pub fn parse(pairs: &str) -> Result<Self, String> {
         const EXPECTED: &str = "expected pairs of ID:VALUE";
-        ensure!(!pairs.trim().is_empty(), EXPECTED);
+        if pairs.trim().is_empty() {
+            return Err(EXPECTED.into());
+        }
         let parse = |pair: &str| {
-            let (id, text) = pair.split_once(':').context(EXPECTED)?;
-            let id = integer(id).and_then(|id| id.try_into().ok()).context(EXPECTED)?;
+            let (id, text) = pair.split_once(':').ok_or(EXPECTED)?;
+            let id = integer(id).and_then(|id| id.try_into().ok()).ok_or(EXPECTED)?;
             let is_value = [Type::BOOL, Type::I32, Type::F64].map(|ty| value(text, ty).is_some());
-            ensure!(is_value.contains(&true), "expected true, false or a number, found `{text}`");
+            if !is_value.contains(&true) {
+                return Err(format!("expected true, false or a number, found `{text}`"));
+            }
             Ok((id, text.to_owned()))
         };
-        pairs.split_whitespace().map(parse).collect::<Result<_>>().map(Self)
+        pairs.split_whitespace().map(parse).collect::<Result<_, String>>().map(Self)
     }
 
     pub fn apply(&self, module: &mut Module) -> Result<bool, PassError> {
@@ -35,11 +38,20 @@ impl SpecDefaults {
             };
             values = values.set(id, value(text, ty).ok_or_else(misfit)?);
         }
-        rnir::set_spec_defaults(module, &values)
+        crate::set_spec_defaults(module, &values)
     }
 }
 
 fn value(text: &str, ty: Type) -> Option<SpecValue> {
+    if let Some(bits) = text.strip_prefix("bits=") {
+        let mask = u64::MAX >> (64 - ty.bits());
+        let bits = u64::try_from(integer(bits)?).ok()?;
+        return Some(SpecValue::Bits(if ty == Type::BOOL {
+            (bits != 0).into()
+        } else {
+            bits & mask
+        }));
+    }
     let is_hexadecimal = text.contains(['x', 'X']);
     Some(match (ty.base(), integer(text)) {
         (BaseType::Float, _) if is_hexadecimal => {
@@ -58,7 +70,7 @@ fn value(text: &str, ty: Type) -> Option<SpecValue> {
 }
 
 /// A decimal, octal or hexadecimal integer, with any sign.
-fn integer(text: &str) -> Option<i128> {
+pub fn integer(text: &str) -> Option<i128> {
     let digits = text.strip_prefix(['-', '+']).unwrap_or(text);
     let (digits, radix) = match digits.as_bytes() {
         [b'0', b'x' | b'X', ..] => (&digits[2..], 16),
