@@ -8,7 +8,7 @@ if [ -n "${RNIR_TOOLS:-}" ]; then
     exit
 fi
 
-set -- 'spirv-tools>=2026.4' 'glslang>=16.6' cmake ninja mesa-lavapipe
+set -- 'spirv-tools>=2026.4' 'glslang>=16.6' shaderc cmake ninja clang-format cppcheck mesa-lavapipe
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/rnir-tools
 # Named after the package list, so that a change to the list installs afresh.
 link=$cache/$(echo "$@" | cksum | cut -d' ' -f1)

@@ -160,6 +160,29 @@ size_t rnir_result_size(const struct RnirResult *result);
 // `result` is NULL, or has not been freed.
 void rnir_result_free(struct RnirResult *result);
 
+// Runs what spirv-opt does for these flags, such as "-O" and "--switch-descriptorset=0:1".
+//
+// # Safety
+// `flags` points to `count` strings. `data` points to `size` bytes, at any alignment.
+struct RnirResult *rnir_spirv_opt(const char *const *flags,
+                                  size_t count,
+                                  const void *data,
+                                  size_t size);
+
+// Checks spirv-opt's flags. The output is the text of the passes that they come to.
+//
+// # Safety
+// `flags` points to `count` strings.
+struct RnirResult *rnir_spirv_opt_passes(const char *const *flags, size_t count);
+
+// Finds what a stage reads of the one before it. The output is of `uint32_t`: the number of
+// locations, each location, and then those of the built-ins PointSize, ClipDistance and
+// CullDistance that are read.
+//
+// # Safety
+// `data` points to `size` bytes, at any alignment.
+struct RnirResult *rnir_live_inputs(const void *data, size_t size);
+
 #ifdef __cplusplus
 }  // extern "C"
 #endif  // __cplusplus

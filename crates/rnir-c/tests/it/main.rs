@@ -1,5 +1,8 @@
 //! The header, and a C program under AddressSanitizer's leak checker.
 
+mod packages;
+mod spirv_tools;
+
 use std::path::Path;
 use std::process::{Command, Output};
 use std::{env, fs};

@@ -189,8 +189,8 @@ fn mistakes_end_with_status_1() {
         s.ok("rm -f b");
     }
     s.fails(
-        "rnir spirv-opt a.spv -o b --relax-float-ops",
-        &["cannot give the effect of --relax-float-ops"],
+        "rnir spirv-opt a.spv -o b --workaround-1209",
+        &["cannot give the effect of --workaround-1209"],
     );
     assert!(!s.path("b").exists());
 }

@@ -28,18 +28,17 @@ const BOTH: Qualifiers = AccessQualifiers::ALL;
 
 /// Declares the Vulkan memory model in place of GLSL's. Each access to coherent, volatile or shared
 /// memory says so itself, and device scope becomes that of the queue family. A module that passes
-/// addresses or images to functions while it has such memory is inlined.
+/// addresses or images to functions while it has such memory is inlined. The version becomes at
+/// least SPIR-V 1.3, which the model needs.
 ///
 /// # Errors
-/// If the module is older than SPIR-V 1.3, or gives such memory to an instruction that is generic.
+/// If the module gives such memory to an instruction that is generic.
 pub fn upgrade_memory_model(module: &mut Module) -> Result<bool, PassError> {
     if module.target.memory_model != MemoryModel::GLSL450 {
         return Ok(false);
     }
     Job::all_or_nothing(NAME, module, |module, job| {
-        if module.target.version < (1, 3) {
-            return Err(job.error("the Vulkan memory model needs SPIR-V 1.3"));
-        }
+        module.target.version = module.target.version.max((1, 3));
         let declared = AccessQualifiers::declared_in(module) & BOTH;
         let takes_memory = |id| {
             module.function(id).params.iter().any(|param| match module.as_pointer(param.ty) {
@@ -148,6 +147,9 @@ impl Upgrade {
             (Intrinsic::CopyDeref, Index::SrcAccess | Index::SrcScope) => {
                 Some((1, Access::MAKE_VISIBLE))
             }
+            // The qualifiers of an image are about its texels, and not about its descriptor.
+            (Intrinsic::LoadDeref, _) if b.module().image_of(b.ty(inst)).is_some() => None,
+            (Intrinsic::LoadDeref, _) if b.modes(b.arg(inst, 0)) == Modes::UNIFORM => None,
             (Intrinsic::LoadDeref, _) => Some((0, Access::MAKE_VISIBLE)),
             (Intrinsic::StoreDeref | Intrinsic::CopyDeref, _) => Some((0, Access::MAKE_AVAILABLE)),
             _ => None,

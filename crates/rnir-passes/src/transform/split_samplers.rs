@@ -13,8 +13,8 @@ use rustc_hash::FxHashMap;
 use super::support::{add_suffix, inline_if_passed, repeat_step, replace_globals, with_innermost};
 use crate::PassError;
 use crate::legalize::branching::set_sources;
-use crate::legalize::resources::{remove_unused_derivations, split_descriptor_loads};
-use crate::lower::support::Job;
+use crate::legalize::resources::split_descriptor_loads;
+use crate::lower::support::{Job, remove_unused};
 use crate::pass::PassInfo;
 
 pub(crate) const PASSES: &[PassInfo] = &[PassInfo::new(
@@ -40,7 +40,8 @@ pub fn split_combined_samplers(module: &mut Module) -> Result<bool, PassError> {
         module.try_for_each_body(|b| {
             split_descriptor_loads(b, job, |var| halves.contains_key(&var))?;
             if b.rewrite_each(|b, inst| rewrite(b, inst, &halves)) {
-                remove_unused_derivations(b);
+                let is_old = |var: Var| halves.contains_key(&var);
+                remove_unused(b, |b, inst| b.deref_root(inst).as_var().is_some_and(is_old));
             }
             Ok(false)
         })?;
@@ -84,6 +85,9 @@ fn rewrite(b: &mut Builder, inst: Value, halves: &FxHashMap<Var, Vec<Var>>) -> O
             use TexOp::{Lod, Tex, Tg4, Txb, Txd, Txl};
             if matches!(tex.op, Tex | Txb | Txl | Txd | Tg4 | Lod) && !tex.has(TexSrc::Sampler) {
                 sources.push((TexSrc::Sampler, sampler));
+            } else {
+                // A sampler that counts as used gets its own number from `resolve-binding-conflicts`.
+                b.load(sampler);
             }
             set_sources(b, inst, tex, sources);
             Some(Rewrite::Changed)

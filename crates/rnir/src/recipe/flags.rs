@@ -114,7 +114,7 @@ const UNLISTED: &str = "\
 As in spirv-opt:
   --target-env=ENV  --max-id-bound=N  --skip-validation  --set-spec-const-default-value \"ID:VALUE ...\"
   --preserve-bindings  --preserve-interface  --preserve-spec-constants
-  --strip-debug  --trim-capabilities  --canonicalize-ids
+  --validate-after-all  --strip-debug  --trim-capabilities  --canonicalize-ids
   --eliminate-dead-const  --eliminate-dead-variables  --remove-unused-interface-variables
   --convert-to-sampled-image \"SET:BINDING ...\"  --switch-descriptorset=FROM:TO
   --struct-packing=NAME:RULE  --modify-maximal-reconvergence=add|remove

@@ -30,6 +30,7 @@ pub struct Recipe {
     limits: Limits,
     target_env: Option<(&'static str, (u8, u8))>,
     skips_validation: bool,
+    validates_each_pass: bool,
     strips_debug: bool,
     trims_capabilities: bool,
     canonicalizes_ids: bool,
@@ -86,6 +87,7 @@ impl Recipe {
             "--strip-debug" => self.strips_debug = true,
             "--trim-capabilities" => self.trims_capabilities = true,
             "--canonicalize-ids" => self.canonicalizes_ids = true,
+            "--validate-after-all" => self.validates_each_pass = true,
             "--skip-validation" => self.skips_validation = true,
             "--eliminate-dead-const" => self.steps.push(Step::DropUnusedSpecConstants),
             "--eliminate-dead-variables" => self.steps.push(Step::DropUnusedVariables),
@@ -99,7 +101,8 @@ impl Recipe {
 
     /// The passes, with what they must keep.
     pub fn pipeline(&self) -> Pipeline {
-        step::pipeline(&self.steps, &self.options)
+        let pipeline = step::pipeline(&self.steps, &self.options);
+        if self.validates_each_pass { pipeline.with_validation(true) } else { pipeline }
     }
 
     /// An optimizer with those passes, and with the flags that concern reading and writing.

@@ -21,7 +21,7 @@ Examples:
   spirv-opt --set-spec-const-default-value \"0:true 1:4\" --freeze-spec-const -O in.spv -o out.spv
 
 About the run:
-  -Oconfig=FILE  --validate-after-all  --print-all  --time-report  --help  --version
+  -Oconfig=FILE  --print-all  --time-report  --help  --version
 
 ";
 
@@ -75,7 +75,6 @@ impl Request {
         match flag {
             "-h" | "--help" => self.answer = Some(format!("{USAGE}{}", Recipe::help())),
             "--version" => self.answer = Some(format!("rnir {}\n", env!("CARGO_PKG_VERSION"))),
-            "--validate-after-all" => self.observers.validate_each_pass = true,
             "--time-report" => self.observers.time_passes = true,
             "--print-all" => self.observers.print_after = vec!["all".into()],
             "-Oconfig" => bail!("write -Oconfig=FILE"),
