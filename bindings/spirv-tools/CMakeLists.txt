@@ -21,7 +21,9 @@ add_library(SPIRV-Tools-opt-static STATIC $<TARGET_OBJECTS:objects>)
 set_target_properties(SPIRV-Tools-opt-static PROPERTIES OUTPUT_NAME SPIRV-Tools-opt)
 target_link_libraries(SPIRV-Tools-opt-static INTERFACE SPIRV-Tools pthread m ${CMAKE_DL_LIBS})
 add_custom_command(TARGET SPIRV-Tools-opt-static POST_BUILD
-  COMMAND "${CMAKE_COMMAND}" -E copy $<TARGET_FILE:rnir::rnir_static> $<TARGET_FILE:SPIRV-Tools-opt-static>
+  # An `ar` with an older LLVM plugin would list no symbols for the objects that hold bitcode.
+  COMMAND "${CMAKE_OBJCOPY}" --remove-section=.llvmbc --remove-section=.llvmcmd
+    $<TARGET_FILE:rnir::rnir_static> $<TARGET_FILE:SPIRV-Tools-opt-static>
   COMMAND "${CMAKE_AR}" rs $<TARGET_FILE:SPIRV-Tools-opt-static> $<TARGET_OBJECTS:objects>
   COMMAND_EXPAND_LISTS VERBATIM)
 # The archive is made again when rnir's changes.

@@ -22,8 +22,7 @@ pub unsafe extern "C" fn rnir_spirv_opt(
         // SAFETY: the caller's promise.
         let (recipe, input) = unsafe { (recipe(flags, count)?, array(data.cast(), size)?) };
         let mut optimizer = recipe.optimizer();
-        let mut module = optimizer.read(input)?;
-        recipe.check_version(&module)?;
+        let mut module = recipe.read(&mut optimizer, input)?;
         optimizer.transform(&mut module, &mut [])?;
         Ok(RnirResult::of_bytes(optimizer.write(&module)?))
     }))

@@ -1,9 +1,9 @@
 //! The SPIR-V reader and writer of rnir.
 
-mod canonical_ids;
 mod read;
+mod words;
 mod write;
 
-pub use canonical_ids::canonicalize_ids;
 pub use read::{ReadError, ReadErrorKind, Reader, read};
+pub use words::{canonicalize_ids, salvage};
 pub use write::{WriteError, Writer, write};

@@ -22,7 +22,8 @@ void main() { if (DOUBLE) results.value = COUNT * 2; else results.value += 1; }"
 #[track_caller]
 fn succeeds(command: &mut Command) -> Output {
     let output = command.output().unwrap_or_else(|error| panic!("{command:?}: {error}"));
-    assert!(output.status.success(), "{command:?}: {}", String::from_utf8_lossy(&output.stderr));
+    let said = [&output.stdout, &output.stderr].map(|text| String::from_utf8_lossy(text)).concat();
+    assert!(output.status.success(), "{command:?}: {said}");
     output
 }
 

@@ -115,6 +115,9 @@ fn of_opcode(opcode: Opcode) -> Effects {
         | O::SUBGROUP_SHUFFLE_DOWN_INTEL
         | O::SUBGROUP_SHUFFLE_UP_INTEL
         | O::SUBGROUP_SHUFFLE_XOR_INTEL => COLLECTIVE,
+        // These are generic where an offset or a component is no constant yet.
+        O::IMAGE_GATHER | O::IMAGE_DREF_GATHER => COLLECTIVE,
+        O::IMAGE_SPARSE_GATHER | O::IMAGE_SPARSE_DREF_GATHER => COLLECTIVE,
         _ if opcode.info().is_some_and(|info| info.class() == Class::NonUniform) => COLLECTIVE,
         _ => Effects::all(),
     }

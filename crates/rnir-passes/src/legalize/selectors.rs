@@ -52,6 +52,13 @@ pub fn replace_by_selectors(
         }
         b.set_arg(entry.user, entry.position, selector);
     }
+    for &inst in &choices.carriers {
+        if b.op(inst) == Op::Select && b.ty(inst) == SELECTOR {
+            let whole = |position| b.whole(b.arg(inst, position));
+            let sources = [Src::new(b.arg(inst, 0), Swizzle::splat(0, 4)), whole(1), whole(2)];
+            b.rewrite_alu(inst, AluOp::Bcsel, &sources);
+        }
+    }
     rewrite_uses(b, &mut choices, &chosen, resource, job)?;
     remove_unused_derivations(b);
     Ok(retyped)
@@ -147,13 +154,6 @@ fn retype(b: &mut Builder, carriers: &[Value], resource: Type) -> bool {
                 let new = constant_with_selectors(module, arg, &mut known);
                 body.set_arg(inst, position, new);
             }
-        }
-    }
-    for &inst in carriers {
-        if b.op(inst) == Op::Select && b.ty(inst) == SELECTOR {
-            let whole = |position| Src::new(b.arg(inst, position), Swizzle::identity(4));
-            let sources = [Src::new(b.arg(inst, 0), Swizzle::splat(0, 4)), whole(1), whole(2)];
-            b.rewrite_alu(inst, AluOp::Bcsel, &sources);
         }
     }
     progress

@@ -4,8 +4,10 @@ mod flags;
 mod numbers;
 mod step;
 
+use rnir_spirv::salvage;
+
 use crate::{Error, Limits, Module, OptimizeOptions, Optimizer, Pipeline};
-use flags::{ENVIRONMENTS, FLAGS, Meaning, NEED_VALUES, TUNED};
+use flags::{ENVIRONMENTS, FLAGS, LEGALIZE, Meaning, NEED_VALUES, TUNED};
 use step::Step;
 
 /// What a list of spirv-opt's flags asks for. The passes run in the order of their flags.
@@ -115,17 +117,26 @@ impl Recipe {
             .with_limits(self.limits)
     }
 
-    /// Checks an input against `--target-env`, unless `--skip-validation` is given.
+    /// Reads an input with [its optimizer](Self::optimizer). For `--legalize-hlsl` it also takes
+    /// what is invalid only in dead code or in its matrices of integers, as glslang writes it.
     ///
     /// # Errors
-    /// If its SPIR-V is too new for that environment.
-    pub fn check_version(&self, module: &Module) -> Result<(), Error> {
+    /// Also if the SPIR-V is too new for `--target-env`, unless `--skip-validation` is given.
+    pub fn read(&self, optimizer: &mut Optimizer, input: &[u8]) -> Result<Module, Error> {
+        let module = optimizer.read(input).or_else(|error| {
+            let OptimizeOptions { keep_bindings, keep_spec_constants, .. } = self.options;
+            let legalizes = self.steps.iter().any(|step| matches!(step, Step::Pruning(LEGALIZE)));
+            let may_salvage = legalizes && !keep_bindings && !keep_spec_constants;
+            let mended = (may_salvage && matches!(error, Error::Read(_))).then(|| salvage(input));
+            // The first error has the offsets of the user's own file.
+            mended.flatten().and_then(|mended| optimizer.read(&mended).ok()).ok_or(error)
+        })?;
         let (major, minor) = module.target.version;
         match self.target_env.filter(|_| !self.skips_validation) {
             Some((name, newest)) if (major, minor) > newest => {
                 Err(Error::Argument(format!("SPIR-V {major}.{minor} is too new for {name}")))
             }
-            _ => Ok(()),
+            _ => Ok(module),
         }
     }
 }

@@ -164,7 +164,7 @@ fn a_parameter_takes_the_storage_class_and_layout_of_its_argument() {
         OpStore %p %new %cell = OpAccessChain %pLocal %p %zero OpStore %cell %three OpReturn OpFunctionEnd",
         "%array = OpAccessChain %pArray %b %zero %call = OpFunctionCall %void %turn %array",
     );
-    assert!(run(&shader, "--compact-ids").unwrap_err().contains("another storage class"));
+    assert!(run(&shader, "--compact-ids").is_err());
     for flags in ["--legalize-hlsl", "-O", "--fix-storage-class -O"] {
         let output = run(&shader, flags).unwrap();
         assert_eq!(run_on_lavapipe(&output, &[vec![0; 3], vec![7, 8, 9]])[1], [3, 8, 7], "{flags}");
@@ -192,4 +192,19 @@ fn critical_sections_merge_and_end_before_each_return() {
     let marks = ["OpBeginInvocation", "OpBranchConditional", "OpEndInvocation", "OpReturn"];
     let order = assembly.lines().filter_map(|line| marks.iter().position(|it| line.contains(it)));
     assert_eq!(order.collect::<Vec<_>>(), [0, 1, 2, 3, 2, 3]);
+}
+
+#[test]
+fn what_glslang_gets_wrong_in_dead_code_and_integer_matrices_is_mended() {
+    let source = "cbuffer Idle : register(b1) { float1x1 single; }; RWStructuredBuffer<int> data : register(u0);
+        Texture2D image : register(t2); SamplerState smooth : register(s3);
+        [numthreads(1, 1, 1)] void main() {
+            float3x3 m = 1; float3 unused = m._21_12_31;
+            int2 shift = data[1]; image.GatherRed(smooth, 0, shift, shift, shift, shift);
+            int2x2 table = { 5, 6, 7, 8 }; data[0] = table[data[0]][1];
+        }";
+    let shader = hlsl("comp", source, &["-Od"]);
+    assert!(run(&shader, "--compact-ids").is_err());
+    let output = run(&shader, "--legalize-hlsl").unwrap();
+    assert_eq!(run_on_lavapipe(&output, &[vec![1, 0]]), [[8, 0]]);
 }

@@ -45,8 +45,7 @@ fn optimize(request: &Request, input: &Path, output: &Path) -> Result<()> {
     files::read_into(input, &mut bytes)?;
     let pipeline = request.observers.prepare(request.recipe.pipeline())?;
     let mut optimizer = request.recipe.optimizer().with_pipeline(pipeline);
-    let mut module = optimizer.read(&bytes)?;
-    request.recipe.check_version(&module)?;
+    let mut module = request.recipe.read(&mut optimizer, &bytes)?;
     if optimizer.dropped_debug_info() {
         if request.strips_nonsemantic {
             // The reader has made locations of its lines.
