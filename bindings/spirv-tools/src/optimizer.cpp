@@ -73,7 +73,7 @@ struct Optimizer::Impl {
 
   bool Succeeded(const Result& result) const {
     const char* error = rnir_result_error(result.get());
-    return error == nullptr || Fail(error);
+    return error == nullptr ? true : Fail(error);
   }
 
   void AddFlag(const std::string& flag, bool preserve_interface) {
@@ -103,17 +103,15 @@ struct Optimizer::Impl {
     return flags;
   }
 
-  // Fills the sets of the tokens that ask what a stage reads.
-  bool AnalyzeInputs(const std::vector<uint32_t>& binary) const {
-    for (const Token& token : tokens) {
-      if (token.kind != Token::Kind::kAnalyzeLiveInput) continue;
-      const Result result = Own(rnir_live_inputs(binary.data(), binary.size() * sizeof(uint32_t)));
-      if (!Succeeded(result)) return false;
-      const std::vector<uint32_t> words = Words(result);
-      const auto built_ins = words.begin() + 1 + words.front();
-      *token.live_locations = std::unordered_set<uint32_t>(words.begin() + 1, built_ins);
-      *token.live_built_ins = std::unordered_set<uint32_t>(built_ins, words.end());
-    }
+  // Fills the sets of a token, if it asks what a stage reads.
+  bool AnalyzeInputs(const Token& token, const std::vector<uint32_t>& binary) const {
+    if (token.kind != Token::Kind::kAnalyzeLiveInput) return true;
+    const Result result = Own(rnir_live_inputs(binary.data(), binary.size() * sizeof(uint32_t)));
+    if (!Succeeded(result)) return false;
+    const std::vector<uint32_t> words = Words(result);
+    const auto built_ins = words.begin() + 1 + words.front();
+    *token.live_locations = std::unordered_set<uint32_t>(words.begin() + 1, built_ins);
+    *token.live_built_ins = std::unordered_set<uint32_t>(built_ins, words.end());
     return true;
   }
 
@@ -138,7 +136,8 @@ struct Optimizer::Impl {
       *print_all << "rnir: " << static_cast<const char*>(rnir_result_data(passes.get())) << "\n";
     }
     std::vector<uint32_t> words = Words(result);
-    if (!AnalyzeInputs(words)) return false;
+    const auto analyze = [&](const Token& token) { return AnalyzeInputs(token, words); };
+    if (!std::all_of(tokens.begin(), tokens.end(), analyze)) return false;
     *output = std::move(words);
     return true;
   }

@@ -202,8 +202,9 @@ PassToken CreateEliminateDeadOutputStoresPass(std::unordered_set<uint32_t>* live
 PassToken CreateConvertToSampledImagePass(
     const std::vector<opt::DescriptorSetAndBinding>& descriptor_set_binding_pairs) {
   std::string list;
-  for (const auto& [set, binding] : descriptor_set_binding_pairs) {
-    list.append(std::to_string(set) + ":" + std::to_string(binding)).push_back(' ');
+  for (const opt::DescriptorSetAndBinding& pair : descriptor_set_binding_pairs) {
+    list.append(std::to_string(pair.descriptor_set) + ":" + std::to_string(pair.binding))
+        .push_back(' ');
   }
   return ListFlag("--convert-to-sampled-image", list);
 }

@@ -102,11 +102,10 @@ fn follow_address(b: &mut Builder, inst: Value, job: &Job) -> Result<(), PassErr
             }
         }
         Op::Intrinsic(Intrinsic::LoadDeref, _) if !b.ty(inst).same_shape(pointee) => {
-            let expected = b.ty(inst);
-            b.wrap(inst, |b, load| {
-                b.set_result_type(load, pointee);
-                b.emit(Op::CopyLogical, expected, Flags::empty(), &[load])
-            });
+            b.cursor = Cursor::Before(inst);
+            let load = b.emit(b.op(inst), pointee, b.flags(inst), &[address]);
+            let value = b.emit(Op::CopyLogical, b.ty(inst), Flags::empty(), &[load]);
+            b.replace_and_remove(inst, value);
         }
         Op::Intrinsic(intrinsic, _)
             if intrinsic != Intrinsic::DerefAtomicLoad

@@ -1,12 +1,13 @@
 //! Renumbers a module so that what it has in common with similar ones has the same bytes.
 //!
 //! The writer counts ids up, so one more instruction changes every id after it, and a compressor
-//! finds no long matches between two variants of a shader. Here an id is a hash of its instruction:
-//! of the opcode, the literals and the declarations that it names. The other values in a function
-//! do not count, so a difference does not spread to all that is computed from it. Instructions with
-//! one hash take the free numbers after it, in order.
+//! finds no long matches between two variants of a shader. Here an id is a hash of its instruction
+//! and of those that its operands come from, a few levels deep, so a difference spreads no further
+//! than that. An instruction whose hash occurs more than once takes the number after that of the
+//! one before it, which does not depend on how many of its kind came earlier.
 
 use rnir_ir::spv::Opcode;
+use rustc_hash::FxHashMap;
 
 use super::{BOUND, Instruction, parse};
 
@@ -14,6 +15,8 @@ use super::{BOUND, Instruction, parse};
 const LEAST_RANGE: usize = 1 << 16;
 /// Drivers need accept no larger bound.
 const GREATEST_RANGE: usize = (1 << 22) - 1;
+/// The levels of instructions that a hash covers. More of them compress no better.
+const DEPTH: usize = 3;
 
 /// Gives new ids to a module that [`write`](crate::write) has made. One with an instruction that the
 /// grammar cannot take apart, or with millions of ids, stays as it is.
@@ -21,24 +24,37 @@ pub fn canonicalize_ids(words: &mut [u32]) {
     let bound = words[BOUND] as usize;
     let range = (4 * bound).next_power_of_two().clamp(LEAST_RANGE, GREATEST_RANGE);
     let Some((instructions, places)) = parse(words).filter(|_| 2 * bound < range) else { return };
-    let (mut hashes, mut numbers, mut in_code) =
-        (vec![0; bound], Numbers::new(bound, range), false);
-    for inst in &instructions {
+    let code = instructions.iter().position(|inst| inst.opcode == Opcode::FUNCTION);
+    let (declarations, code) = instructions.split_at(code.unwrap_or(instructions.len()));
+
+    let (mut hashes, mut numbers) = (vec![0; bound], Numbers::new(bound, range));
+    for inst in declarations {
         let hash = content(inst, words, &places, &hashes);
-        in_code |= inst.opcode == Opcode::FUNCTION;
         // Names and decorations come first, so they tell apart what is otherwise declared alike.
-        let described = match inst.opcode {
-            Opcode::NAME | Opcode::DECORATE | Opcode::MEMBER_DECORATE => {
-                Some(words[inst.words.start + 1])
-            }
-            _ => inst.result.filter(|_| !in_code),
-        };
-        if let Some(id) = described {
+        if matches!(inst.opcode, Opcode::NAME | Opcode::DECORATE | Opcode::MEMBER_DECORATE) {
+            hashes[words[inst.words.start + 1] as usize] = hash;
+        } else if let Some(id) = inst.result {
             hashes[id as usize] = hash;
-        }
-        if let Some(id) = inst.result {
             numbers.assign(id, hash as usize);
         }
+    }
+    let mut contents = Vec::new();
+    for _ in 0..DEPTH {
+        contents = code.iter().map(|inst| content(inst, words, &places, &hashes)).collect();
+        for (inst, &hash) in code.iter().zip(&contents) {
+            if let Some(id) = inst.result {
+                hashes[id as usize] = hash;
+            }
+        }
+    }
+    let mut counts = FxHashMap::<u32, u32>::default();
+    contents.iter().for_each(|&hash| *counts.entry(hash).or_default() += 1);
+    let mut next = 0;
+    for (inst, hash) in code.iter().zip(contents) {
+        if counts[&hash] == 1 || inst.opcode == Opcode::FUNCTION {
+            next = hash as usize;
+        }
+        next = inst.result.map_or(next, |id| numbers.assign(id, next) + 1);
     }
     places.iter().for_each(|&place| words[place] = numbers.new_ids[words[place] as usize]);
     words[BOUND] = numbers.new_ids.iter().max().map_or(1, |last| last + 1);
@@ -73,8 +89,8 @@ impl Numbers {
         Self { new_ids: vec![0; bound], next_free }
     }
 
-    /// Gives an id the first free number from the wanted one on.
-    fn assign(&mut self, id: u32, wanted: usize) {
+    /// Gives an id the first free number from the wanted one on, and returns that.
+    fn assign(&mut self, id: u32, wanted: usize) -> usize {
         let range = self.next_free.len();
         let mut number = wanted % range;
         while self.next_free[number] as usize != number {
@@ -83,5 +99,6 @@ impl Numbers {
         }
         self.next_free[number] = ((number + 1) % range) as u32;
         self.new_ids[id as usize] = number as u32;
+        number
     }
 }

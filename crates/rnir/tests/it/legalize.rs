@@ -52,7 +52,8 @@ fn a_choice_of_textures_and_samplers_becomes_a_choice_of_samples() {
 #[test]
 fn textures_may_live_in_arrays_structs_statics_and_loops() {
     for (declarations, body, samples) in [
-        ("", "Texture2D all[3] = { wood, stone, maps[2] }; return all[k % 3].Sample(smooth, uv);", 3),
+        ("", "Texture2D all[3]; all[0] = wood; all[1] = stone; all[2] = maps[2];
+            return all[k % 3].Sample(smooth, uv);", 3),
         (
             "static Texture2D current; void pick() { if (k > 2) current = wood; else current = stone; }",
             "pick(); return current.Sample(smooth, uv);",
