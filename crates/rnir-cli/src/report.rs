@@ -30,8 +30,8 @@ pub fn dropped_debug_info(input: impl Display, flag: &str) {
     static WARNED: Once = Once::new();
     WARNED.call_once(|| {
         warning(format_args!(
-            "{input}: of the information for source debuggers, only names and lines are kept; \
-             {flag} drops it without this warning"
+            "{input}: some instructions for tools are of a set that is unknown or obsolete, and are \
+             left out; {flag} drops them without this warning"
         ));
     });
 }

@@ -40,6 +40,8 @@ ids! {
     IndicesId(u32),
     /// A [`Location`](crate::Location) interned in a module.
     LocationId(u32),
+    /// A [`DebugNode`](crate::DebugNode) of a module.
+    DebugId(u32),
 }
 
 impl Region {
@@ -53,6 +55,12 @@ impl Region {
 impl IndicesId {
     /// Every index is zero, in any module.
     pub const ZERO: Self = Self(0);
+}
+
+impl Default for LocationId {
+    fn default() -> Self {
+        Self::NONE
+    }
 }
 
 impl LocationId {

@@ -9,6 +9,7 @@ pub mod analysis;
 mod body;
 mod builder;
 mod copies;
+mod debug;
 mod ids;
 mod limits;
 mod membership;
@@ -26,8 +27,13 @@ pub use alu::{
 pub use body::{Body, Code, ControlHint, Copier, Cursor, LabelKind, Step, Uses, Walk};
 pub use builder::{Arg, Arm, Builder, Comparison, Phis, Rewrite, Rounding, Sources};
 pub use copies::Importer;
+pub use debug::{
+    Anchor, DebugNode, DebugOp, DebugOperand, DebugRecord, DebugValue, LiveDebugNodes,
+    SettledRecords,
+};
 pub use ids::{
-    CustomId, FunctionId, GenericId, IndicesId, Label, LocationId, Name, Region, TexId, Value, Var,
+    CustomId, DebugId, FunctionId, GenericId, IndicesId, Label, LocationId, Name, Region, TexId,
+    Value, Var,
 };
 pub use limits::Limits;
 pub use module::{

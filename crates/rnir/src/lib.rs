@@ -102,6 +102,12 @@ pub use rnir_ir::{args, nest};
 #[doc(inline)]
 pub use rnir_passes::passes;
 
+// Debug information.
+pub use rnir_ir::{
+    Anchor, DebugId, DebugNode, DebugOp, DebugOperand, DebugRecord, DebugValue, LiveDebugNodes,
+    SettledRecords,
+};
+
 // Pipelines.
 pub use rnir_passes::{Observer, OptimizeOptions, PassError, PassResult, Pipeline, PipelineError};
 

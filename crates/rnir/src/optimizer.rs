@@ -143,8 +143,8 @@ impl Optimizer {
         Ok(module)
     }
 
-    /// Whether the shader read last had information for source debuggers, such as `glslang -gV`
-    /// writes. Only its lines were kept.
+    /// Whether the shader read last had instructions for tools that were left out: those of the
+    /// obsolete `DebugInfo` set, or those of an unknown `NonSemantic` set inside a function.
     pub fn dropped_debug_info(&self) -> bool {
         self.codec.dropped_debug_info
     }
@@ -157,6 +157,10 @@ impl Optimizer {
         observers: &mut [&mut dyn Observer],
     ) -> Result<bool, Error> {
         let Settings { pipeline, specialization, strip, .. } = &mut self.settings;
+        if *strip {
+            // The passes need not keep this true. Names stay to the end, for options and messages.
+            module.strip_extended_debug_info();
+        }
         let mut progress = false;
         if *specialization != Specialization::new() {
             progress = crate::specialize(module, specialization)?;

@@ -46,7 +46,7 @@ macro_rules! fields {
 fields! {
     module {
         EXTENSIONS, MODELS, WORKGROUP_SIZE, SPEC_CONSTANTS, SOURCE, NAME, LABEL, INTERNAL, SIZES,
-        CONSTANT_DATA, HANDLE_BITS, GRAPH_ENTRY_POINTS
+        CONSTANT_DATA, HANDLE_BITS, GRAPH_ENTRY_POINTS, DEBUG_INFO
     }
     function {
         NAME, LOCALS, PARAMS, RESULT, ALWAYS_INLINE, NEVER_INLINE, NO_BODY, ANNOTATIONS, PREAMBLE,
@@ -67,7 +67,8 @@ fields! {
         NOT_2D, ARRAY, SHADOW, TEXEL, SPARSE, COMPONENT, CAN_SPECULATE, GATHER_OFFSETS,
         SIGN_EXTEND, ZERO_EXTEND, ACCESS, BACK_END
     }
-    location { LINE, COLUMN, SPIRV_OFFSET, FILE, NO_FILE }
+    location { LINE, COLUMN, SPIRV_OFFSET, FILE, NO_FILE, END, SCOPE }
+    record { VALUE, ADDRESS, SWIZZLE, PART, EXPRESSION }
 }
 
 /// The width of the short code below a variable's or a member's fields. All ones mean that the
@@ -241,6 +242,8 @@ pub mod op {
     pub const NAME: u8 = 251;
     pub const LOCATION: u8 = 252;
     pub const CONTROL: u8 = 253;
+    /// A debug record, at the place that the body has reached.
+    pub const RECORD: u8 = 254;
     /// The end of a body.
     pub const END: u8 = 255;
 }
@@ -257,3 +260,16 @@ pub const JUMP_TARGETS: [LabelKind; 6] = [
 
 /// In the head of a generic, the bit above its opcode: annotations follow its operands.
 pub const DECORATED: u32 = 1 << 17;
+
+/// The kinds of operand of a debug node.
+pub mod debug_operand {
+    pub const NONE: u8 = 0;
+    pub const NODE: u8 = 1;
+    pub const NUMBER: u8 = 2;
+    pub const LITERAL: u8 = 3;
+    pub const TEXT: u8 = 4;
+    pub const TYPE: u8 = 5;
+    pub const CONSTANT: u8 = 6;
+    pub const VARIABLE: u8 = 7;
+    pub const FUNCTION: u8 = 8;
+}

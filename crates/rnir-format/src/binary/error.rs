@@ -12,7 +12,7 @@ pub struct BinaryError(Box<(Option<usize>, Fault)>);
 pub(super) enum Fault {
     #[error("not a .nirb file: it does not start with NIRB")]
     Foreign,
-    #[error("the file has format version {0}, and this rnir reads version {known}", known = super::VERSION)]
+    #[error("the file has format version {0}, and this rnir reads up to version {known}", known = super::VERSION)]
     Version(u8),
     #[error("the file is damaged: its checksum does not match")]
     Checksum,

@@ -14,7 +14,8 @@ use error::Fault;
 use rnir_ir::{FunctionId, Importer, Intrinsic, Limits, Module, Op};
 
 const MAGIC: &[u8; 4] = b"NIRB";
-const VERSION: u8 = 1;
+/// The latest version. It adds debug information, and a file without any is of the first.
+const VERSION: u8 = 2;
 /// The magic number, the version and a CRC-32 of all that follows.
 const HEADER_SIZE: usize = 9;
 
@@ -42,7 +43,7 @@ pub fn is_binary(bytes: &[u8]) -> bool {
 pub fn encode(module: &Module) -> Result<Vec<u8>> {
     let mut bytes = Vec::with_capacity(1024);
     bytes.extend_from_slice(MAGIC);
-    bytes.extend_from_slice(&[VERSION, 0, 0, 0, 0]);
+    bytes.extend_from_slice(&[1, 0, 0, 0, 0]);
     let mut bytes = encode::append(bytes, module)?;
     let (header, contents) = bytes.split_at_mut(HEADER_SIZE);
     header[HEADER_SIZE - 4..].copy_from_slice(&crc32fast::hash(contents).to_le_bytes());
@@ -66,7 +67,7 @@ pub fn decode(bytes: &[u8], limits: &Limits) -> Result<Module> {
     else {
         return fail(bytes.len(), Fault::Truncated);
     };
-    if version != VERSION {
+    if !(1..=VERSION).contains(&version) {
         return fail(MAGIC.len(), Fault::Version(version));
     }
     if crc32fast::hash(contents) != u32::from_le_bytes([a, b, c, d]) {

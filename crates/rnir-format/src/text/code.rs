@@ -88,6 +88,9 @@ impl<'t> Parser<'t> {
         if matches!(first.text, "if" | "loop" | "switch") {
             return self.construct(draft);
         }
+        if matches!(first.text, "debug_value" | "debug_address") {
+            return self.record(&mut draft.body, draft.here.region);
+        }
         let target = self.target()?;
         let inst = if self.token.text == "phi" {
             draft.phi_label = phi_label;
@@ -227,7 +230,9 @@ impl<'t> Parser<'t> {
 impl Draft<'_> {
     /// The place after all that the open region holds.
     fn end(&self) -> Cursor {
-        self.body.last(self.here.region).map_or(Cursor::Start(self.here.region), Cursor::After)
+        let terminator =
+            self.body.last(self.here.region).filter(|&last| self.body.op(last).is_terminator());
+        terminator.map_or(Cursor::End(self.here.region), Cursor::After)
     }
 
     fn open(&mut self, region: Region) {

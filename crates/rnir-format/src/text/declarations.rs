@@ -12,8 +12,8 @@ use super::attributes::flag;
 use super::tokens::Bookmark;
 use super::{Kind, Parsed, Parser, Symbols, Token, define, look_up};
 
-/// The version of the format. Text that states none has the first.
-const VERSION: u32 = 1;
+/// The latest version of the format, which adds debug information. Text that states none has the first.
+const VERSION: u32 = 2;
 const MAX_INTRINSICS: usize = 1 << 16;
 const MAX_INDICES: usize = 8;
 
@@ -43,6 +43,8 @@ impl<'t> Parser<'t> {
             "type" => self.type_declaration()?,
             "const" => self.constant_declaration()?,
             "intrinsic" => self.intrinsic_declaration()?,
+            "debug_set" => self.debug_set = Some(self.string()?),
+            "debug" => self.debug_node()?,
             "entry" => self.entry_point(keyword)?,
             "graph_entry" => self.graph_entry_point()?,
             "keep" => self.separated(",", Self::kept_constant)?,
@@ -61,8 +63,10 @@ impl<'t> Parser<'t> {
         match keyword.text {
             "nir" => {
                 let version: u32 = self.integer()?;
-                if version != VERSION {
-                    let message = format!("this is version {version} of the format, not {VERSION}");
+                if !(1..=VERSION).contains(&version) {
+                    let message = format!(
+                        "this is version {version} of the format, and this rnir reads up to {VERSION}"
+                    );
                     return Err(keyword.fault(message));
                 }
             }

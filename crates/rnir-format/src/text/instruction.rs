@@ -59,6 +59,13 @@ impl Parser<'_> {
         let line = self.integer()?;
         self.expect(":")?;
         let mut location = Location::new(self.file, line, self.integer()?);
+        if self.take_on_line("to") {
+            location.end_line = self.integer()?;
+            self.expect(":")?;
+            location.end_column = self.integer()?;
+        }
+        location.scope = self.take_on_line("in").then(|| self.debug_id()).transpose()?;
+        location.inlined_at = self.take_on_line("inlined").then(|| self.debug_id()).transpose()?;
         if self.take_on_line("word") {
             location.spirv_offset = self.integer()?;
         }

@@ -7,6 +7,7 @@
 mod attributes;
 mod code;
 mod constants;
+mod debug;
 mod declarations;
 mod error;
 mod fields;
@@ -73,6 +74,9 @@ struct Parser<'t> {
     depth: u32,
     /// The file of the last source location.
     file: Option<Name>,
+    /// The set of the debug nodes that follow, and how many nodes have been read.
+    debug_set: Option<Name>,
+    debug_nodes: u32,
     types: Symbols<'t, Type>,
     /// Structs that a pointer has named ahead of their declarations, and where.
     awaited_structs: Symbols<'t, Token<'t>>,
@@ -110,6 +114,8 @@ impl<'t> Parser<'t> {
             validator: Validator::new(),
             depth: 0,
             file: None,
+            debug_set: None,
+            debug_nodes: 0,
             types: Symbols::default(),
             awaited_structs: Symbols::default(),
             globals: Symbols::default(),
@@ -158,6 +164,7 @@ impl<'t> Parser<'t> {
                     let function = || self.module.add_function(Function::default());
                     self.functions.entry(self.token.text).or_insert_with(function);
                 }
+                "debug" if self.token.text == "!" => self.outline_debug_node(),
                 "var" if self.token.kind == Kind::Word => self.outline_variable(),
                 _ => {}
             }

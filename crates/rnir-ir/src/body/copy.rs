@@ -2,8 +2,10 @@
 
 use smallvec::SmallVec;
 
+use rustc_hash::FxHashMap;
+
 use super::Body;
-use crate::{Cursor, Label, Op, Region, Step, Value, Var, Walk};
+use crate::{Anchor, Cursor, Label, LocationId, Op, Region, Step, Value, Var, Walk};
 
 /// Copies regions within a body, or into another of the same module, and remembers what each value,
 /// variable and label became. Whatever it was not told about stands for itself.
@@ -15,6 +17,7 @@ pub struct Copier {
     /// a module has far more variables than one body.
     variables: Vec<(u32, Var)>,
     round: u32,
+    locations: FxHashMap<LocationId, LocationId>,
 }
 
 impl Copier {
@@ -25,6 +28,7 @@ impl Copier {
         self.labels.clear();
         self.labels.extend((0..source.label_bound() as u32).map(Label));
         self.round += 1;
+        self.locations.clear();
     }
 
     /// Says what an instruction, phi or parameter of the source becomes.
@@ -45,6 +49,16 @@ impl Copier {
     #[inline]
     pub fn bind_label(&mut self, from: Label, to: Label) {
         self.labels[from.index()] = to;
+    }
+
+    /// Says what a source location becomes.
+    pub fn bind_location(&mut self, from: LocationId, to: LocationId) {
+        self.locations.insert(from, to);
+    }
+
+    #[inline]
+    fn location(&self, from: LocationId) -> LocationId {
+        if self.locations.is_empty() { from } else { *self.locations.get(&from).unwrap_or(&from) }
     }
 
     /// What a value of the source became.
@@ -104,7 +118,35 @@ impl Copier {
                 Step::Enter(_) | Step::Leave(_) => {}
             }
         }
+        if bodies.source().has_records() {
+            self.copy_records(bodies, region);
+        }
         last
+    }
+
+    #[cold]
+    fn copy_records(&self, bodies: &mut Bodies, region: Region) {
+        for anchor in bodies.source().anchors(region).collect::<Vec<_>>() {
+            let source = bodies.source();
+            let copies = source.records_at(anchor).cloned().map(|mut record| {
+                let value = record.named().map(|value| source.resolve(value));
+                let value =
+                    value.filter(|&value| !value.is_instruction() || source.is_in_use(value));
+                record.rename(value.map(|value| self.value(value)));
+                record.location = self.location(record.location);
+                record
+            });
+            let copies: Vec<_> = copies.collect();
+            // The start of the region is no region's start in the target, so go by what follows.
+            let next = match anchor {
+                Anchor::Start(region) => source.first(region),
+                Anchor::After(inst) => source.next(inst),
+            };
+            if let Some(next) = next {
+                let anchor = bodies.target.anchor_before(self.value(next));
+                bodies.target.add_records(anchor, copies);
+            }
+        }
     }
 
     #[inline(always)]
@@ -170,7 +212,7 @@ impl Copier {
         self.bind(from, to);
         let (location, name) =
             (bodies.source().location_id(from), bodies.source().value_name(from));
-        bodies.target.set_location_id(to, location);
+        bodies.target.set_location_id(to, self.location(location));
         if name.is_some() {
             bodies.target.set_value_name(to, name);
         }
@@ -199,13 +241,8 @@ impl Body {
 
     /// A copy in which every id below the bound is in use, and nothing is replaced.
     pub(crate) fn dense_copy(&self) -> Self {
-        let is_in_use = |value: Value| match self.op(value) {
-            Op::Param(_) => true,
-            Op::Phi(label) => self.phis(label).get(self.phi_position(value)) == Some(&value),
-            _ => self.region_of(value).is_some(),
-        };
         let mut values = (0..self.bound() as u32).map(Value);
-        if values.all(|value| self.resolve(value) == value && is_in_use(value)) {
+        if values.all(|value| self.resolve(value) == value && self.is_in_use(value)) {
             return self.clone();
         }
         self.compacted()

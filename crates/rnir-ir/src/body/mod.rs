@@ -88,6 +88,7 @@ pub struct Body {
     hints: Pool<u32>,
     locals: Vec<Var>,
     names: FxHashMap<Value, Name>,
+    pub(crate) debug_records: Option<Box<crate::debug::RecordLists>>,
     param_count: u32,
     /// Counts edits, so that debug builds catch a stale [`Uses`].
     #[cfg(debug_assertions)]
@@ -129,6 +130,7 @@ impl Body {
             hints: Pool::default(),
             locals: Vec::new(),
             names: FxHashMap::default(),
+            debug_records: None,
             param_count: 0,
             #[cfg(debug_assertions)]
             revision: 0,
@@ -267,9 +269,14 @@ impl Body {
         };
     }
 
-    /// Drops every value's name and location.
+    /// Drops every value's name and location, and the debug records.
     pub fn strip(&mut self) {
         self.names.clear();
+        self.strip_locations();
+    }
+
+    pub(crate) fn strip_locations(&mut self) {
+        self.debug_records = None;
         self.links.iter_mut().for_each(|link| link.location = LocationId::NONE);
     }
 

@@ -1,7 +1,7 @@
 //! The order of instructions in regions.
 
 use super::{Body, NO_REGION};
-use crate::{Op, Region, Value};
+use crate::{Anchor, Op, Region, Value};
 
 /// A place between instructions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -112,6 +112,16 @@ impl Body {
     #[inline]
     #[track_caller]
     pub fn insert(&mut self, inst: Value, cursor: Cursor) {
+        if self.has_records() {
+            self.insert_among_records(inst, cursor)
+        } else {
+            self.relink(inst, cursor)
+        }
+    }
+
+    #[inline]
+    #[track_caller]
+    fn relink(&mut self, inst: Value, cursor: Cursor) {
         self.unlink(inst);
         let (region, previous, next) = self.locate(cursor);
         self.link_between(
@@ -122,9 +132,36 @@ impl Body {
         );
     }
 
+    #[cold]
+    #[track_caller]
+    fn insert_among_records(&mut self, inst: Value, cursor: Cursor) {
+        self.leave_records(inst);
+        if self.op(inst).is_terminator() {
+            return self.relink(inst, cursor);
+        }
+        let behind = self.take_records_behind(cursor);
+        self.relink(inst, cursor);
+        self.append_list(Anchor::After(inst), behind);
+    }
+
     /// Moves the instructions from `first` up to their region's terminator, which stays, to a
-    /// cursor outside that range.
+    /// cursor outside that range. The debug records before `first` go with them.
     pub fn move_tail(&mut self, first: Value, cursor: Cursor) {
+        if !self.has_records() {
+            return self.splice_tail(first, cursor);
+        }
+        let end = self.terminator(self.locate(Cursor::Before(first)).0);
+        let last = self.previous(end).filter(|_| first != end);
+        let leading = self.take_records(self.anchor_before(first));
+        let behind = self.take_records_behind(cursor);
+        let (region, previous, _) = self.locate(cursor);
+        let start = previous.map_or(Anchor::Start(region), Anchor::After);
+        self.splice_tail(first, cursor);
+        self.append_list(start, leading);
+        self.append_list(last.map_or(start, Anchor::After), behind);
+    }
+
+    fn splice_tail(&mut self, first: Value, cursor: Cursor) {
         let (home, before, _) = self.locate(Cursor::Before(first));
         let end = self.terminator(home);
         if first == end {
@@ -149,6 +186,9 @@ impl Body {
         if self.region_of(inst).is_none() {
             return;
         }
+        if self.has_records() {
+            self.give_up_records(inst);
+        }
         self.unlink(inst);
         match self.op(inst) {
             Op::Jump(label) => self.unlist_jump(label, inst),
@@ -159,11 +199,19 @@ impl Body {
         }
     }
 
-    /// Removes everything after an instruction in its region, the terminator too.
+    #[cold]
+    fn give_up_records(&mut self, inst: Value) {
+        (0..self.regions(inst).len())
+            .for_each(|at| self.invalidate_records(self.regions(inst)[at]));
+        self.leave_records(inst);
+    }
+
+    /// Removes everything after an instruction in its region, the terminator too, as code that never runs.
     pub fn remove_after(&mut self, inst: Value) {
         while let Some(next) = self.next(inst) {
             self.remove(next);
         }
+        self.take_records(Anchor::After(inst));
     }
 
     /// Takes every instruction out of these regions and those nested in them.

@@ -28,6 +28,9 @@ impl Module {
                     }
                 }
             }
+            body.map_records(|record| {
+                record.rename(record.named().map(|value| *locals.get(&value).unwrap_or(&value)));
+            });
         }
         self.add_function(copy)
     }
@@ -46,14 +49,8 @@ impl Builder<'_> {
     /// If what the root points to lacks a part that the chain names.
     #[track_caller]
     pub fn clone_deref_onto(&mut self, deref: Value, root: impl Into<Value>) -> Value {
-        let (old_root, mut parent) = (self.deref_root(deref), root.into());
-        let mut chain = smallvec::SmallVec::<[Value; 8]>::new();
-        let mut step = deref;
-        while step != old_root {
-            chain.push(step);
-            step = self.arg(step, 0);
-        }
-        for &step in chain.iter().rev() {
+        let mut parent = root.into();
+        for &step in crate::analysis::DerefPath::of(self.code(), deref).derefs() {
             let (op, whole) = (self.op(step), self.pointee(parent));
             let is_struct = self.module().as_struct(whole).is_some();
             let part = match op {

@@ -29,13 +29,15 @@ pub struct Importer<'a> {
     pub(super) target: &'a mut Module,
     types: Vec<Progress>,
     constants: Vec<Option<Value>>,
-    variables: Vec<Option<Var>>,
+    pub(super) variables: Vec<Option<Var>>,
     pub(super) functions: Vec<Option<FunctionId>>,
     /// What must be copied before the item in hand can be. No chain of references is followed by
     /// recursion, since nothing bounds its length.
     missing: Vec<Item>,
     /// What has an id in the target, but no contents yet.
     pub(super) hollow: Vec<Hollow>,
+    /// The number in the target of the source's first debug node, once they are copied.
+    pub(super) first_debug_node: Option<u32>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -72,6 +74,7 @@ impl<'a> Importer<'a> {
             functions: vec![None; source.function_bound()],
             missing: Vec::new(),
             hollow: Vec::new(),
+            first_debug_node: None,
         }
     }
 

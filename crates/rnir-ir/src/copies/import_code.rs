@@ -3,7 +3,7 @@
 use super::import::{Hollow, Importer};
 use crate::{
     Body, CustomIntrinsic, EntryMode, EntryPoint, Function, FunctionId, GraphEntryPoint, IndicesId,
-    Location, LocationId, Module, Op, Param, ShaderInfo, Target, Value,
+    LocationId, Module, Op, Param, ShaderInfo, Target, Value,
 };
 
 impl Importer<'_> {
@@ -23,6 +23,9 @@ impl Importer<'_> {
             source.globals().iter().for_each(|&var| _ = this.map_variable(var));
             source.functions().for_each(|function| _ = this.map_function(function));
         });
+        if let Some(first) = source.debug_nodes().next() {
+            self.complete(|this| this.copy_debug_node(first));
+        }
         for entry in &source.entry_points {
             let copy = self.complete(|this| this.map_entry_point(entry));
             self.target.entry_points.push(copy);
@@ -108,6 +111,9 @@ impl Importer<'_> {
                 body.set_location_id(inst, self.copy_location(body.location_id(inst)));
             }
         }
+        if body.has_records() {
+            self.copy_records(&mut body);
+        }
         body
     }
 
@@ -136,12 +142,6 @@ impl Importer<'_> {
 
     fn copy_indices(&mut self, id: IndicesId) -> IndicesId {
         if id == IndicesId::ZERO { id } else { self.target.intern_indices(self.source.indices(id)) }
-    }
-
-    fn copy_location(&mut self, id: LocationId) -> LocationId {
-        let location = self.source.location(id);
-        let file = self.map_debug_name(location.file);
-        self.target.intern_location(Location { file, ..location })
     }
 
     fn map_custom(&mut self, custom: &CustomIntrinsic) -> CustomIntrinsic {

@@ -3,6 +3,7 @@
 mod clone;
 mod import;
 mod import_code;
+mod import_debug;
 mod strip;
 
 pub use import::Importer;

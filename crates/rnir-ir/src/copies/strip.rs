@@ -8,6 +8,7 @@ impl Module {
     /// differ only in those become equal. The names of entry points stay.
     pub fn strip(&mut self) {
         (self.info.name, self.info.label, self.info.source) = (None, None, None);
+        self.debug_nodes.clear();
         self.types.strip();
         self.strip_constants();
         for var in (0..self.variable_bound() as u32).map(Var) {
@@ -20,6 +21,18 @@ impl Module {
                 function.body.iter_mut().for_each(|body| body.strip());
             }
         }
+    }
+
+    /// Drops what a debugger needs beyond names and embedded source: every debug node of an
+    /// extended set, the records and the locations. Tells whether there was such a node.
+    pub fn strip_extended_debug_info(&mut self) -> bool {
+        let count = self.debug_nodes.len();
+        self.debug_nodes.retain(|node| node.set.is_none());
+        let had_some = self.debug_nodes.len() < count;
+        for id in self.functions().filter(|_| had_some).collect::<Vec<_>>() {
+            self.function_mut(id).body.iter_mut().for_each(|body| body.strip_locations());
+        }
+        had_some
     }
 
     /// Drops the interface locations of uniforms, for a driver that no longer looks at them.

@@ -1,7 +1,7 @@
 //! Facts about a module as a whole.
 
-use crate::Name;
 use crate::spv::{AddressingModel, Capability, MemoryModel, SourceLanguage};
+use crate::{DebugId, Name};
 
 /// Names and sizes of a shader.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -79,6 +79,14 @@ pub struct Location {
     pub line: u32,
     /// The column, from 1.
     pub column: u32,
+    /// The line that its text ends on, if that is another.
+    pub end_line: u32,
+    /// The column that its text ends at, if that is another.
+    pub end_column: u32,
+    /// The source function or block that it lies in.
+    pub scope: Option<DebugId>,
+    /// The call that its function was inlined at, which names [the next one out](crate::Module::inlined_calls).
+    pub inlined_at: Option<DebugId>,
     /// The offset in the SPIR-V module, in words.
     pub spirv_offset: u32,
 }
@@ -86,13 +94,21 @@ pub struct Location {
 impl Location {
     /// A place in a source file.
     pub fn new(file: Option<Name>, line: u32, column: u32) -> Self {
-        Self { file, line, column, spirv_offset: 0 }
+        Self { file, line, column, ..Self::default() }
     }
 
     /// This location, with its unknown fields taken from `other`.
     pub fn or(self, other: Self) -> Self {
         let known = |ours, theirs| if ours == 0 { theirs } else { ours };
+        let (text, scoped) = (
+            if self.line == 0 { other } else { self },
+            if self.scope.is_none() { other } else { self },
+        );
         Self {
+            end_line: text.end_line,
+            end_column: text.end_column,
+            scope: scoped.scope,
+            inlined_at: scoped.inlined_at,
             file: self.file.or(other.file),
             line: known(self.line, other.line),
             column: known(self.column, other.column),

@@ -61,6 +61,7 @@ pub struct Module {
     constants: constant::ConstantTable,
     pub(crate) payloads: payloads::Payloads,
     variables: Vec<variable::VariableEntry>,
+    pub(crate) debug_nodes: Vec<crate::DebugNode>,
     globals: Vec<Var>,
     functions: Vec<Option<Function>>,
 }

@@ -1,7 +1,7 @@
 //! The tree of regions in a body.
 
 use super::Printer;
-use crate::{Code, Label, LabelKind, LocationId, Op, Region, Step, Value};
+use crate::{Anchor, Code, DebugRecord, Label, LabelKind, LocationId, Op, Region, Step, Value};
 
 /// Deeper regions are indented no further, so that the text stays linear in the code.
 const MAX_INDENT: usize = 32;
@@ -16,11 +16,14 @@ impl Printer<'_> {
             self.listed(var.into(), |printer| printer.variable(var));
             self.text("\n");
         }
+        let records = code.settled_records();
         for step in code.steps(code.root()) {
             match step {
                 Step::Enter(region) => {
-                    depth = self.open_region(code, region, depth);
+                    let records = records.at(Anchor::Start(region));
+                    depth = self.open_region(code, region, depth, !records.is_empty());
                     self.phis(code, region.label(), depth);
+                    self.records(code, records, depth);
                 }
                 Step::Instruction(inst) if is_implied(code, inst) => {}
                 Step::Instruction(inst) => {
@@ -32,6 +35,9 @@ impl Printer<'_> {
                     let is_construct = code.op(inst).exit().is_some();
                     self.text(if is_construct { " {\n" } else { "\n" });
                     depth += usize::from(is_construct);
+                    if !is_construct {
+                        self.records(code, records.at(Anchor::After(inst)), depth);
+                    }
                 }
                 Step::Leave(region) => {
                     if !code.last(region).is_some_and(|last| code.op(last).is_terminator()) {
@@ -46,13 +52,20 @@ impl Printer<'_> {
                     depth -= 1;
                     self.line(depth, "}\n");
                     self.phis(code, code.exit(construct), depth);
+                    self.records(code, records.at(Anchor::After(construct)), depth);
                 }
             }
         }
     }
 
     /// Writes what stands before a region, and gives the depth of its instructions.
-    fn open_region(&mut self, code: Code, region: Region, depth: usize) -> usize {
+    fn open_region(
+        &mut self,
+        code: Code,
+        region: Region,
+        depth: usize,
+        has_records: bool,
+    ) -> usize {
         let Some(construct) = code.owner(region.label()) else { return depth };
         let kind = code.label_kind(region.label());
         if kind == LabelKind::Case {
@@ -65,7 +78,8 @@ impl Printer<'_> {
             self.text(" {\n");
             return depth + 1;
         }
-        let is_empty = code.phis(region.label()).is_empty()
+        let is_empty = !has_records
+            && code.phis(region.label()).is_empty()
             && code.first(region).is_some_and(|first| is_implied(code, first));
         if code.regions(construct).first() != Some(&region) && !is_empty {
             let keyword = if kind == LabelKind::Continue { "continue" } else { "else" };
@@ -80,6 +94,13 @@ impl Printer<'_> {
             self.indent(depth);
             self.listed(phi, |printer| printer.instruction(code, phi));
             self.text("\n");
+        }
+    }
+
+    fn records(&mut self, code: Code, records: &[DebugRecord], depth: usize) {
+        for record in records {
+            self.indent(depth);
+            self.record(code, record);
         }
     }
 

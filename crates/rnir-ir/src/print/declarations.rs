@@ -10,6 +10,7 @@ impl Printer<'_> {
     pub(super) fn header(&mut self) {
         let module = self.module;
         let (target, info, default) = (&module.target, &module.info, Target::default());
+        self.text(if self.debug.nodes().is_empty() { "" } else { "nir 2\n" });
         if target.version != default.version {
             put!(self, "spirv {}.{}\n", target.version.0, target.version.1);
         }

@@ -43,7 +43,11 @@ impl Printer<'_> {
     }
 
     pub(super) fn location(&mut self, code: Code, inst: Value) {
-        let location = self.module.location(code.location_id(inst));
+        self.place(code.location_id(inst));
+    }
+
+    pub(super) fn place(&mut self, location: crate::LocationId) {
+        let location = self.module.location(location);
         if location == Location::default() {
             return;
         }
@@ -55,6 +59,15 @@ impl Printer<'_> {
             }
         }
         put!(self, "{}:{}", location.line, location.column);
+        if (location.end_line, location.end_column) != (0, 0) {
+            put!(self, " to {}:{}", location.end_line, location.end_column);
+        }
+        for (word, id) in [(" in ", location.scope), (" inlined ", location.inlined_at)] {
+            if let Some(id) = id {
+                self.text(word);
+                self.debug_id(id);
+            }
+        }
         if location.spirv_offset != 0 {
             put!(self, " word {}", location.spirv_offset);
         }
@@ -121,7 +134,7 @@ impl Printer<'_> {
         });
     }
 
-    fn components(&mut self, components: impl Iterator<Item = u32>, is_wide: bool) {
+    pub(super) fn components(&mut self, components: impl Iterator<Item = u32>, is_wide: bool) {
         let letters: &[u8] = if is_wide { b"abcdefghijklmnop" } else { b"xyzw" };
         self.out.extend(components.map(|component| char::from(letters[component as usize])));
     }

@@ -19,6 +19,7 @@ macro_rules! put {
 mod attributes;
 mod code;
 mod constants;
+mod debug;
 mod declarations;
 mod instruction;
 mod listing;
@@ -123,6 +124,8 @@ struct Printer<'m> {
     result: Option<Type>,
     /// The lines of code so far, if they are wanted one by one.
     listing: Option<Listing>,
+    /// The numbers of the debug nodes. A quote goes without, and shows their ids.
+    debug: crate::LiveDebugNodes,
     types: Namespace<Type>,
     declared_types: rustc_hash::FxHashSet<Type>,
     /// Variables and declared constants.
@@ -145,6 +148,7 @@ impl<'m> Printer<'m> {
             file: None,
             result: None,
             listing: None,
+            debug: Default::default(),
             types: Namespace::new('$'),
             declared_types: Default::default(),
             globals: Namespace::new('@'),
@@ -164,12 +168,14 @@ impl<'m> Printer<'m> {
     /// The parts of the text that blank lines divide.
     fn sections(&mut self) -> Vec<String> {
         let module = self.module;
+        self.debug = crate::LiveDebugNodes::new(module);
         let mut sections = vec![self.aside(Self::header), String::new()];
         sections.push(self.aside(Self::global_variables));
         sections.push(self.aside(Self::interface));
         for id in module.functions() {
             sections.push(self.aside(|printer| printer.function(id)));
         }
+        sections.push(self.aside(Self::debug_nodes));
         while let Some(ty) = self.pointed_to.pop_front() {
             self.declare_type(ty);
         }

@@ -1,6 +1,6 @@
 //! `strip-nonsemantic`: drops what only tools and debugging layers read.
 //!
-//! That is every instruction of a `NonSemantic` set, such as `debugPrintfEXT`, and the decorations
+//! That is every instruction of a `NonSemantic` set, such as `debugPrintfEXT` and debug information, and the decorations
 //! by which HLSL compilers describe their source, together with the extensions for both.
 
 use crate::pass::PassInfo;
@@ -9,7 +9,7 @@ use rnir_ir::{Annotation, Module, Op, Type, Walk};
 
 pub(crate) const PASSES: &[PassInfo] = &[PassInfo::new(
     "strip-nonsemantic",
-    "Drops debugPrintfEXT and HLSL's reflection decorations",
+    "Drops debugPrintfEXT, debug information and HLSL's reflection decorations",
     |module, _| Ok(strip_nonsemantic(module)),
 )];
 
@@ -39,6 +39,7 @@ pub fn strip_nonsemantic(module: &mut Module) -> bool {
         }
         progress
     });
+    progress |= module.strip_extended_debug_info();
     for var in module.globals().to_vec() {
         progress |= drop_reflection(&mut module.variable_mut(var).attributes.annotations);
     }

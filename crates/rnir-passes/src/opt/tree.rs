@@ -54,6 +54,7 @@ pub(super) fn dissolve(b: &mut Builder, construct: Value, region: Region) {
     let (exit, end) = (b.exit(construct), b.terminator(region));
     bind_phis_on_entry(b, region);
     move_contents(b, region, Cursor::Before(construct));
+    drop_records(b, construct);
     if b.op(end) == Op::Jump(exit) {
         bind_phis_to_jump(b, end);
     } else if b.op(end) == Op::Unreachable && is_in_continue_region(b, construct) {
@@ -64,6 +65,15 @@ pub(super) fn dissolve(b: &mut Builder, construct: Value, region: Region) {
         b.insert(end, Cursor::After(construct));
     }
     b.remove(construct);
+}
+
+/// Drops the debug records of a construct whose code has been moved, copied or found never to run.
+#[inline]
+pub(super) fn drop_records(body: &mut Body, construct: Value) {
+    if body.has_records() {
+        (0..body.regions(construct).len())
+            .for_each(|at| body.drop_records(body.regions(construct)[at]));
+    }
 }
 
 /// Whether an instruction stands directly in a continue region, which must keep its last jump.

@@ -66,7 +66,7 @@ impl<'a> Context<'a> {
         match inst.opcode {
             Opcode::NOP | Opcode::LINE | Opcode::NO_LINE => Ok(()),
             Opcode::EXT_INST | Opcode::EXT_INST_WITH_FORWARD_REFS_KHR => {
-                self.extended_outside_blocks(inst.operands)
+                self.debug_instruction(inst.operands, false)
             }
             _ => Err(error!(Invalid, "the instruction may not stand between blocks or functions")),
         }

@@ -55,7 +55,7 @@ impl<'a> Context<'a> {
                 let set = match self.definition(set) {
                     Definition::Set(Set::Generic(name)) => name,
                     Definition::Set(Set::Glsl) => self.module.intern_name("GLSL.std.450"),
-                    _ => return self.extended_outside_blocks(inst.operands),
+                    _ => return self.debug_instruction(inst.operands, true),
                 };
                 self.generic_extended(set, inst)
             }

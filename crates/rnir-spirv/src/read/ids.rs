@@ -20,9 +20,11 @@ pub(super) struct Typed {
 #[derive(Clone, Copy)]
 pub(super) enum Set {
     Glsl,
-    /// `NonSemantic.Shader.DebugInfo`, of which the lines are kept.
-    ShaderDebugInfo,
-    /// A set that means nothing to a driver.
+    /// A set of debug information.
+    Debug(Name),
+    /// Another that means nothing to a driver. What it has outside functions is kept.
+    NonSemantic(Name),
+    /// The first set of debug information, which no shader compiler writes.
     Dropped,
     /// A set whose instructions are kept as they are.
     Generic(Name),
@@ -38,13 +40,14 @@ pub(super) enum Definition {
     Block(BlockId),
     Function(FunctionId),
     Set(Set),
+    Debug(rnir_ir::DebugId),
     /// The OpString at this word offset.
     String(u32),
     /// A pointer type that was declared before its definition.
     ForwardPointer(Type),
     /// A struct that such a pointer points to, and that has no members yet.
     ForwardStruct(Type),
-    /// A decoration group, a function type or debug information: nothing that the IR refers to.
+    /// A decoration group, a function type or a debug instruction in code: nothing that the IR refers to.
     Other,
 }
 

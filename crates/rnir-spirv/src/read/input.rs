@@ -120,6 +120,19 @@ impl<'a> Input<'a> {
     /// The string that starts at one of an instruction's operands, and the operands after it.
     #[inline(always)]
     pub fn string(self, inst: Instruction<'a>, start: usize) -> Result<(Cow<'a, str>, &'a [u32])> {
+        let (bytes, rest) = self.string_bytes(inst, start)?;
+        let text =
+            str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed);
+        Ok((text, rest))
+    }
+
+    /// As [`string`](Self::string), whatever its encoding.
+    #[inline(always)]
+    pub fn string_bytes(
+        self,
+        inst: Instruction<'a>,
+        start: usize,
+    ) -> Result<(&'a [u8], &'a [u32])> {
         let operands = inst.operands.get(start..).unwrap_or_default();
         // The lowest byte that this marks in a word is the first that is zero.
         let zeros = |word: u32| word.wrapping_sub(0x0101_0101) & !word & 0x8080_8080;
@@ -127,9 +140,7 @@ impl<'a> Input<'a> {
         let last = last.ok_or_else(|| error!(Invalid, "a string has no end"))?;
         let length = 4 * last + zeros(operands[last]).trailing_zeros() as usize / 8;
         let bytes = &self.bytes[4 * (inst.end - operands.len())..][..length];
-        let text =
-            str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed);
-        Ok((text, &operands[last + 1..]))
+        Ok((bytes, &operands[last + 1..]))
     }
 
     /// Blames an error on the instruction at an offset, if one starts there.

@@ -6,6 +6,7 @@
 
 mod code;
 mod control;
+mod debug;
 mod declarations;
 mod decorations;
 mod error;
@@ -71,8 +72,8 @@ impl Reader {
         Ok(module)
     }
 
-    /// Whether the last module had information for source debuggers, beyond names and lines. The
-    /// IR has no place for it.
+    /// Whether the last module had instructions for tools that the IR has no place for: those of the
+    /// first `DebugInfo` set, or those of an unknown `NonSemantic` set inside a function.
     pub fn dropped_debug_info(&self) -> bool {
         self.dropped_debug_info
     }
@@ -160,6 +161,7 @@ impl Context<'_> {
         self.module.target.version = self.input.version();
         let functions_start = self.read_declarations()?;
         self.outline_functions(functions_start)?;
+        self.resolve_debug_nodes()?;
         self.read_entry_points()?;
         for position in 0..self.scratch.outlines.len() {
             self.read_function(position)?;

@@ -19,8 +19,9 @@ pub(super) struct Sections {
     /// The memory model and the entry points.
     pub entry_points: Section,
     pub modes: Section,
-    strings: Section,
+    pub strings: Section,
     pub names: Section,
+    pub processes: Section,
     pub decorations: Section,
     /// Scalar types and constants. They refer to nothing else, so they can be settled last.
     pub scalars: Section,
@@ -28,6 +29,8 @@ pub(super) struct Sections {
     pub code: Section,
 
     declared: Index,
+    /// Whether an OpSource with text is written.
+    pub has_source: bool,
     glsl: Id,
     import_ids: FxHashMap<Name, Id>,
     string_ids: FxHashMap<Name, Id>,
@@ -41,14 +44,14 @@ impl Sections {
     pub fn reset(&mut self) {
         self.in_order().into_iter().for_each(Section::reset);
         self.declared.reset();
-        self.glsl = 0;
+        (self.glsl, self.has_source) = (0, false);
         self.import_ids.clear();
         self.string_ids.clear();
         self.line_files.clear();
         self.non_uniform.clear();
     }
 
-    fn in_order(&mut self) -> [&mut Section; 10] {
+    fn in_order(&mut self) -> [&mut Section; 11] {
         [
             &mut self.features,
             &mut self.imports,
@@ -56,6 +59,7 @@ impl Sections {
             &mut self.modes,
             &mut self.strings,
             &mut self.names,
+            &mut self.processes,
             &mut self.decorations,
             &mut self.scalars,
             &mut self.declarations,
@@ -97,7 +101,7 @@ impl ModuleWriter<'_> {
         }
         if text.starts_with("NonSemantic.") {
             self.require_extension_before(6, "SPV_KHR_non_semantic_info");
-        } else if leading_literals(text).is_none() {
+        } else if leading_literals(text).is_none() && text != rnir_ir::DebugNode::OPENCL_SET {
             return self.fail(format_args!("the instruction set {text:?} is unknown"));
         }
         let id = self.new_import(text);
@@ -116,9 +120,14 @@ impl ModuleWriter<'_> {
         if let Some(&id) = self.sections.string_ids.get(&text) {
             return id;
         }
-        let id = self.new_id();
-        self.sections.strings.add_text(Opcode::STRING, [id], self.module.text(text));
+        let id = self.new_string(self.module.text(text));
         self.sections.string_ids.insert(text, id);
+        id
+    }
+
+    pub(super) fn new_string(&mut self, text: &str) -> Id {
+        let id = self.new_id();
+        self.sections.strings.add_text(Opcode::STRING, [id], text);
         id
     }
 
@@ -141,7 +150,9 @@ impl ModuleWriter<'_> {
             let (word, file) = self.sections.line_files[position];
             self.sections.code[word as usize] = self.string(file);
         }
-        if let Some((language, version)) = self.module.info.source {
+        if let Some((language, version)) =
+            self.module.info.source.filter(|_| !self.sections.has_source)
+        {
             self.sections.strings.add(Opcode::SOURCE, [language.0, version], &[]);
         }
         if self.sections.in_order().iter().any(|section| section.overflowed) {

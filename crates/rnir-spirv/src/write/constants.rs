@@ -85,6 +85,24 @@ impl ModuleWriter<'_> {
         id
     }
 
+    /// Gives the integers whose uses take either sign their type, so that no later use can choose it.
+    pub(super) fn settle_scalar_types(&mut self) {
+        let either = self.cheapest_integer(Type::I32);
+        for position in 0..self.constants.scalars.len() {
+            if let DeclaredScalar { ty: None, bits, .. } = self.constants.scalars[position] {
+                self.scalar(either, bits);
+            }
+        }
+    }
+
+    /// Whether a constant of this type needs nothing of the device that the module does not.
+    pub(super) fn may_declare_constant(&self, ty: Type) -> bool {
+        match ty.is_numeric() || ty.is_matrix() {
+            true => arithmetic_capability(ty).is_none_or(|capability| self.declares(capability)),
+            false => self.module.as_pointer(ty).is_none() && !self.features.has_storage_only(),
+        }
+    }
+
     pub(super) fn write_scalar_constants(&mut self) {
         let either = self.cheapest_integer(Type::I32);
         for position in 0..self.constants.scalars.len() {

@@ -6,6 +6,7 @@
 
 mod assemble;
 mod constants;
+mod debug;
 mod decorations;
 mod entry_points;
 mod error;
@@ -82,6 +83,7 @@ impl Writer {
             bound: 1,
             error: None,
             needs_proofreading: false,
+            debug: debug::DebugWriter::new(module),
             sections: &mut self.sections,
             features: &mut self.features,
             types: &mut self.types,
@@ -95,6 +97,9 @@ impl Writer {
         writer.write_graphs();
         writer.declare_scratch_memory();
         writer.write_entry_points();
+        if module.has_debug_info() {
+            writer.write_debug_nodes();
+        }
         writer.assemble(self.trim_capabilities)
     }
 }
@@ -118,6 +123,7 @@ struct ModuleWriter<'a> {
     bound: Id,
     error: Option<WriteError>,
     needs_proofreading: bool,
+    debug: debug::DebugWriter,
     sections: &'a mut Sections,
     features: &'a mut Requirements,
     types: &'a mut Types,

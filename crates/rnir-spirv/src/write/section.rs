@@ -56,7 +56,7 @@ impl Section {
     }
 }
 
-const LONGEST_TEXT: usize = 4 * 65_000;
+pub(super) const LONGEST_TEXT: usize = 4 * 65_000;
 
 impl Deref for Section {
     type Target = [u32];
@@ -126,21 +126,44 @@ impl Index {
         result_type: Id,
         operands: &[u32],
     ) -> &mut Shared {
-        let mix = |hash: u32, &word: &u32| (hash.rotate_left(7) ^ word).wrapping_mul(0x9e37_79b1);
-        let hash = operands.iter().fold(mix(opcode.0.into(), &result_type), mix);
-        let count = operands.len() as u16;
-        let equal = |known: &Shared| {
-            (known.hash, known.opcode, known.count, known.result_type)
-                == (hash, opcode, count, result_type)
-                && section[known.operands as usize..].iter().zip(operands).all(|(a, b)| a == b)
-        };
-        let new =
-            Shared { hash, operands: 0, opcode, count, result_type, id: 0, block: 0, region: 0 };
-        self.table.entry(spread(hash), equal, |known| spread(known.hash)).or_insert(new).into_mut()
+        let new = Shared::new(opcode, result_type, operands);
+        let equal = |known: &Shared| known.is(&new, section, operands);
+        self.table
+            .entry(spread(new.hash), equal, |known| spread(known.hash))
+            .or_insert(new)
+            .into_mut()
+    }
+
+    /// The entry for an instruction, if there is one.
+    pub fn find(
+        &self,
+        section: &Section,
+        opcode: Opcode,
+        result_type: Id,
+        operands: &[u32],
+    ) -> Option<&Shared> {
+        let wanted = Shared::new(opcode, result_type, operands);
+        self.table.find(spread(wanted.hash), |known| known.is(&wanted, section, operands))
     }
 }
 
 impl Shared {
+    #[inline]
+    fn new(opcode: Opcode, result_type: Id, operands: &[u32]) -> Self {
+        let mix = |hash: u32, &word: &u32| (hash.rotate_left(7) ^ word).wrapping_mul(0x9e37_79b1);
+        let hash = operands.iter().fold(mix(opcode.0.into(), &result_type), mix);
+        let count = operands.len() as u16;
+        Self { hash, operands: 0, opcode, count, result_type, id: 0, block: 0, region: 0 }
+    }
+
+    /// Whether it is the instruction that `other` was made for, with those operands.
+    #[inline]
+    fn is(&self, other: &Self, section: &Section, operands: &[u32]) -> bool {
+        (self.hash, self.opcode, self.count, self.result_type)
+            == (other.hash, other.opcode, other.count, other.result_type)
+            && section[self.operands as usize..].iter().zip(operands).all(|(a, b)| a == b)
+    }
+
     /// Adds the instruction to the end of its section, under a new id.
     #[inline]
     pub fn write(&mut self, section: &mut Section, id: Id, operands: &[u32]) {

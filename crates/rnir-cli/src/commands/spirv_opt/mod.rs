@@ -6,7 +6,6 @@ use std::ffi::OsString;
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use rnir::Module;
 
 use crate::{files, report};
 use request::Request;
@@ -46,22 +45,10 @@ fn optimize(request: &Request, input: &Path, output: &Path) -> Result<()> {
     let pipeline = request.observers.prepare(request.recipe.pipeline())?;
     let mut optimizer = request.recipe.optimizer().with_pipeline(pipeline);
     let mut module = request.recipe.read(&mut optimizer, &bytes)?;
-    if optimizer.dropped_debug_info() {
-        if request.strips_nonsemantic {
-            // The reader has made locations of its lines.
-            drop_locations(&mut module);
-        } else if !request.strips_debug {
-            report::dropped_debug_info(files::name(input), "--strip-nonsemantic");
-        }
+    if optimizer.dropped_debug_info() && !request.strips_nonsemantic && !request.strips_debug {
+        report::dropped_debug_info(files::name(input), "--strip-nonsemantic");
     }
     request.observers.transform(&mut optimizer, &mut module)?;
     // Builds that were made for spirv-opt count on an output that is newer than its input.
     files::write_and_touch(output, optimizer.write(&module)?)
-}
-
-fn drop_locations(module: &mut Module) {
-    module.for_each_body(|b| {
-        b.strip();
-        true
-    });
 }

@@ -33,7 +33,7 @@ pub(super) struct BodyDecoder<'d> {
     /// What an amendment applies to.
     last: Option<Value>,
     flags: Flags,
-    location: LocationId,
+    pub location: LocationId,
 }
 
 impl Decoder<'_> {
@@ -107,6 +107,7 @@ impl BodyDecoder<'_> {
                 code @ ..=op::CUSTOM => self.computation(code)?,
                 code @ ..=op::SWITCH => self.construct(code)?,
                 code @ ..=op::GENERIC_TERMINATOR => self.terminator(code)?,
+                op::RECORD => self.record()?,
                 code => self.amend(code)?,
             }
         }

@@ -30,6 +30,7 @@ impl Decoder<'_> {
         if fields.has(module::GRAPH_ENTRY_POINTS) {
             self.module.graph_entry_points = self.list(Self::graph_entry_point)?;
         }
+        self.when(fields.has(module::DEBUG_INFO), Self::debug_nodes)?;
         (0..self.known.functions.len()).try_for_each(|number| self.function(number))
     }
 

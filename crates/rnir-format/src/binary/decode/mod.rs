@@ -4,6 +4,7 @@ mod alu;
 mod code;
 mod constants;
 mod control;
+mod debug;
 mod declarations;
 mod deferred;
 mod payloads;
@@ -232,7 +233,7 @@ impl<'a> Decoder<'a> {
 
     #[inline]
     fn known_fields(&self, fields: u32, all: u32) -> Result<Fields> {
-        self.require(fields & !all == 0, "only fields that version 1 has")?;
+        self.require(fields & !all == 0, "only fields that the format has")?;
         Ok(Fields(fields))
     }
 

@@ -142,6 +142,15 @@ impl Decoder<'_> {
         if fields.has(location::FILE | location::NO_FILE) {
             place.file = self.when(fields.has(location::FILE), Self::name)?;
         }
+        let end = |this: &mut Self| Ok((this.number()?, this.number()?));
+        (place.end_line, place.end_column) =
+            self.when(fields.has(location::END), end)?.unwrap_or_default();
+        for id in [&mut place.scope, &mut place.inlined_at]
+            .into_iter()
+            .filter(|_| fields.has(location::SCOPE))
+        {
+            *id = self.optional()?.map(|number| self.debug_node(number)).transpose()?;
+        }
         Ok(place)
     }
 }

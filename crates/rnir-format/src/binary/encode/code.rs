@@ -1,13 +1,13 @@
 //! Bodies: instructions in tree order. A terminator ends its region, so regions need no marks.
 
 use rnir_ir::{
-    AluOp, Body, Code, Flags, Label, LabelKind, LocationId, NarrowSwizzle, Op, Param, PointerType,
-    Step, Swizzles, Type, Value,
+    AluOp, Anchor, Body, Code, DebugRecord, DebugValue, Flags, Label, LabelKind, LocationId,
+    NarrowSwizzle, Op, Param, PointerType, Step, Swizzles, Type, Value,
 };
 use smallvec::SmallVec;
 
-use super::Encoder;
-use crate::binary::codes::{JUMP_TARGETS, op, swizzle, value};
+use super::{Encoder, bit};
+use crate::binary::codes::{JUMP_TARGETS, op, record, swizzle, value};
 use crate::binary::predict::{self, Prediction};
 
 struct BodyEncoder<'e, 'm> {
@@ -33,6 +33,7 @@ impl Encoder<'_> {
         }
         // How many values were visible ahead of each region that the walk is in. Only those count
         // in distances, and the phis of a loop's body last to the loop's end.
+        let records = encoder.code.settled_records();
         let mut outside = SmallVec::<[u32; 16]>::new();
         for step in body.steps(body.root()) {
             let visible = &mut encoder.out.values.count;
@@ -55,12 +56,43 @@ impl Encoder<'_> {
                     encoder.phis(body.exit(construct));
                 }
             }
+            if let Some(anchor) = Anchor::after(body, step).filter(|_| !records.is_empty()) {
+                records.at(anchor).iter().for_each(|record| encoder.record(record));
+            }
         }
         self.byte(op::END);
     }
 }
 
 impl BodyEncoder<'_, '_> {
+    #[cold]
+    fn record(&mut self, said: &DebugRecord) {
+        let swizzle = match said.value {
+            DebugValue::Value(src) => {
+                Some(src.swizzle).filter(|_| src != self.code.whole(src.value))
+            }
+            _ => None,
+        };
+        self.out.byte(op::RECORD);
+        self.out.number(
+            bit(record::VALUE, matches!(said.value, DebugValue::Value(_)))
+                | bit(record::ADDRESS, matches!(said.value, DebugValue::Address(_)))
+                | bit(record::SWIZZLE, swizzle.is_some())
+                | bit(record::PART, !said.part.is_empty())
+                | bit(record::EXPRESSION, said.expression.is_some()),
+        );
+        self.out.debug_id(said.variable);
+        said.named().into_iter().for_each(|value| self.value(value, 0));
+        let lanes: Vec<_> = swizzle.iter().flat_map(|swizzle| swizzle.iter()).collect();
+        for numbers in [&lanes, &said.part].into_iter().filter(|numbers| !numbers.is_empty()) {
+            self.out.list(numbers, |out, &number| out.number(number));
+        }
+        said.expression.into_iter().for_each(|id| self.out.debug_id(id));
+        let (module, before) =
+            (self.code.module(), std::mem::replace(&mut self.location, said.location));
+        self.out.location(module.location(said.location), module.location(before));
+    }
+
     fn phis(&mut self, label: Label) {
         let body = self.code.body();
         for &phi in body.phis(label) {

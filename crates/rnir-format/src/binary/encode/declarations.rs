@@ -25,6 +25,7 @@ impl Encoder<'_> {
         if !module.graph_entry_points.is_empty() {
             self.list(&module.graph_entry_points, Self::graph_entry_point);
         }
+        self.debug_nodes();
         module.functions().for_each(|id| self.function(module.function(id)));
     }
 
@@ -50,6 +51,7 @@ impl Encoder<'_> {
                 | bit(module::INTERNAL, info.internal)
                 | bit(module::SIZES, sizes != [0; 5])
                 | bit(module::CONSTANT_DATA, !info.constant_data.is_empty())
+                | bit(module::DEBUG_INFO, !self.debug.nodes().is_empty())
                 | bit(module::HANDLE_BITS, target.handle_bits.is_some())
                 | bit(module::GRAPH_ENTRY_POINTS, !self.module.graph_entry_points.is_empty()),
         );

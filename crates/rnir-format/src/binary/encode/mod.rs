@@ -3,11 +3,12 @@
 
 mod code;
 mod constants;
+mod debug;
 mod declarations;
 mod payloads;
 mod types;
 
-use rnir_ir::{Module, Name, Type};
+use rnir_ir::{LiveDebugNodes, Module, Name, Type};
 
 use super::codes::{self, KNOWN_NAMES};
 use super::{BinaryError, Fault, Result};
@@ -17,6 +18,7 @@ pub fn append(bytes: Vec<u8>, module: &Module) -> Result<Vec<u8>> {
     let mut encoder = Encoder {
         module,
         bytes,
+        debug: LiveDebugNodes::new(module),
         names: Numbers { numbers: Vec::new(), count: KNOWN_NAMES.len() as u32 },
         types: Numbers::below(module.types().len()),
         constants: Numbers::below(module.constants().len()),
@@ -38,6 +40,7 @@ pub fn append(bytes: Vec<u8>, module: &Module) -> Result<Vec<u8>> {
 struct Encoder<'m> {
     module: &'m Module,
     bytes: Vec<u8>,
+    debug: LiveDebugNodes,
     names: Numbers,
     types: Numbers,
     constants: Numbers,

@@ -166,8 +166,12 @@ impl Encoder<'_> {
             now.spirv_offset.wrapping_sub(before.spirv_offset),
         ];
         let new_file = now.file.filter(|_| now.file != before.file);
+        let has_end = (now.end_line, now.end_column) != (0, 0);
+        let new_scope = (now.scope, now.inlined_at) != (before.scope, before.inlined_at);
         self.number(
-            bit(location::LINE, steps[0] != 0)
+            bit(location::END, has_end)
+                | bit(location::SCOPE, new_scope)
+                | bit(location::LINE, steps[0] != 0)
                 | bit(location::COLUMN, steps[1] != 0)
                 | bit(location::SPIRV_OFFSET, steps[2] != 0)
                 | bit(location::FILE, new_file.is_some())
@@ -177,5 +181,12 @@ impl Encoder<'_> {
             self.number(step << 1 ^ (step as i32 >> 31) as u32);
         }
         self.present_name(new_file);
+        if has_end {
+            self.number(now.end_line);
+            self.number(now.end_column);
+        }
+        for id in [now.scope, now.inlined_at].into_iter().filter(|_| new_scope) {
+            self.optional(id.and_then(|id| self.debug.number(id)));
+        }
     }
 }

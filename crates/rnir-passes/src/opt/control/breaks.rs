@@ -7,7 +7,7 @@
 //!
 //! Inlining leaves such a switch, or a loop that runs once, around early returns. No code is copied.
 
-use rnir_ir::{Builder, Cursor, Flags, Label, Op, Region, Step, Type, Value};
+use rnir_ir::{Anchor, Builder, Cursor, Flags, Label, Op, Region, Step, Type, Value};
 
 use crate::opt::tree::{self, Values};
 
@@ -122,6 +122,10 @@ impl Nest {
                 b.rewrite(jump, Op::Jump(self.exit), &args);
             }
             b.remove(rest);
+            // The paths that break now pass here too.
+            let mut records = b.take_records(Anchor::After(holder));
+            records.iter_mut().for_each(|record| record.rename(None));
+            b.add_records(Anchor::After(holder), records);
             b.retain_phis(join, |_, _| false);
         }
         for arm in b.region_pair(holder) {

@@ -55,6 +55,7 @@ fn speculation_cost(b: &Builder, inst: Value, branch: Value) -> Option<u32> {
 pub(in crate::opt) fn flatten(b: &mut Builder, branch: Value) -> Option<Value> {
     let (exit, condition) = (b.exit(branch), b.arg(branch, 0));
     let [then, otherwise] = b.region_pair(branch).map(|arm| {
+        b.invalidate_records(arm);
         tree::move_contents(b, arm, Cursor::Before(branch));
         b.terminator(arm)
     });

@@ -69,6 +69,9 @@ fn drop_copies_of_default(b: &mut Builder, switch: Value, default: Region) -> bo
         let mut copies: Vec<Region> =
             b.regions(switch).iter().copied().filter(|&case| is_copy(case)).collect();
         copies.sort_unstable();
+        if !copies.is_empty() {
+            copies.iter().chain([&default]).for_each(|&case| b.invalidate_records(case));
+        }
         b.retain_cases(switch, |case| copies.binary_search(&case).is_err());
         progress |= !copies.is_empty();
     }

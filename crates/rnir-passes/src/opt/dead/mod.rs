@@ -12,6 +12,7 @@
 mod demand;
 mod globals;
 mod narrow;
+mod salvage;
 
 use demand::Demand;
 pub(super) use globals::Globals;
@@ -58,6 +59,9 @@ impl DeadCode {
     pub fn run(&mut self, b: &mut Builder, worklist: &mut Worklist) -> bool {
         self.demand.run(b, worklist);
         let live = &self.demand;
+        if b.has_records() {
+            salvage::salvage(b, live);
+        }
         let mut progress = false;
         for inst in live.dead() {
             let is_arithmetic = b.op(inst).alu().is_some();

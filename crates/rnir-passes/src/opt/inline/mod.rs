@@ -12,6 +12,7 @@
 //! it is in a continue region and the callee kills, which SPIR-V allows only through a call.
 
 mod dead_functions;
+mod locations;
 mod one_call;
 mod returns;
 mod summary;
@@ -218,6 +219,10 @@ impl Inliner {
             self.passed_a_cast |= b.op(arg) == Op::DerefCast;
         }
         pass_on_qualifiers(b, call, callee);
+        if b.module().has_debug_info() {
+            let site = b.location_id(call);
+            locations::bind_locations(b.module_mut(), &mut self.copier, &source, site);
+        }
         b.cursor = Cursor::Before(call);
         for &local in source.locals() {
             let mut variable = b.module().variable(local).clone();

@@ -261,6 +261,7 @@ fn unroll_loop(b: &mut Builder, copier: &mut Copier, construct: Value, trips: &T
     }
     let results: Values = b.phis(b.exit(once)).into();
     tree::bind_phis(b, exit, &results);
+    tree::drop_records(b, construct);
     b.remove(construct);
 }
 

@@ -111,6 +111,7 @@ impl Sweep {
         for store in
             earlier.into_iter().flatten().filter(|&store| joins || !unread.contains(&Some(store)))
         {
+            self.declarations.hide_between(b, store, inst);
             b.remove(store);
             self.note_restructuring();
             self.worklist.note_change(b, inst);

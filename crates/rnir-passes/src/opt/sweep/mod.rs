@@ -27,6 +27,7 @@ mod alias_analysis;
 mod alu;
 mod composite;
 mod control;
+mod declarations;
 mod handles;
 mod interpolation;
 mod loads;
@@ -148,6 +149,7 @@ pub(super) struct Sweep {
     worklist: Worklist,
     numbers: numbering::ValueNumbering,
     memory: alias_analysis::AliasAnalysis,
+    declarations: declarations::Declarations,
     /// For a condition, its value and a region in the rest of which it has that value.
     truths: FxHashMap<Value, (bool, Region)>,
     /// The depth of the function, once this sweep has needed it.
@@ -206,6 +208,7 @@ impl Sweep {
         self.scope.run = 0;
         self.numbers.reset(b);
         self.memory.reset(b);
+        self.declarations.reset(b);
         // Clearing costs time in proportion to the room, so a large table must not outlive its shader.
         self.truths.clear();
         self.truths.shrink_to(b.label_bound() + 64);

@@ -9,6 +9,7 @@ mod places;
 mod precision;
 mod promote;
 mod reaching;
+mod records;
 mod split;
 
 use crate::pass::PassInfo;

@@ -241,6 +241,14 @@ impl Places {
             .map(|_| root)
     }
 
+    /// What an address is of a place, if it is in one of ours.
+    pub fn place_of(&self, address: Value) -> Option<PlaceAddress> {
+        match address.as_var() {
+            Some(var) => Some(PlaceAddress { place: self.root(var)?, reach: Reach::Whole }),
+            None => Some(self.addresses[address]).filter(|found| found.reach != Reach::Elsewhere),
+        }
+    }
+
     pub fn span(&self, label: Label) -> Positions {
         self.spans[label.index()]
     }

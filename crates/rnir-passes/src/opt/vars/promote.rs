@@ -19,6 +19,7 @@ use super::phi_budget::over_budget;
 use super::places::{PlaceAccess, PlaceId, Places, Reach};
 use super::precision::flags_for;
 use super::reaching::{ProgramPoint, ReachingDef, ReachingDefs};
+use super::records::Promotion;
 use crate::opt::phis::simplify_phis;
 use crate::opt::sweep::part_of;
 use crate::opt::tree::Values;
@@ -54,6 +55,10 @@ impl Promoter {
             }
         }
         self.fill_phis(b, places);
+        if b.module().has_debug_info() {
+            Promotion { places, defs: &self.defs, phis: &self.phis, made: &self.unfilled }
+                .describe(b);
+        }
         accesses().for_each(|access| b.remove(access.inst));
         places
             .derefs

@@ -27,7 +27,7 @@ pub(super) enum ReachingDef {
 #[derive(Clone, Copy)]
 pub(super) struct ProgramPoint {
     pub before: Value,
-    position: u32,
+    pub position: u32,
 }
 
 impl ProgramPoint {
@@ -157,6 +157,6 @@ fn lineage(places: &Places, place: PlaceId) -> impl Iterator<Item = PlaceId> {
     std::iter::successors(Some(place), |&place| Some(places[place].parent?.0))
 }
 
-fn holds(places: &Places, outer: PlaceId, inner: PlaceId) -> bool {
+pub(super) fn holds(places: &Places, outer: PlaceId, inner: PlaceId) -> bool {
     lineage(places, inner).any(|place| place == outer)
 }

@@ -13,6 +13,7 @@ use rnir_ir::{Builder, Constant, Cursor, Qualifiers, Value, Var};
 
 use super::places::{Place, PlaceId, Places, Reach};
 use super::precision::is_relaxed;
+use super::records;
 use crate::opt::tree::Values;
 
 /// How far to split.
@@ -72,6 +73,12 @@ pub(super) fn split(b: &mut Builder, places: &Places, how: Split) -> bool {
     }
 
     let is_split = |place: PlaceId| matches!(fates[place.index()], Fate::Split);
+    if b.module().has_debug_info() {
+        records::declare_globals(b, places, is_split);
+        records::split(b, places, |place| {
+            is_split(place).then(|| variables_in(places, &fates, place))
+        });
+    }
     for access in places.accesses.iter().filter(|access| is_split(access.address.place)) {
         b.cursor = Cursor::Before(access.inst);
         if access.is_store {
@@ -93,6 +100,14 @@ pub(super) fn split(b: &mut Builder, places: &Places, how: Split) -> bool {
     }
     b.locals_mut().retain(|&var| !places.root(var).is_some_and(is_split));
     true
+}
+
+/// The variables that a place has become, each with its part.
+fn variables_in(places: &Places, fates: &[Fate], place: PlaceId) -> Vec<(PlaceId, Var)> {
+    match fates[place.index()] {
+        Fate::Variable(var) => vec![(place, var)],
+        _ => places[place].parts().flat_map(|part| variables_in(places, fates, part)).collect(),
+    }
 }
 
 fn has_known_parts(b: &Builder, value: Value) -> bool {

@@ -2,10 +2,10 @@
 
 mod alu;
 mod composites;
-mod debug;
 mod emit;
 mod floats;
 mod images;
+mod lines;
 mod memory;
 mod synchronization;
 
@@ -80,7 +80,7 @@ impl<'a> Context<'a> {
         let understood = match opcode {
             Opcode::NOP | Opcode::LIFETIME_START | Opcode::LIFETIME_STOP => true,
             Opcode::NO_LINE => {
-                self.location = LocationId::NONE;
+                self.no_line();
                 true
             }
             Opcode::UNDEF | Opcode::POISON_KHR => return self.undef(words),
@@ -141,7 +141,7 @@ impl<'a> Context<'a> {
         match self.definition(set) {
             Definition::Set(Set::Glsl) => self.glsl(inst),
             Definition::Set(Set::Generic(name)) => self.generic_extended(name, inst),
-            _ => self.debug_instruction(inst.operands),
+            _ => self.debug_instruction(inst.operands, true),
         }
     }
 

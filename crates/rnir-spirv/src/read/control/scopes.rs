@@ -137,6 +137,16 @@ impl Context<'_> {
         Ok(self.typed(id)?.value)
     }
 
+    /// The value of an id, if it can be used here as it is.
+    pub(in crate::read) fn visible_value(&self, id: u32) -> Option<Value> {
+        match self.definition(id) {
+            Definition::Value(typed, scope) if self.scratch.scopes.is_open(scope) => {
+                Some(typed.value)
+            }
+            _ => None,
+        }
+    }
+
     #[inline(never)]
     fn typed_from_afar(&mut self, id: u32) -> Result<Typed> {
         let region = self.region;

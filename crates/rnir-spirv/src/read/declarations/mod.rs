@@ -5,10 +5,10 @@ mod entry_points;
 mod types;
 mod variables;
 
-use rnir_ir::Name;
 use rnir_ir::spv::{
     AddressingModel, Capability, Class, MemoryModel, Opcode, SourceLanguage, leading_literals,
 };
+use rnir_ir::{DebugNode, Name};
 use smallvec::SmallVec;
 
 pub(super) use self::constants::literal;
@@ -26,6 +26,7 @@ pub(super) struct Declared {
     pub floats: FloatDefaults,
     pub has_wide_integers: bool,
     pub dropped_debug_info: bool,
+    pub debug: super::debug::PendingDebugInfo,
     /// The id of the OpString that the last line was in, and its text.
     pub source_file: Option<(u32, Name)>,
     keeps_non_semantic: bool,
@@ -88,14 +89,12 @@ impl<'a> Context<'a> {
             Opcode::SOURCE => {
                 operands!([language, version, ..] = words);
                 self.module.info.source.get_or_insert((SourceLanguage(language), version));
-                Ok(())
+                self.source(inst)
             }
-            Opcode::NOP
-            | Opcode::SOURCE_CONTINUED
-            | Opcode::SOURCE_EXTENSION
-            | Opcode::MODULE_PROCESSED
-            | Opcode::LINE
-            | Opcode::NO_LINE => Ok(()),
+            Opcode::SOURCE_CONTINUED | Opcode::SOURCE_EXTENSION | Opcode::MODULE_PROCESSED => {
+                self.source(inst)
+            }
+            Opcode::NOP | Opcode::LINE | Opcode::NO_LINE => Ok(()),
             _ => self.rare_declaration(inst),
         }
     }
@@ -137,7 +136,7 @@ impl<'a> Context<'a> {
             Opcode::TYPE_UNTYPED_POINTER_KHR => self.untyped_pointer_type(words),
             Opcode::UNTYPED_VARIABLE_KHR => self.variable(inst, false),
             Opcode::EXT_INST | Opcode::EXT_INST_WITH_FORWARD_REFS_KHR => {
-                self.extended_outside_blocks(words)
+                self.debug_instruction(words, false)
             }
             Opcode::SAMPLER_IMAGE_ADDRESSING_MODE_NV => {
                 operands!([bits] = words);
@@ -193,16 +192,18 @@ impl<'a> Context<'a> {
                 self.facts.keeps_non_semantic = true;
                 Set::Generic(self.module.intern_name(name))
             }
-            name if name.starts_with("NonSemantic.Shader.DebugInfo") => Set::ShaderDebugInfo,
-            name if name.starts_with("NonSemantic.") => Set::Dropped,
-            "DebugInfo" | "OpenCL.DebugInfo.100" => Set::Dropped,
+            name if DebugNode::is_debug_set(name) => Set::Debug(self.module.intern_name(name)),
+            name if name.starts_with("NonSemantic.") => {
+                Set::NonSemantic(self.module.intern_name(name))
+            }
+            "DebugInfo" => Set::Dropped,
             name if leading_literals(name).is_some() => Set::Generic(self.module.intern_name(name)),
             name => return Err(error!(Unsupported, "the instruction set {name:?} is unknown")),
         };
         self.define(id, Definition::Set(set))
     }
 
-    /// Removes the extensions that only the dropped debug information needed.
+    /// Removes the extensions that only debug information needs. The writer adds them if it is still there.
     pub(super) fn drop_debug_extensions(&mut self) {
         let mut extensions = std::mem::take(&mut self.module.target.extensions);
         extensions.retain(|&name| match self.module.text(name) {

@@ -4,7 +4,7 @@
 //! ids follow the order of the output, whichever tree of regions led to it.
 
 use rnir_ir::spv::Opcode;
-use rnir_ir::{Label, LabelKind, Location, LocationId, Region, Value};
+use rnir_ir::{Label, LabelKind, Region, Value};
 
 use super::{FunctionWriter, Written};
 use crate::write::Id;
@@ -176,7 +176,7 @@ impl FunctionWriter<'_, '_> {
         let id = self.out.new_id();
         self.out.sections.code.add(Opcode::LABEL, [id], &[]);
         self.blocks.start(id, dominator);
-        self.line = (LocationId::NONE, Location::default());
+        self.in_force = Default::default();
         id
     }
 

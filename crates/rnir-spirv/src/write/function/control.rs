@@ -233,7 +233,7 @@ impl FunctionWriter<'_, '_> {
     }
 
     /// The jump that ends a region, if nothing from `first` up to it is written where it stands.
-    fn lone_jump(&self, first: Option<Value>) -> Option<Exit> {
+    pub(super) fn lone_jump(&self, first: Option<Value>) -> Option<Exit> {
         let mut inst = first?;
         loop {
             let slot = self.plan.slot(inst);
@@ -300,7 +300,7 @@ impl FunctionWriter<'_, '_> {
     }
 
     /// Whether an instruction is the conditional break of a continue region.
-    fn is_closing_break(&self, inst: Value) -> bool {
+    pub(super) fn is_closing_break(&self, inst: Value) -> bool {
         let code = self.code;
         let breaks = |&arm: &Region| matches!(code.op(code.terminator(arm)), Op::Jump(label) if code.label_kind(label) == LabelKind::LoopExit);
         matches!(code.op(inst), Op::If(_))

@@ -1,9 +1,7 @@
-//! What is attached to an instruction: its name, its source line, and its flags as decorations.
+//! What is attached to an instruction: its name, and its flags as decorations.
 
-use rnir_ir::spv::{Capability, Decoration, Dim, ExecutionMode, Opcode, fp_fast_math_mode};
-use rnir_ir::{
-    AluClass, AluOp, BaseType, Flags, Location, Modes, Operand, TypeKind, Value, ValueKind,
-};
+use rnir_ir::spv::{Capability, Decoration, Dim, ExecutionMode, fp_fast_math_mode};
+use rnir_ir::{AluClass, AluOp, BaseType, Flags, Modes, Operand, TypeKind, Value, ValueKind};
 
 use super::plan::is_handle;
 use super::{FunctionWriter, Written};
@@ -32,32 +30,6 @@ fn fast_math_mode(restrictions: Flags) -> u32 {
 }
 
 impl FunctionWriter<'_, '_> {
-    /// Writes OpLine or OpNoLine, if the next instruction has another line than the last.
-    #[inline]
-    pub(super) fn write_line(&mut self) {
-        if self.location != self.line.0 {
-            self.change_line();
-        }
-    }
-
-    #[inline(never)]
-    fn change_line(&mut self) {
-        let Location { file, line, column, .. } = self.module.location(self.location);
-        let wanted =
-            if file.is_some() { Location::new(file, line, column) } else { Location::default() };
-        if std::mem::replace(&mut self.line, (self.location, wanted)).1 == wanted {
-            return;
-        }
-        let sections = &mut *self.out.sections;
-        match file {
-            Some(file) => {
-                sections.line_files.push((sections.code.len() as u32 + 1, file));
-                sections.code.add(Opcode::LINE, [0, line, column], &[]);
-            }
-            None => sections.code.add(Opcode::NO_LINE, [], &[]),
-        }
-    }
-
     /// Makes a written value that of `inst`. Its marks go with it only if it is code that was
     /// written for `inst`, whose ids start at `first_new`.
     #[inline]

@@ -9,6 +9,7 @@ mod alu;
 mod blocks;
 mod composite;
 mod control;
+mod debug;
 mod image;
 mod intrinsic;
 mod legality;
@@ -23,8 +24,8 @@ mod word_memory;
 
 use rnir_ir::spv::{Capability, Opcode, function_control};
 use rnir_ir::{
-    Code, Function, FunctionId, GenericId, Inlining, Location, LocationId, Module, Op, Operand,
-    Step, Value,
+    Anchor, Code, Function, FunctionId, GenericId, Inlining, LocationId, Module, Op, Operand, Step,
+    Value,
 };
 
 use super::decorations::Subject;
@@ -70,8 +71,7 @@ struct FunctionWriter<'a, 'm> {
     glue: &'a mut Index,
     /// Where the instruction being written came from.
     location: LocationId,
-    /// The `location` when an instruction was last written in this block, and the line then in force.
-    line: (LocationId, Location),
+    in_force: debug::InForce,
     last_result: Id,
     /// Whether float instructions can have modes of their own.
     has_fast_math_modes: bool,
@@ -118,9 +118,9 @@ impl ModuleWriter<'_> {
                 glue,
                 location,
                 last_result: 0,
-                line: (location, Location::default()),
+                in_force: Default::default(),
             };
-            writer.write_body(&params);
+            writer.write_body(id, &params);
             location = writer.location;
         }
         self.sections.code.add(Opcode::FUNCTION_END, [], &[]);
@@ -157,7 +157,7 @@ impl ModuleWriter<'_> {
 }
 
 impl FunctionWriter<'_, '_> {
-    fn write_body(&mut self, params: &[Id]) {
+    fn write_body(&mut self, id: FunctionId, params: &[Id]) {
         let code = self.code;
         for ((value, param), &id) in code.params().zip(&self.function.params).zip(params) {
             self.plan.slot_mut(value).written = Written::new(id, param.ty);
@@ -165,9 +165,17 @@ impl FunctionWriter<'_, '_> {
         }
         self.start_function();
         code.locals().iter().for_each(|&var| self.out.declare_local(var));
+        let records = code.settled_records();
+        if self.module.has_debug_info() {
+            self.write_definition(id);
+        }
+        let has_records = !records.is_empty();
         for step in code.steps(code.root()) {
             match step {
                 Step::Instruction(inst) if self.blocks.is_open => {
+                    if has_records && code.op(inst).exit().is_some() {
+                        self.invalidate_skipped(inst, &records);
+                    }
                     self.instruction(inst);
                     if self.out.has_failed() {
                         return self.blame(inst);
@@ -177,6 +185,12 @@ impl FunctionWriter<'_, '_> {
                 Step::Leave(region) => self.blocks.leave_region(region, code.parent(region)),
                 Step::Exit(construct) => self.exit(construct),
                 _ => {}
+            }
+            if has_records
+                && self.blocks.is_open
+                && let Some(anchor) = Anchor::after(&code, step)
+            {
+                self.write_records(records.at(anchor));
             }
         }
     }
