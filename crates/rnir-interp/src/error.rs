@@ -28,7 +28,11 @@ pub enum Error {
     TooLarge(&'static str),
 }
 
-/// An instruction. It displays as its source location, or else as its function and SPIR-V offset.
+/// Calls, each with the function that holds it, from the innermost out.
+pub(crate) type Callers = Vec<(FunctionId, Value)>;
+
+/// An instruction. It displays as its source location, or else as its function and SPIR-V offset,
+/// and then as the calls that led there.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Site {
@@ -42,18 +46,46 @@ pub struct Site {
 }
 
 impl Site {
-    pub(crate) fn new(module: &Module, function: FunctionId, instruction: Value) -> Self {
-        let id = module.code(function).map(|code| code.location_id(instruction));
-        let location = id.map(|id| module.location(id)).unwrap_or_default();
-        let file = location.file.map_or("<source>", |file| module.text(file));
-        let name = module.function(function).name.map_or("a function", |name| module.text(name));
-        let text = match location {
-            Location { line: 0, spirv_offset: 0, .. } => format!("in {name}"),
-            Location { line: 0, spirv_offset, .. } => format!("in {name}, word {spirv_offset}"),
-            Location { line, column: 0, .. } => format!("{file}:{line}"),
-            Location { line, column, .. } => format!("{file}:{line}:{column}"),
+    pub(crate) fn new(module: &Module, function: FunctionId, instruction: Value, callers: &Callers) -> Self {
+        let locate = |function, instruction| {
+            let id = module.code(function).map(|code| code.location_id(instruction));
+            id.map(|id| module.location(id)).unwrap_or_default()
         };
-        Self { function, instruction, location, text }
+        let frames = [(function, instruction)].into_iter().chain(callers.iter().copied());
+        let frames = frames.flat_map(|(function, instruction)| {
+            source_frames(module, locate(function, instruction)).map(move |at| (function, at))
+        });
+        let frames: Vec<_> = frames.collect();
+        let places = frames.iter().map(|&(function, at)| place(module, function, at, frames.len() > 1));
+        let text = places.collect::<Vec<_>>().join(", called from ").replace("from in ", "from ");
+        Self { function, instruction, location: locate(function, instruction), text }
+    }
+}
+
+/// A location, and that of each call that it was inlined at.
+fn source_frames(module: &Module, location: Location) -> impl Iterator<Item = Location> {
+    let calls = module.inlined_calls(location).map(|call| {
+        let (line, scope) = (module.debug_node(call).number(0), module.debug_node(call).node(1));
+        let file = scope.and_then(|scope| module.source_file(scope));
+        let mut location = Location::new(file, line.unwrap_or_default(), 0);
+        location.scope = scope;
+        location
+    });
+    [location].into_iter().chain(calls)
+}
+
+fn place(module: &Module, function: FunctionId, location: Location, is_named: bool) -> String {
+    let file = location.file.map_or("<source>", |file| module.text(file));
+    let own_name = module.function(function).name.map_or("a function", |name| module.text(name));
+    let name = location.scope.and_then(|scope| module.source_function(scope)).unwrap_or(own_name);
+    // glslang appends the types of the parameters.
+    let name = name.split('(').next().unwrap_or(name);
+    let within = if is_named { format!(" in {name}") } else { String::new() };
+    match location {
+        Location { line: 0, spirv_offset: 0, .. } => format!("in {name}"),
+        Location { line: 0, spirv_offset, .. } => format!("in {name}, word {spirv_offset}"),
+        Location { line, column: 0, .. } => format!("{file}:{line}{within}"),
+        Location { line, column, .. } => format!("{file}:{line}:{column}{within}"),
     }
 }
 

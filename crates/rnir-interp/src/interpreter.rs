@@ -7,7 +7,8 @@ use rnir_ir::{Lanes, Module, Type};
 
 use crate::machine::Machine;
 use crate::program::Program;
-use crate::{Error, Inputs, Outputs};
+use crate::trace::TraceRequest;
+use crate::{Error, Inputs, Outputs, TraceLine};
 
 /// One execution of a user's own intrinsic, as its handler sees it.
 #[derive(Clone, Copy, Debug)]
@@ -48,6 +49,7 @@ pub struct Interpreter<'h> {
     pub(crate) relaxes_precision: bool,
     pub(crate) floats: Floats,
     pub(crate) handlers: BTreeMap<String, Handler<'h>>,
+    pub(crate) trace: Option<TraceRequest<'h>>,
 }
 
 impl<'h> Interpreter<'h> {
@@ -64,6 +66,7 @@ impl<'h> Interpreter<'h> {
             relaxes_precision: false,
             floats: Floats::Exact,
             handlers: BTreeMap::new(),
+ trace: None,
         }
     }
 
@@ -96,6 +99,12 @@ impl<'h> Interpreter<'h> {
     ) -> Self {
         self.handlers.insert(name.to_owned(), Box::new(handler));
         self
+    }
+
+    /// Calls `listener` with each source line that one invocation runs. `item` numbers a vertex,
+    /// pixel, patch, primitive or workgroup, and `invocation` one within that.
+    pub fn on_line(self, item: usize, invocation: u32, listener: impl FnMut(TraceLine) + 'h) -> Self {
+        Self { trace: Some(TraceRequest { item, invocation, listener: Box::new(listener) }), ..self }
     }
 
     /// Runs an entry point of a module.

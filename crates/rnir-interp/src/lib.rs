@@ -17,6 +17,7 @@ mod program;
 mod scalar;
 mod seed;
 mod stage;
+mod trace;
 
 pub use compare::{Baseline, Difference, compare};
 pub use error::{Cause, Error, Site, Undefined};
@@ -25,3 +26,4 @@ pub use inputs::{Binding, Inputs};
 pub use interpreter::{CustomCall, Interpreter};
 pub use outputs::{Outputs, StageOutputs};
 pub use stage::{Port, StageValues};
+pub use trace::{Change, TraceLine};

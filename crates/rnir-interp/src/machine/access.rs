@@ -183,7 +183,7 @@ impl Machine<'_, '_> {
         }
     }
 
-    fn read(&mut self, address: u64, ty: Type) -> Option<Scalar> {
+    pub(super) fn read(&mut self, address: u64, ty: Type) -> Option<Scalar> {
         match Object::split(address) {
             (Object::Interface(number), offset) => {
                 let variable = self.program.storage.interface.variables.get(number)?;

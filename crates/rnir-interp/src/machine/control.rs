@@ -28,6 +28,9 @@ impl Machine<'_, '_> {
                     site: self.site(),
                 });
             }
+            if self.settings.trace.is_some() {
+                self.trace_step();
+            }
             let slot = self.this.plan.slot(self.this.at);
             let define = |machine: &mut Self, address| {
                 machine.this.registers[slot.registers.start] = address

@@ -13,6 +13,7 @@ mod relaxed;
 mod report;
 mod subgroup;
 mod texture;
+mod trace;
 mod value;
 
 use std::collections::BTreeMap;
@@ -20,6 +21,7 @@ use std::collections::BTreeMap;
 use rnir_ir::{Lanes, Op, Type, Value};
 use rustc_hash::FxHashMap;
 
+use crate::error::Callers;
 use crate::memory::Memory;
 use crate::program::{Plan, Program, Source};
 use crate::scalar::{Data, Origin, Scalar};
@@ -64,6 +66,11 @@ impl<'a> Invocation<'a> {
         }
     }
 
+    /// The calls that it is in, from the innermost out.
+    fn callers(&self) -> Callers {
+        self.calls.iter().rev().map(|&(plan, call, _)| (plan.id, call)).collect()
+    }
+
     fn position(&self, value: Value) -> impl Iterator<Item = u32> {
         self.path.iter().copied().chain([self.plan.slot(value).order])
     }
@@ -85,6 +92,7 @@ pub(crate) struct Machine<'a, 'h> {
     seen: FxHashMap<Vec<u32>, Data>,
     accesses: race::Accesses,
     reports: Reports,
+    tracer: trace::Tracer,
     /// Room for the sources of an ALU instruction.
     operands: Vec<Lanes>,
     /// Room for the arguments of a jump.
@@ -114,6 +122,7 @@ impl<'a, 'h> Machine<'a, 'h> {
             seen: FxHashMap::default(),
             accesses: race::Accesses::default(),
             reports: Reports::default(),
+tracer: trace::Tracer::default(),
             operands: Vec::new(),
             carried: Data::new(),
             outputs: Outputs::default(),
@@ -121,7 +130,9 @@ impl<'a, 'h> Machine<'a, 'h> {
     }
 
     pub fn run(mut self) -> Result<Outputs, Error> {
-        self.launch()?;
+        let launched = self.launch();
+        self.end_line();
+        launched?;
         let mut memories = self.memories.into_iter().skip(1);
         let mut outputs = self.outputs;
         outputs.device_memory = memories.by_ref().take(self.inputs.device_memory.len()).collect();
@@ -208,7 +219,7 @@ impl<'a, 'h> Machine<'a, 'h> {
 
     /// The mark for what this instruction leaves undefined.
     fn origin(&mut self, cause: Cause) -> Origin {
-        self.reports.origin(cause, self.this.plan.id, self.this.at)
+        self.reports.origin(cause, self.this.plan.id, self.this.at, || self.this.callers())
     }
 
     /// A whole result that is undefined.
@@ -224,7 +235,7 @@ impl<'a, 'h> Machine<'a, 'h> {
     }
 
     fn site(&self) -> Site {
-        Site::new(self.program.module, self.this.plan.id, self.this.at)
+        Site::new(self.program.module, self.this.plan.id, self.this.at, &self.this.callers())
     }
 
     fn unsupported(&self, what: impl std::fmt::Display) -> Error {

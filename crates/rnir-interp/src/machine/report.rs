@@ -4,7 +4,7 @@ use rnir_ir::{FunctionId, Module, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Machine;
-use crate::error::Consequence;
+use crate::error::{Callers, Consequence};
 use crate::scalar::{Origin, Scalar};
 use crate::{Cause, Outputs, Site, Undefined};
 
@@ -12,18 +12,18 @@ type Source = (Cause, FunctionId, Value);
 
 #[derive(Default)]
 pub(super) struct Reports {
-    /// By origin.
-    sources: Vec<Source>,
+    /// By origin, with the calls that first led there.
+    sources: Vec<(Source, Callers)>,
     origins: FxHashMap<Source, Origin>,
     reported: Vec<(Origin, Consequence)>,
     known: FxHashSet<(Origin, Consequence)>,
 }
 
 impl Reports {
-    pub fn origin(&mut self, cause: Cause, function: FunctionId, instruction: Value) -> Origin {
+    pub fn origin(&mut self, cause: Cause, function: FunctionId, instruction: Value, callers: impl FnOnce() -> Callers) -> Origin {
         let source = (cause, function, instruction);
         *self.origins.entry(source).or_insert_with(|| {
-            self.sources.push(source);
+            self.sources.push((source, callers()));
             Origin::new(self.sources.len() - 1)
         })
     }
@@ -49,8 +49,8 @@ impl Reports {
             self.add(origin, Consequence::Output);
         }
         let describe = |&(origin, consequence): &(Origin, Consequence)| {
-            let &(cause, function, instruction) = self.sources.get(origin.index())?;
-            Some(Undefined { cause, site: Site::new(module, function, instruction), consequence })
+            let &((cause, function, instruction), ref callers) = self.sources.get(origin.index())?;
+            Some(Undefined { cause, site: Site::new(module, function, instruction, callers), consequence })
         };
         self.reported.iter().filter_map(describe).collect()
     }

@@ -4,6 +4,7 @@ mod picture;
 mod reply;
 mod request;
 mod table;
+mod trace;
 
 use std::collections::BTreeSet;
 use std::io::{self, Write};
@@ -23,6 +24,7 @@ use request::Request;
 #[command(after_help = r#"Examples:
   rnir run sum.comp --input in.json             Show the buffers afterwards
   rnir run shader.spv --seed 0                  Make up the inputs
+  rnir run sum.comp --seed 0 --trace=0:3        Step through one invocation
   rnir run sky.frag --png sky.png --size 640x360
   rnir run shader.spv --seed 0 --passes classic --check-each-pass
 
@@ -59,6 +61,12 @@ pub struct Run {
     /// Give mediump values 16 bits, as phones do
     #[arg(long)]
     mediump: bool,
+    /// Print each source line that one invocation runs, and the variables that it changes
+    ///
+    /// ITEM numbers a vertex, pixel, patch or workgroup, and INVOCATION one within that.
+    #[arg(long, value_name = "ITEM[:INVOCATION]", value_parser = trace::parse_invocation)]
+    #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "0", conflicts_with = "json")]
+    trace: Option<(usize, u32)>,
     /// Fail on undefined behaviour, and do not only warn
     #[arg(long)]
     strict: bool,
@@ -90,8 +98,21 @@ impl Run {
         if self.mediump {
             interpreter = interpreter.with_relaxed_precision();
         }
+        let (mut listing, mut traced) = (trace::Listing::new(&module), None);
+        if let Some((item, invocation)) = self.trace {
+            interpreter = interpreter.on_line(item, invocation, |line| {
+                if !matches!(traced, Some(Err(_))) {
+                    traced = Some(writeln!(io::stdout(), "{}", listing.show(&line)));
+                }
+            });
+        }
         let outputs =
             interpreter.run(&module, &inputs).with_context(|| files::name(&self.shader))?;
+        drop(interpreter);
+        ensure!(
+            traced.transpose()?.is_some() || self.trace.is_none(),
+            "--trace: no source line ran; the shader must be built with -g, and have that invocation"
+        );
 
         // Several instructions may share a source line.
         let mut said = BTreeSet::new();

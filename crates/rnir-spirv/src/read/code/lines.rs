@@ -39,7 +39,7 @@ impl Context<'_> {
     }
 
     pub(in crate::read) fn debug_line(&mut self, words: &[u32]) -> Result {
-        operands!([source, line, end_line, column, end_column] = words);
+        operands!([source, line, end_line, column, end_column, ..] = words);
         let file =
             self.debug_node(source).and_then(|source| self.module.debug_node(source).text(0));
         let [line, end_line, column, end_column] =
