@@ -20,8 +20,8 @@ pub struct Options {
     pub auto_bind_uniforms: bool,
     /// Whether an input or output without a `location` gets the next free one.
     pub auto_map_locations: bool,
-    /// Whether each instruction gets the file, line and column that it came from.
-    pub source_locations: bool,
+    /// Whether the module gets what a source debugger needs: the text, lines, scopes, types and variables.
+    pub debug_info: bool,
 }
 
 impl Default for Options {
@@ -33,7 +33,7 @@ impl Default for Options {
             spirv_version: (1, 6),
             auto_bind_uniforms: false,
             auto_map_locations: false,
-            source_locations: false,
+            debug_info: false,
         }
     }
 }

@@ -104,6 +104,11 @@ impl<'a> SourceMap<'a> {
         &self.files[file].name
     }
 
+    /// The name of each file, and its text as it was saved. The shader's own is the first.
+    pub fn files(&self) -> impl Iterator<Item = (&Path, &'a str)> {
+        self.files.iter().map(|file| (&*file.name, file.written))
+    }
+
     /// The bytes of all openings so far.
     pub fn bytes(&self) -> usize {
         self.end as usize

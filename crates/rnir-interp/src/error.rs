@@ -46,7 +46,12 @@ pub struct Site {
 }
 
 impl Site {
-    pub(crate) fn new(module: &Module, function: FunctionId, instruction: Value, callers: &Callers) -> Self {
+    pub(crate) fn new(
+        module: &Module,
+        function: FunctionId,
+        instruction: Value,
+        callers: &Callers,
+    ) -> Self {
         let locate = |function, instruction| {
             let id = module.code(function).map(|code| code.location_id(instruction));
             id.map(|id| module.location(id)).unwrap_or_default()
@@ -56,7 +61,8 @@ impl Site {
             source_frames(module, locate(function, instruction)).map(move |at| (function, at))
         });
         let frames: Vec<_> = frames.collect();
-        let places = frames.iter().map(|&(function, at)| place(module, function, at, frames.len() > 1));
+        let places =
+            frames.iter().map(|&(function, at)| place(module, function, at, frames.len() > 1));
         let text = places.collect::<Vec<_>>().join(", called from ").replace("from in ", "from ");
         Self { function, instruction, location: locate(function, instruction), text }
     }

@@ -66,7 +66,7 @@ impl<'h> Interpreter<'h> {
             relaxes_precision: false,
             floats: Floats::Exact,
             handlers: BTreeMap::new(),
- trace: None,
+            trace: None,
         }
     }
 
@@ -103,8 +103,16 @@ impl<'h> Interpreter<'h> {
 
     /// Calls `listener` with each source line that one invocation runs. `item` numbers a vertex,
     /// pixel, patch, primitive or workgroup, and `invocation` one within that.
-    pub fn on_line(self, item: usize, invocation: u32, listener: impl FnMut(TraceLine) + 'h) -> Self {
-        Self { trace: Some(TraceRequest { item, invocation, listener: Box::new(listener) }), ..self }
+    pub fn on_line(
+        self,
+        item: usize,
+        invocation: u32,
+        listener: impl FnMut(TraceLine) + 'h,
+    ) -> Self {
+        Self {
+            trace: Some(TraceRequest { item, invocation, listener: Box::new(listener) }),
+            ..self
+        }
     }
 
     /// Runs an entry point of a module.

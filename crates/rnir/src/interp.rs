@@ -25,8 +25,9 @@
 //! ```
 
 pub use rnir_interp::{
-    Baseline, Binding, Cause, CustomCall, Difference, Error, Filter, Image, Inputs, Interpreter,
-    Outputs, Port, Sampler, Site, StageOutputs, StageValues, Undefined, Wrap, compare,
+    Baseline, Binding, Cause, Change, CustomCall, Difference, Error, Filter, Image, Inputs,
+    Interpreter, Outputs, Port, Sampler, Site, StageOutputs, StageValues, TraceLine, Undefined,
+    Wrap, compare,
 };
 
 use crate::{Module, Observer, PassError};

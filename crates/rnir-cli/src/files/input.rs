@@ -25,6 +25,9 @@ pub struct SourceArgs {
     /// Search a folder for included files
     #[arg(short = 'I', value_name = "DIR")]
     include_folders: Vec<PathBuf>,
+    /// Keep what a source debugger needs: the text, lines, scopes, types and variables
+    #[arg(short = 'g')]
+    debug_info: bool,
     /// The stage, if the file's name does not say: vert, frag, comp, ...
     #[arg(long)]
     stage: Option<String>,
@@ -48,6 +51,7 @@ impl SourceArgs {
         options.entry = self.entry.clone();
         options.target_env = self.target_env;
         options.front_end = self.front_end;
+        options.debug_info = self.debug_info;
         options
     }
 }
@@ -83,7 +87,16 @@ impl Input {
 
 /// Reads a shader in any form, or compiles it with default flags. An error names the file.
 pub fn load(path: &Path) -> Result<Module> {
-    let input = Input::open(path, &SourceArgs::default());
+    load_with(path, &SourceArgs::default())
+}
+
+/// As [`load`], but source code gets debug information.
+pub fn load_to_debug(path: &Path) -> Result<Module> {
+    load_with(path, &SourceArgs { debug_info: true, ..SourceArgs::default() })
+}
+
+fn load_with(path: &Path, source: &SourceArgs) -> Result<Module> {
+    let input = Input::open(path, source);
     input.and_then(|input| Ok(rnir::read(&input.bytes)?)).with_context(|| name(path))
 }
 

@@ -11,7 +11,7 @@ use std::path::Path;
 
 pub use depfile::make_rule;
 pub use find::{find_shaders, no_shaders_in, shaders_in};
-pub use input::{Input, SourceArgs, load, read_into};
+pub use input::{Input, SourceArgs, load, load_to_debug, read_into};
 pub use output::{OutputFolder, check_is_no_source, write, write_and_touch};
 
 /// How the names of files and folders begin while they are being written.

@@ -2,18 +2,19 @@
 
 mod binary;
 mod coverage;
+mod frozen;
 mod text;
 mod text_errors;
 mod validate;
-mod version_1;
 
 use rnir_ir::{Limits, Module};
 
 /// Modules that together use every kind of instruction and field, as the printer writes them.
-const SAMPLES: [(&str, &str); 9] = [
+const SAMPLES: [(&str, &str); 10] = [
     ("alu", include_str!("../samples/alu.nir")),
     ("codes", include_str!("../samples/codes.nir")),
     ("control", include_str!("../samples/control.nir")),
+    ("debug", include_str!("../samples/debug.nir")),
     ("declarations", include_str!("../samples/declarations.nir")),
     ("graphs", include_str!("../samples/graphs.nir")),
     ("intrinsics", include_str!("../samples/intrinsics.nir")),

@@ -73,7 +73,7 @@ impl<'a> FunctionBuilder<'_, '_, 'a> {
         let function = &self.shader.program[instance.function];
         let (parameters, body) =
             (function.parameters, function.body.expect("the checker asks for a body"));
-        self.locate(body.span);
+        self.describe_function(instance.function, body.span);
         let mut handles = instance.handles.iter();
         for ((position, &id), parameter) in (0..).zip(body.parameters).zip(parameters) {
             let value = self.b.param(position);
@@ -84,13 +84,14 @@ impl<'a> FunctionBuilder<'_, '_, 'a> {
             };
             let mut place = if is_address { Place::at(value) } else { Place::of_value(value) };
             place.is_non_uniform = is_opaque && handles.next().is_some_and(|handle| handle.1);
+            self.describe_local(id, Some(position + 1));
             self.bind_parameter(id, place)?;
         }
         if Some(instance.function) == self.shader.program.main {
             let initializers = std::mem::take(&mut self.shader.program.initializers);
-            self.statements(&initializers)?;
+            self.statements_in_scope(&initializers)?;
         }
-        self.statements(body.statements)?;
+        self.statements_in_scope(body.statements)?;
         self.shader.instructions += self.b.bound();
         Ok(())
     }
@@ -105,6 +106,7 @@ impl<'a> FunctionBuilder<'_, '_, 'a> {
         let name =
             (!variable.name.is_empty()).then(|| self.b.module_mut().intern_name(variable.name));
         self.b.set_value_name(place.base, name);
+        self.describe_place(id, place);
         self.shader.slots[id.0 as usize] = Some(place);
         Ok(())
     }

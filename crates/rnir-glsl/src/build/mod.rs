@@ -5,6 +5,8 @@
 
 mod arithmetic;
 mod call;
+mod debug;
+mod debug_types;
 mod entry_point;
 mod expression;
 mod features;
@@ -15,7 +17,7 @@ mod texture;
 mod variable;
 
 use rnir_ir::spv::Opcode;
-use rnir_ir::{Builder, Flags, Generic, Label, Location, Module, Op, Operand, Type, Value};
+use rnir_ir::{Builder, Flags, Generic, Label, Module, Op, Operand, Type, Value};
 use rustc_hash::FxHashMap;
 
 use crate::limits;
@@ -40,6 +42,7 @@ struct Shader<'a> {
     computed: Contents,
     /// The instructions of the functions that are finished.
     instructions: usize,
+    described: debug::Described,
 }
 
 /// Builds one function.
@@ -65,8 +68,18 @@ pub fn run<'a>(
     let main = program.main.expect("the checker asks for `main`");
     let (span, slots) = (program[main].span, vec![None; program.variables.len()]);
     let (instances, unbuilt, computed) = (FxHashMap::default(), Vec::new(), Contents::empty());
-    let mut shader =
-        Shader { program, unit, options, slots, instances, unbuilt, computed, instructions: 0 };
+    let mut shader = Shader {
+        program,
+        unit,
+        options,
+        slots,
+        instances,
+        unbuilt,
+        computed,
+        instructions: 0,
+        described: debug::Described::default(),
+    };
+    shader.describe_sources(&mut module);
     shader.declare_stage(&mut module);
     let interface = shader.declare_interface(&mut module)?;
     let function =
@@ -96,19 +109,6 @@ impl<'a> FunctionBuilder<'_, '_, 'a> {
     #[inline]
     fn lower(&mut self, ty: Ty) -> Result<Type> {
         self.shader.program.types.lower(self.b.module_mut(), ty)
-    }
-
-    /// Gives the instructions that follow the place of a token, if the options ask for that.
-    #[inline]
-    fn locate(&mut self, span: Span) {
-        if self.shader.options.source_locations {
-            let Unit { sources, tokens, .. } = self.shader.unit;
-            let at =
-                sources.locate(sources.outside_macros(tokens[span.first as usize].place()).start);
-            let file =
-                self.b.module_mut().intern_name(&at.name.to_string_lossy().replace('\0', ""));
-            self.b.location = Location::new(Some(file), at.line, at.column());
-        }
     }
 
     fn check_size(&self, span: Span) -> Result {

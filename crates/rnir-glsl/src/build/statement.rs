@@ -10,12 +10,21 @@ const BREAK: usize = 0;
 const CONTINUE: usize = 1;
 
 impl<'a> FunctionBuilder<'_, '_, 'a> {
-    pub(super) fn statements(&mut self, statements: &[Statement<'a>]) -> Result {
+    fn statements(&mut self, statements: &[Statement<'a>]) -> Result {
+        let outer = self.b.location.scope;
+        self.describe_block(statements);
+        self.statements_in_scope(statements)?;
+        self.b.location.scope = outer;
+        Ok(())
+    }
+
+    pub(super) fn statements_in_scope(&mut self, statements: &[Statement<'a>]) -> Result {
         for statement in statements {
             match statement.kind {
                 // A later case of a `switch` may use what is declared where control cannot come.
                 StatementKind::Declare(id) if self.shader.program[id].mode == Modes::FUNCTION => {
                     self.shader.slots[id.0 as usize] = None;
+                    self.describe_local(id, None);
                 }
                 _ if self.is_reachable => self.statement(statement)?,
                 _ => {}
@@ -112,6 +121,7 @@ impl<'a> FunctionBuilder<'_, '_, 'a> {
         self.region(repeat.body)?;
         (self.b.cursor, self.is_reachable) = (Cursor::End(next), true);
         if let Some(step) = repeat.step {
+            self.locate(step.span);
             self.effect(step)?;
             ensure!(self.is_reachable, step.span, "the step of a loop cannot end the shader");
         }

@@ -25,6 +25,7 @@ impl<'a> Shader<'a> {
                 let lowered = self.lower_variable(module, id)?;
                 let var = module.add_variable(lowered);
                 self.slots[id.0 as usize] = Some(Place::at(var.into()));
+                self.describe_global(module, id, var);
                 interface.push(var);
             }
         }
@@ -178,7 +179,12 @@ impl FunctionBuilder<'_, '_, '_> {
 
     pub(super) fn declare(&mut self, id: VariableId) -> Result<Place> {
         let variable = self.shader.lower_variable(self.b.module_mut(), id)?;
-        let mut place = Place::at(self.b.declare(variable).into());
+        let var = self.b.declare(variable);
+        let mut place = Place::at(var.into());
+        match self.shader.program[id].mode {
+            Modes::FUNCTION => self.describe_place(id, place),
+            _ => self.shader.describe_global(self.b.module_mut(), id, var),
+        }
         place.is_volatile =
             self.shader.program[id].built_in.is_some_and(|it| self.shader.is_volatile(it));
         Ok(*self.shader.slots[id.0 as usize].insert(place))

@@ -122,7 +122,7 @@ impl<'a, 'h> Machine<'a, 'h> {
             seen: FxHashMap::default(),
             accesses: race::Accesses::default(),
             reports: Reports::default(),
-tracer: trace::Tracer::default(),
+            tracer: trace::Tracer::default(),
             operands: Vec::new(),
             carried: Data::new(),
             outputs: Outputs::default(),

@@ -20,7 +20,13 @@ pub(super) struct Reports {
 }
 
 impl Reports {
-    pub fn origin(&mut self, cause: Cause, function: FunctionId, instruction: Value, callers: impl FnOnce() -> Callers) -> Origin {
+    pub fn origin(
+        &mut self,
+        cause: Cause,
+        function: FunctionId,
+        instruction: Value,
+        callers: impl FnOnce() -> Callers,
+    ) -> Origin {
         let source = (cause, function, instruction);
         *self.origins.entry(source).or_insert_with(|| {
             self.sources.push((source, callers()));
@@ -49,8 +55,13 @@ impl Reports {
             self.add(origin, Consequence::Output);
         }
         let describe = |&(origin, consequence): &(Origin, Consequence)| {
-            let &((cause, function, instruction), ref callers) = self.sources.get(origin.index())?;
-            Some(Undefined { cause, site: Site::new(module, function, instruction, callers), consequence })
+            let &((cause, function, instruction), ref callers) =
+                self.sources.get(origin.index())?;
+            Some(Undefined {
+                cause,
+                site: Site::new(module, function, instruction, callers),
+                consequence,
+            })
         };
         self.reported.iter().filter_map(describe).collect()
     }

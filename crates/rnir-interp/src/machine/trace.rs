@@ -37,7 +37,8 @@ impl Machine<'_, '_> {
     #[cold]
     pub(super) fn trace_step(&mut self) {
         let (seat, request) = (self.this.seat, self.settings.trace.as_ref());
-        let is_traced = request.is_some_and(|it| (it.item, it.invocation) == (seat.item, seat.local));
+        let is_traced =
+            request.is_some_and(|it| (it.item, it.invocation) == (seat.item, seat.local));
         if !is_traced || seat.is_filler {
             return;
         }
@@ -149,7 +150,8 @@ impl Machine<'_, '_> {
             _ => step.known_index(code).unwrap_or_default(),
         };
         let indices = path.steps(code).map(index);
-        if let Some((variable, part)) = self.tracer.declared.get(&(self.this.plan.id, path.root())) {
+        if let Some((variable, part)) = self.tracer.declared.get(&(self.this.plan.id, path.root()))
+        {
             let part: Vec<_> = part.iter().copied().chain(indices).collect();
             return Some(module.source_name(*variable, &part));
         }
@@ -175,18 +177,19 @@ impl Machine<'_, '_> {
 }
 
 fn show(scalars: &[(Type, Scalar)], base: Option<BaseType>) -> String {
-    let number = |&(ty, scalar): &(Type, Scalar)| match (scalar.defined(), base.unwrap_or(ty.base())) {
-        (None, _) => "undefined".into(),
-        (Some(bits), BaseType::Bool) => (bits != 0).to_string(),
-        (Some(bits), BaseType::Int) => Lanes::splat(ty, bits).signed(0).to_string(),
-        (Some(bits), BaseType::Float) if ty.bits() == 64 => {
-            format!("{:?}", f64::from_bits(bits))
-        }
-        (Some(bits), BaseType::Float) if ty.bits() >= 16 => {
-            format!("{:?}", float_from_bits(bits, ty.bits()) as f32)
-        }
-        (Some(bits), _) => bits.to_string(),
-    };
+    let number =
+        |&(ty, scalar): &(Type, Scalar)| match (scalar.defined(), base.unwrap_or(ty.base())) {
+            (None, _) => "undefined".into(),
+            (Some(bits), BaseType::Bool) => (bits != 0).to_string(),
+            (Some(bits), BaseType::Int) => Lanes::splat(ty, bits).signed(0).to_string(),
+            (Some(bits), BaseType::Float) if ty.bits() == 64 => {
+                format!("{:?}", f64::from_bits(bits))
+            }
+            (Some(bits), BaseType::Float) if ty.bits() >= 16 => {
+                format!("{:?}", float_from_bits(bits, ty.bits()) as f32)
+            }
+            (Some(bits), _) => bits.to_string(),
+        };
     let numbers: Vec<String> = scalars.iter().take(MAX_SHOWN).map(number).collect();
     match numbers.as_slice() {
         [only] => only.clone(),

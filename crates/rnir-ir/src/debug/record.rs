@@ -129,7 +129,13 @@ impl Body {
 
     /// The place at the end of a region, before its terminator if it has one.
     pub fn anchor_at_end(&self, region: Region) -> Anchor {
-        self.locate(Cursor::End(region)).1.map_or(Anchor::Start(region), Anchor::After)
+        self.anchor_at(Cursor::End(region))
+    }
+
+    /// The place of a cursor.
+    pub fn anchor_at(&self, cursor: Cursor) -> Anchor {
+        let (region, previous, _) = self.locate(cursor);
+        previous.map_or(Anchor::Start(region), Anchor::After)
     }
 
     /// Adds records after those that stand at a place.
@@ -196,11 +202,8 @@ impl Body {
 
     /// Takes the records that code at a cursor must come before: "just after" means before them too.
     pub(crate) fn take_records_behind(&mut self, cursor: Cursor) -> List {
-        let (region, previous, _) = self.locate(cursor);
         match cursor {
-            Cursor::After(_) | Cursor::Start(_) => {
-                self.take_records(previous.map_or(Anchor::Start(region), Anchor::After))
-            }
+            Cursor::After(_) | Cursor::Start(_) => self.take_records(self.anchor_at(cursor)),
             Cursor::Before(_) | Cursor::End(_) => List::new(),
         }
     }

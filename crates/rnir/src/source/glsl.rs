@@ -14,6 +14,7 @@ fn options_for(options: &SourceOptions) -> Result<Options, String> {
     own.spirv_version = options.spirv_version.unwrap_or(options.target_env.spirv_version());
     own.auto_bind_uniforms = options.auto_bind_uniforms;
     own.auto_map_locations = options.auto_map_locations;
+    own.debug_info = options.debug_info;
     Ok(own)
 }
 

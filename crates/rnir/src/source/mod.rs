@@ -147,6 +147,8 @@ pub struct SourceOptions {
     pub auto_bind_uniforms: bool,
     /// Whether an input or output without a location gets the next free one.
     pub auto_map_locations: bool,
+    /// Whether GLSL and HLSL get what a source debugger needs: the text, lines, scopes, types and variables.
+    pub debug_info: bool,
 }
 
 impl SourceOptions {

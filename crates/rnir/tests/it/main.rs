@@ -5,6 +5,7 @@ mod cache;
 mod call_serialized;
 mod constant_operands;
 mod copies;
+mod debug_info;
 mod entry_points;
 mod examples;
 mod graphs;

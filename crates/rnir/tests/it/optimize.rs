@@ -76,21 +76,6 @@ fn a_call_in_a_continue_region_is_inlined_once_its_kill_is_dead() {
 }
 
 #[test]
-fn debug_information_changes_no_instruction() {
-    let opcodes = |flags: &[&str]| {
-        let input = to_bytes(&glsl_with("comp", &random_program(3), flags));
-        let assembly = disassemble(&to_words(Optimizer::new().run(&input).unwrap()));
-        let code = assembly.split_whitespace().skip_while(|&word| word != "OpFunction");
-        let is_code = |word: &&str| word.starts_with("Op") && !word.ends_with("Line");
-        (code.filter(is_code).map(String::from).collect::<Vec<_>>(), assembly.contains("OpLine"))
-    };
-    let (plain, _) = opcodes(&[]);
-    for flag in ["-g", "-gVS"] {
-        assert_eq!(opcodes(&[flag]), (plain.clone(), true), "with {flag}");
-    }
-}
-
-#[test]
 fn precise_arithmetic_keeps_every_step_even_with_fast_math() {
     let shader = |qualifier| {
         compute("", &format!(

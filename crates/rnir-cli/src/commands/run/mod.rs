@@ -11,7 +11,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
-use rnir::interp::{Inputs, Interpreter};
+use rnir::interp::{Inputs, Interpreter, Outputs};
 use rnir::{Module, Optimizer, Pipeline, SpecKey, SpecValue, Specialization};
 
 use super::opt::parse_spec;
@@ -79,7 +79,7 @@ pub struct Run {
 
 impl Run {
     pub fn run(mut self) -> Result<()> {
-        let mut declared = files::load(&self.shader)?;
+        let mut declared = files::load_to_debug(&self.shader)?;
         let mut values = Specialization::new();
         for (key, value) in &self.spec {
             ensure!(key.is_in(&declared), "--spec: there is no specialization constant `{key}`");
@@ -92,27 +92,9 @@ impl Run {
         let pipeline = self.observers.prepare(self.passes.take().unwrap_or_default())?;
         let transformed =
             self.observers.transform(&mut Optimizer::new().with_pipeline(pipeline), &mut module);
-        self.observers.finish();
+        std::mem::take(&mut self.observers).finish();
         transformed?;
-        let mut interpreter = Interpreter::new().watch_races().with_step_limit(self.max_steps);
-        if self.mediump {
-            interpreter = interpreter.with_relaxed_precision();
-        }
-        let (mut listing, mut traced) = (trace::Listing::new(&module), None);
-        if let Some((item, invocation)) = self.trace {
-            interpreter = interpreter.on_line(item, invocation, |line| {
-                if !matches!(traced, Some(Err(_))) {
-                    traced = Some(writeln!(io::stdout(), "{}", listing.show(&line)));
-                }
-            });
-        }
-        let outputs =
-            interpreter.run(&module, &inputs).with_context(|| files::name(&self.shader))?;
-        drop(interpreter);
-        ensure!(
-            traced.transpose()?.is_some() || self.trace.is_none(),
-            "--trace: no source line ran; the shader must be built with -g, and have that invocation"
-        );
+        let outputs = self.interpret(&module, &inputs)?;
 
         // Several instructions may share a source line.
         let mut said = BTreeSet::new();
@@ -132,6 +114,28 @@ impl Run {
             table::print(&mut out, &declared, &outputs)?;
         }
         Ok(out.flush()?)
+    }
+
+    fn interpret(&self, module: &Module, inputs: &Inputs) -> Result<Outputs> {
+        let (mut listing, mut printed) = (trace::Listing::new(module), None);
+        let mut interpreter = Interpreter::new().watch_races().with_step_limit(self.max_steps);
+        if self.mediump {
+            interpreter = interpreter.with_relaxed_precision();
+        }
+        if let Some((item, invocation)) = self.trace {
+            interpreter = interpreter.on_line(item, invocation, |line| {
+                if !matches!(printed, Some(Err(_))) {
+                    printed = Some(writeln!(io::stdout(), "{}", listing.show(&line)));
+                }
+            });
+        }
+        let outputs = interpreter.run(module, inputs).with_context(|| files::name(&self.shader))?;
+        drop(interpreter);
+        ensure!(
+            printed.transpose()?.is_some() || self.trace.is_none(),
+            "--trace: no source line ran; the shader must be built with -g, and have that invocation"
+        );
+        Ok(outputs)
     }
 
     fn inputs(&self, module: &Module) -> Result<Inputs> {

@@ -1,4 +1,4 @@
-//! The stored files of version 1, which every later release must read. Nothing rewrites them.
+//! The stored files of each version, which every later release must read. Nothing rewrites them.
 
 use std::fs;
 use std::path::Path;
@@ -11,21 +11,22 @@ use crate::{coverage, parsed};
 /// The CRC-32 of each `.nir` file and of its `.nirb`. A line never changes: a new opcode or field
 /// gets a new pair of files.
 const FROZEN: &[(&str, u32, u32)] = &[
-    ("alu", 0xe09a_a30e, 0x2e83_ef68),
-    ("codes", 0xbd8e_b053, 0xe3a6_5d63),
-    ("control", 0x221e_fa9c, 0x6255_dd03),
-    ("declarations", 0x2eda_74dc, 0x63e4_82d0),
-    ("graphs", 0x85c9_3699, 0x0c21_fa8b),
-    ("intrinsics", 0x5332_c595, 0xe043_56a0),
-    ("memory", 0x7ccd_507e, 0x8472_99c5),
-    ("plain", 0x03f0_5b5e, 0x2e1a_9048),
-    ("results", 0x598d_484a, 0x9d17_7ceb),
-    ("shorthand", 0x92aa_3734, 0xa732_2b05),
-    ("textures", 0x1486_34d1, 0xfa5e_d194),
+    ("version-1/alu", 0xe09a_a30e, 0x2e83_ef68),
+    ("version-1/codes", 0xbd8e_b053, 0xe3a6_5d63),
+    ("version-1/control", 0x221e_fa9c, 0x6255_dd03),
+    ("version-1/declarations", 0x2eda_74dc, 0x63e4_82d0),
+    ("version-1/graphs", 0x85c9_3699, 0x0c21_fa8b),
+    ("version-1/intrinsics", 0x5332_c595, 0xe043_56a0),
+    ("version-1/memory", 0x7ccd_507e, 0x8472_99c5),
+    ("version-1/plain", 0x03f0_5b5e, 0x2e1a_9048),
+    ("version-1/results", 0x598d_484a, 0x9d17_7ceb),
+    ("version-1/shorthand", 0x92aa_3734, 0xa732_2b05),
+    ("version-1/textures", 0x1486_34d1, 0xfa5e_d194),
+    ("version-2/debug", 0x28e6_6ebd, 0x8464_90cf),
 ];
 
 fn stored(name: &str, extension: &str) -> Vec<u8> {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/version-1");
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests");
     fs::read(folder.join(name).with_extension(extension)).unwrap()
 }
 

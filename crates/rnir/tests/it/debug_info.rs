@@ -1,0 +1,172 @@
+//! What a source debugger shows of a shader, before and after the optimizer.
+
+use rnir::glsl::{Include, Source};
+use rnir::interp::{Binding, Inputs, Interpreter};
+use rnir::{Form, Module, Optimizer, SourceOptions};
+use rnir_testkit::{assert_valid, disassemble, glsl_with, random_program, to_bytes, to_words};
+
+const SHADER: &str = "#version 450
+layout(binding = 0) buffer B { uint d[]; };
+struct S { vec2 a; int b; };
+uint triple(uint x) {
+    uint y = x * 3u;
+    d[y] = y;
+    return y;
+}
+void main() {
+    S s;
+    s.b = -int(d[0]);
+    uint unused = d[1] * 7u;
+    uint v = triple(d[0]);
+    d[1] = v + uint(s.b);
+}
+";
+
+fn own(text: &str, debug_info: bool) -> Vec<u8> {
+    let mut options = SourceOptions::default();
+    options.debug_info = debug_info;
+    let source = Source::new("a.comp", text.as_bytes());
+    rnir::compile_source(&source, &options, &|_: Include| Err(String::new())).unwrap().spirv
+}
+
+fn both_front_ends(text: &str) -> [Vec<u8>; 2] {
+    [own(text, true), to_bytes(&glsl_with("comp", text, &["-gVS"]))]
+}
+
+fn optimized(spirv: &[u8]) -> Vec<u8> {
+    let output = Optimizer::new().run(spirv).unwrap().to_vec();
+    assert_valid(&to_words(&output));
+    output
+}
+
+fn inputs(words: &[u32]) -> Inputs {
+    let mut inputs = Inputs::default();
+    inputs.buffers.insert(Binding::new(0, 0), to_bytes(words));
+    inputs
+}
+
+/// Each change as `line depth: name = value`.
+fn changes(module: &Module, words: &[u32]) -> Vec<String> {
+    let mut changes = Vec::new();
+    let listener = |line: rnir::interp::TraceLine| {
+        let place = format!("{} {}", line.location.line, line.depth);
+        changes.extend(line.changes.iter().map(|change| format!("{place}: {change}")));
+    };
+    Interpreter::new().on_line(0, 0, listener).run(module, &inputs(words)).unwrap();
+    changes
+}
+
+#[test]
+fn a_trace_gives_each_assignment_at_its_line() {
+    let module = rnir::read(&own(SHADER, true)).unwrap();
+    let expected = [
+        "11 0: s.b = -1",
+        "12 0: unused = 35",
+        "4 1: x = 1",
+        "5 1: y = 3",
+        "6 1: d[3] = 3",
+        "13 0: v = 3",
+        "14 0: d[1] = 2",
+    ];
+    assert_eq!(changes(&module, &[1, 5, 0, 0]), expected);
+}
+
+#[test]
+fn values_survive_the_optimizer_and_every_form() {
+    for spirv in both_front_ends(SHADER) {
+        let module = rnir::read(&optimized(&spirv)).unwrap();
+        for form in [Form::Spv, Form::Nir, Form::Nirb] {
+            let module = rnir::read(&rnir::write(&module, form).unwrap()).unwrap();
+            let seen = changes(&module, &[1, 5, 0, 0]);
+            for change in ["5 1: y = 3", "13 0: v = 3", "12 0: unused = <optimized out>"] {
+                assert!(seen.iter().any(|it| it == change), "{change} in {seen:#?}");
+            }
+            let again = rnir::write(&module, Form::Spv).unwrap();
+            assert!(again.windows(SHADER.len()).any(|text| text == SHADER.as_bytes()));
+        }
+    }
+}
+
+#[test]
+fn a_variable_shows_only_values_that_it_had() {
+    let values = |spirv: &[u8]| {
+        let module = rnir::read(spirv).unwrap();
+        let inputs = Inputs::seeded(&module, &module.entry_points[0], 1).unwrap();
+        let mut seen = std::collections::BTreeSet::new();
+        let listener = |line: rnir::interp::TraceLine| {
+            seen.extend(line.changes.into_iter().map(|change| (change.name, change.value)));
+        };
+        Interpreter::new().on_line(0, 0, listener).run(&module, &inputs).unwrap();
+        seen.retain(|(name, value)| !name.contains(['.', '[']) && !value.contains(['<', 'u']));
+        seen
+    };
+    for seed in 0..12 {
+        let spirv = own(&random_program(seed), true);
+        let (before, after) = (values(&spirv), values(&optimized(&spirv)));
+        let invented: Vec<_> = after.difference(&before).collect();
+        assert!(!after.is_empty() && invented.is_empty(), "seed {seed}: {invented:?}");
+    }
+}
+
+#[test]
+fn it_changes_no_instruction() {
+    let opcodes = |spirv: &[u8]| -> Vec<String> {
+        let assembly = disassemble(&to_words(&optimized(spirv)));
+        let code = assembly.lines().skip_while(|line| !line.contains("OpFunction "));
+        let code = code.filter(|line| !line.contains(" Debug") && !line.contains("Line"));
+        code.flat_map(str::split_whitespace)
+            .filter(|it| it.starts_with("Op"))
+            .map(Into::into)
+            .collect()
+    };
+    for seed in 0..3 {
+        let text = random_program(seed);
+        assert_eq!(opcodes(&own(&text, true)), opcodes(&own(&text, false)));
+        let built = |flags: &[&str]| opcodes(&to_bytes(&glsl_with("comp", &text, flags)));
+        assert_eq!([built(&["-g"]), built(&["-gVS"])], [built(&[]), built(&[])]);
+    }
+}
+
+#[test]
+fn a_warning_names_the_calls_even_when_they_are_inlined() {
+    for spirv in both_front_ends(SHADER) {
+        for spirv in [optimized(&spirv), spirv] {
+            let outputs = Interpreter::new().run(&rnir::read(&spirv).unwrap(), &inputs(&[9, 0]));
+            let warning = outputs.unwrap().undefined()[0].to_string();
+            let (inner, outer) = warning.split_once(", called from ").expect(&warning);
+            assert!(inner.contains(":6") && inner.ends_with(" in triple"), "{warning}");
+            assert!(outer.contains(":13") && outer.contains(" in main: "), "{warning}");
+        }
+    }
+}
+
+#[test]
+fn stripping_and_the_hash_leave_none_of_it() {
+    let stripped = |spirv: &[u8]| Optimizer::new().with_strip(true).run(spirv).unwrap().to_vec();
+    assert_eq!(stripped(&own(SHADER, true)), stripped(&own(SHADER, false)));
+    let hash = |debug_info| rnir::hash(&rnir::read(&own(SHADER, debug_info)).unwrap()).unwrap();
+    assert_eq!(hash(true), hash(false));
+}
+
+#[test]
+fn the_embedded_text_is_the_same_however_the_file_was_saved() {
+    let saved = format!("\u{feff}{}", SHADER.replace('\n', "\r\n"));
+    assert_eq!(own(&saved, true), own(SHADER, true));
+}
+
+#[test]
+fn a_list_of_references_and_a_long_text_are_described() {
+    let text = "#version 460
+        #extension GL_EXT_buffer_reference : require
+        layout(buffer_reference) buffer Link;
+        layout(buffer_reference) buffer Link { Link next; mat2 m[2]; };
+        layout(push_constant) uniform P { Link first; };
+        void main() { Link link = first.next; link.m[1] = mat2(1); }
+        // "
+    .to_owned()
+        + &"é".repeat(200_000);
+    let module = rnir::read(&optimized(&own(&text, true))).unwrap();
+    let file =
+        module.debug_nodes().find_map(|id| module.source_text(module.debug_node(id).text(0)?));
+    assert_eq!(file, Some(&*text));
+}
