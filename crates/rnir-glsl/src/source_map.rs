@@ -189,8 +189,20 @@ impl<'a> SourceMap<'a> {
     }
 
     pub fn locate(&self, position: u32) -> Located<'_> {
-        let (opening, directive) =
-            (&self.openings[self.opening(position)], self.line_directive(position));
+        self.locate_after(position, self.line_directive(position))
+    }
+
+    /// As [`locate`](Self::locate), but `#line` counts only where it names a file that is not at
+    /// hand. A debugger shows the text that was compiled, so its lines are the true ones.
+    pub fn locate_in_text(&self, position: u32) -> Located<'_> {
+        let is_foreign = |name| !self.numbers.contains_key(Path::new(name));
+        let directive =
+            Some(self.line_directive(position)).filter(|it| it.name.is_some_and(is_foreign));
+        self.locate_after(position, directive.unwrap_or_default())
+    }
+
+    fn locate_after(&self, position: u32, directive: LineDirective<'a>) -> Located<'_> {
+        let opening = &self.openings[self.opening(position)];
         let file = &self.files[opening.file];
         let (offset, starts) = (file.written_offset(position - opening.base), file.line_starts());
         let line = starts.partition_point(|&start| start <= offset);

@@ -201,9 +201,9 @@ fn a_round_trip_keeps_what_is_not_stored() {
 #[test]
 fn the_header_is_checked() {
     let (good, limits) = (encode(&parsed(sample("control"))).unwrap(), Limits::default());
-    let changed = |at: usize| [&good[..at], &[good[at] + 1], &good[at + 1..]].concat();
+    let changed = |at: usize| [&good[..at], &[good[at] + 2], &good[at + 1..]].concat();
     assert!(refusal(&changed(0), &limits).contains("not a .nirb file"));
-    assert!(refusal(&changed(4), &limits).contains("version 2"));
+    assert!(refusal(&changed(4), &limits).contains("version 3"));
     assert!(refusal(&changed(9), &limits).contains("checksum"));
     assert!(refusal(&sealed(&[&good[9..], &[0]].concat()), &limits).contains("end of the file"));
     for length in 0..good.len() {

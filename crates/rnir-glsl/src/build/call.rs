@@ -92,6 +92,7 @@ impl<'a> FunctionBuilder<'_, '_, 'a> {
             self.statements_in_scope(&initializers)?;
         }
         self.statements_in_scope(body.statements)?;
+        self.add_records();
         self.shader.instructions += self.b.bound();
         Ok(())
     }

@@ -30,6 +30,8 @@ pub(super) struct Described {
     pub types: FxHashMap<Ty, DebugId>,
     /// The locals that are in scope but have no memory before their first use.
     waiting: FxHashMap<VariableId, (DebugRecord, Option<Anchor>)>,
+    /// The records of the function in hand. Added at once, they would end up behind the next instruction.
+    records: Vec<(Anchor, DebugRecord)>,
 }
 
 pub(super) fn add_node(
@@ -69,7 +71,8 @@ impl Shader<'_> {
     ) -> (Name, DebugId) {
         let name = text(module, &name.to_string_lossy());
         let source = self.described.sources.entry(name).or_insert_with(|| {
-            let written = written.map(|it| Text(text(module, &it.replace("\r\n", "\n"))));
+            let written =
+                written.map(|it| Text(text(module, &it.replace("\r\n", "\n").replace('\r', "\n"))));
             add_node(module, DebugOp::SOURCE, [Text(name)].into_iter().chain(written))
         });
         (name, *source)
@@ -78,7 +81,8 @@ impl Shader<'_> {
     /// Where a token is, or where the macro that it came from is used.
     fn location(&mut self, module: &mut Module, token: u32) -> (Location, DebugId) {
         let (sources, tokens) = (&self.unit.sources, &self.unit.tokens);
-        let at = sources.locate(sources.outside_macros(tokens[token as usize].place()).start);
+        let at =
+            sources.locate_in_text(sources.outside_macros(tokens[token as usize].place()).start);
         let (file, source) = self.source(module, at.name, None);
         (Location::new(Some(file), at.line, at.column()), source)
     }
@@ -189,6 +193,12 @@ impl FunctionBuilder<'_, '_, '_> {
                 false => DebugValue::Value(self.b.code().whole(place.base)),
             };
             let anchor = anchor.unwrap_or(self.b.anchor_at(self.b.cursor));
+            self.shader.described.records.push((anchor, record));
+        }
+    }
+
+    pub(super) fn add_records(&mut self) {
+        for (anchor, record) in self.shader.described.records.drain(..) {
             self.b.add_records(anchor, [record]);
         }
     }

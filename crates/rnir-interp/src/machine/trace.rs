@@ -3,7 +3,7 @@
 use rnir_ir::analysis::{AddressUse, DerefPath, DerefStep};
 use rnir_ir::{
     BaseType, DebugId, DebugOp, DebugRecord, DebugValue, Effects, FunctionId, LabelKind, Lanes,
-    Location, Modes, Op, SettledRecords, Src, Type, Value, float_from_bits,
+    Location, Modes, Op, Src, Type, Value, float_from_bits,
 };
 use rustc_hash::FxHashMap;
 
@@ -22,7 +22,6 @@ type Instance = (DebugId, Option<DebugId>);
 /// What the debugger knows so far.
 #[derive(Default)]
 pub(super) struct Tracer {
-    records: FxHashMap<FunctionId, SettledRecords>,
     /// The source variable, or the part of one, that lives at an address.
     declared: FxHashMap<(FunctionId, Value), (DebugId, Vec<u32>)>,
     /// The parts that were shown last. No two overlap.
@@ -42,14 +41,11 @@ impl Machine<'_, '_> {
         if !is_traced || seat.is_filler {
             return;
         }
-        let (function, code, at) = (self.this.plan.id, self.this.plan.code, self.this.at);
+        let (plan, code, at) = (self.this.plan, self.this.plan.code, self.this.at);
         if let Some(change) = self.tracer.written.take().and_then(|to| self.stored_change(to)) {
             self.tracer.line.iter_mut().for_each(|line| line.changes.push(change.clone()));
         }
-        let records = self.tracer.records.entry(function).or_insert_with(|| code.settled_records());
-        for record in records.at(code.anchor_before(at)).to_vec() {
-            self.trace_record(&record);
-        }
+        plan.records.at(code.anchor_before(at)).iter().for_each(|record| self.trace_record(record));
         match code.op(at) {
             // A loop on one line runs that line again.
             Op::Jump(label) if code.label_kind(label) == LabelKind::Body => self.end_line(),

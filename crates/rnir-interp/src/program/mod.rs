@@ -14,7 +14,9 @@ pub(crate) use interface::Terminal;
 pub(crate) use layout::{HANDLE_SIZE, Majorness, Stored, as_number};
 use rnir_ir::analysis::CallGraph;
 use rnir_ir::spv::ExecutionMode;
-use rnir_ir::{Code, EntryPoint, FunctionId, Module, Op, Operand, Stage, Value};
+use rnir_ir::{
+    Code, DebugRecord, EntryPoint, FunctionId, Module, Op, Operand, SettledRecords, Stage, Value,
+};
 pub(crate) use storage::{Allocation, Storage};
 
 use crate::scalar::{Data, Scalar};
@@ -44,6 +46,7 @@ pub(crate) struct Plan<'m> {
     pub code: Code<'m>,
     slots: Vec<ValueInfo>,
     pub locals: Vec<Allocation>,
+    pub records: SettledRecords,
 }
 
 impl Plan<'_> {
@@ -152,7 +155,11 @@ impl<'m> Program<'m> {
             .iter()
             .map(|&var| self.storage.place_private(&self.tables, var))
             .collect();
-        let mut plan = Plan { id, code, slots: vec![ValueInfo::default(); code.bound()], locals };
+        let (slots, records) = (vec![ValueInfo::default(); code.bound()], code.settled_records());
+        for value in records.iter().filter_map(DebugRecord::named) {
+            self.tables.prepare_constant(value)?;
+        }
+        let mut plan = Plan { id, code, slots, locals, records };
         for (order, value) in (0..).zip(code.params().chain(code.definitions())) {
             code.args(value).try_for_each(|arg| self.tables.prepare_constant(arg))?;
             let op = code.op(value);

@@ -6,6 +6,8 @@
 use rnir_ir::spv::Opcode;
 use rnir_ir::{DebugId, DebugNode, DebugOp, DebugOperand, DebugRecord, DebugValue, Name, Type};
 
+use rustc_hash::FxHashMap;
+
 use super::error::{error, operands};
 use super::ids::{Definition, Set};
 use super::input::Instruction;
@@ -174,6 +176,32 @@ impl<'a> Context<'a> {
         }
         self.at = here;
         Ok(())
+    }
+
+    /// glslang gives a member of a struct in an included file the wrong source. Where that has no
+    /// such place, `spirv-val` refuses the module, so the place becomes unknown.
+    pub(super) fn forget_impossible_places(&mut self) {
+        const SOURCE: usize = 2;
+        let (module, mut lengths) = (&mut self.module, FxHashMap::<DebugId, Vec<usize>>::default());
+        for id in module.debug_nodes_of(DebugOp::TYPE_MEMBER).collect::<Vec<_>>() {
+            let member = module.debug_node(id);
+            let (Some(source), Some(line), Some(column)) =
+                (member.node(SOURCE), member.number(SOURCE + 1), member.number(SOURCE + 2))
+            else {
+                continue;
+            };
+            let Some(text) = module.debug_node(source).text(1) else { continue };
+            let lines = || module.text(text).split('\n').map(str::len).collect();
+            let length =
+                lengths.entry(source).or_insert_with(lines).get((line as usize).wrapping_sub(1));
+            if length.is_none_or(|&length| column as usize > length + 1) {
+                for operand in &mut module.debug_node_mut(id).operands[SOURCE + 1..][..2] {
+                    if let DebugOperand::Number(number) = operand {
+                        *number = 0;
+                    }
+                }
+            }
+        }
     }
 
     fn debug_operand(&mut self, id: u32) -> Result<DebugOperand> {

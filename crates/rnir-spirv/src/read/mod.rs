@@ -162,6 +162,7 @@ impl Context<'_> {
         let functions_start = self.read_declarations()?;
         self.outline_functions(functions_start)?;
         self.resolve_debug_nodes()?;
+        self.forget_impossible_places();
         self.read_entry_points()?;
         for position in 0..self.scratch.outlines.len() {
             self.read_function(position)?;

@@ -155,6 +155,21 @@ fn the_embedded_text_is_the_same_however_the_file_was_saved() {
 }
 
 #[test]
+fn lines_are_those_of_the_embedded_text() {
+    let renumbered = SHADER.replace("    S s;", "#line 5000\n    S s;");
+    let module = rnir::read(&optimized(&own(&renumbered, true))).unwrap();
+    assert!(changes(&module, &[1, 5, 0, 0]).contains(&"14 0: v = 3".into()));
+}
+
+#[test]
+fn a_member_at_a_place_that_its_source_lacks_is_mended() {
+    let text = rnir::read(&own(SHADER, true)).unwrap().to_string();
+    let misplaced = text.replace(", 3, 24, 0, 0, 3", ", 3, 99, 0, 0, 3");
+    assert_ne!(text, misplaced);
+    optimized(&rnir::write(&rnir::read(misplaced.as_bytes()).unwrap(), Form::Spv).unwrap());
+}
+
+#[test]
 fn a_list_of_references_and_a_long_text_are_described() {
     let text = "#version 460
         #extension GL_EXT_buffer_reference : require
