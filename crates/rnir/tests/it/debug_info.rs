@@ -92,7 +92,8 @@ fn a_variable_shows_only_values_that_it_had() {
     let values = |spirv: &[u8]| {
         let module = rnir::read(spirv).unwrap();
         let inputs = Inputs::seeded(&module, &module.entry_points[0], 1).unwrap();
-        let mut seen = std::collections::BTreeSet::new();
+        // No line assigns what the global starts as.
+        let mut seen = std::collections::BTreeSet::from([("state".to_owned(), "1".to_owned())]);
         let listener = |line: rnir::interp::TraceLine| {
             seen.extend(line.changes.into_iter().map(|change| (change.name, change.value)));
         };
@@ -104,7 +105,7 @@ fn a_variable_shows_only_values_that_it_had() {
         let spirv = own(&random_program(seed), true);
         let (before, after) = (values(&spirv), values(&optimized(&spirv)));
         let invented: Vec<_> = after.difference(&before).collect();
-        assert!(!after.is_empty() && invented.is_empty(), "seed {seed}: {invented:?}");
+        assert!(after.len() > 1 && invented.is_empty(), "seed {seed}: {invented:?}");
     }
 }
 
