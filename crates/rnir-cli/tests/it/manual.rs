@@ -53,3 +53,18 @@ fn the_interpreter_takes_the_manual_s_input_file() {
         s.ok("rnir run double.comp --input in.json --json").contains("020000000400000003000000")
     );
 }
+
+#[test]
+fn the_walk_through_the_architecture_shows_what_the_passes_give() {
+    let page = fs::read_to_string(format!("{ROOT}/docs/architecture.md")).unwrap();
+    let steps = page.split("\n### ").filter_map(|section| {
+        let (heading, text) = section.split_once('\n')?;
+        Some((heading.split('`').nth(1)?, text.split("```").nth(1)?.strip_prefix("text\n")?))
+    });
+    let checked = steps.map(|(passes, listing)| {
+        let command =
+            format!("rnir opt '{ROOT}/examples/shaders/fade.frag' --emit nir --passes {passes}");
+        assert!(Sandbox::new().ok(&command).ends_with(listing), "after {passes}");
+    });
+    assert_eq!(checked.collect::<Vec<()>>().len(), 4);
+}

@@ -31,6 +31,16 @@ pub(super) struct Tracer {
     line: Option<TraceLine>,
 }
 
+impl Tracer {
+    fn note(&mut self, change: Change) {
+        if let Some(line) = &mut self.line {
+            // A variable has no value between its declaration and its initializer.
+            line.changes.pop_if(|last| last.name == change.name && last.value == OPTIMIZED_OUT);
+            line.changes.push(change);
+        }
+    }
+}
+
 impl Machine<'_, '_> {
     /// Notes what the last instruction did, and the line of the one that is about to run.
     #[cold]
@@ -43,7 +53,7 @@ impl Machine<'_, '_> {
         }
         let (plan, code, at) = (self.this.plan, self.this.plan.code, self.this.at);
         if let Some(change) = self.tracer.written.take().and_then(|to| self.stored_change(to)) {
-            self.tracer.line.iter_mut().for_each(|line| line.changes.push(change.clone()));
+            self.tracer.note(change);
         }
         plan.records.at(code.anchor_before(at)).iter().for_each(|record| self.trace_record(record));
         match code.op(at) {
@@ -88,6 +98,11 @@ impl Machine<'_, '_> {
             DebugValue::Address(address) if record.expression.is_none() => {
                 let key = (self.this.plan.id, address);
                 self.tracer.declared.insert(key, (record.variable, part.clone()));
+                let is_param = matches!(self.this.plan.code.op(address), Op::Param(_));
+                if let Some(change) = is_param.then(|| self.stored_change(address)).flatten() {
+                    self.start_line(location);
+                    self.tracer.note(change);
+                }
                 return;
             }
             DebugValue::Value(src) if record.expression.is_none() => {
@@ -102,7 +117,7 @@ impl Machine<'_, '_> {
             shown.push((part.clone(), value.clone()));
             self.start_line(location);
             let change = Change { name: module.source_name(record.variable, part), value };
-            self.tracer.line.iter_mut().for_each(|line| line.changes.push(change.clone()));
+            self.tracer.note(change);
         }
     }
 

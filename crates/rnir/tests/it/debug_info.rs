@@ -89,22 +89,31 @@ fn values_survive_the_optimizer_and_every_form() {
 
 #[test]
 fn a_variable_shows_only_values_that_it_had() {
-    let values = |spirv: &[u8]| {
+    let values = |spirv: &[u8], inputs: &Inputs| {
         let module = rnir::read(spirv).unwrap();
-        let inputs = Inputs::seeded(&module, &module.entry_points[0], 1).unwrap();
         // No line assigns what the global starts as.
         let mut seen = std::collections::BTreeSet::from([("state".to_owned(), "1".to_owned())]);
         let listener = |line: rnir::interp::TraceLine| {
             seen.extend(line.changes.into_iter().map(|change| (change.name, change.value)));
         };
-        Interpreter::new().on_line(0, 0, listener).run(&module, &inputs).unwrap();
-        seen.retain(|(name, value)| !name.contains(['.', '[']) && !value.contains(['<', 'u']));
+        Interpreter::new().on_line(0, 0, listener).run(&module, inputs).unwrap();
         seen
     };
     for seed in 0..12 {
         let spirv = own(&random_program(seed), true);
-        let (before, after) = (values(&spirv), values(&optimized(&spirv)));
-        let invented: Vec<_> = after.difference(&before).collect();
+        let module = rnir::read(&spirv).unwrap();
+        let inputs = Inputs::seeded(&module, &module.entry_points[0], 1).unwrap();
+        let (before, after) = (values(&spirv, &inputs), values(&optimized(&spirv), &inputs));
+        // What is written part by part has whole values that no line shows.
+        let is_whole = |name: &str| {
+            let is_part = |other: &str| other.split_once(['.', '[']).is_some_and(|it| it.0 == name);
+            !name.contains(['.', '[']) && !before.iter().any(|(other, _)| is_part(other))
+        };
+        let is_known = |value: &str| !value.contains("optimized") && !value.contains("undefined");
+        let invented: Vec<_> = after
+            .difference(&before)
+            .filter(|(name, value)| is_whole(name) && is_known(value))
+            .collect();
         assert!(after.len() > 1 && invented.is_empty(), "seed {seed}: {invented:?}");
     }
 }
