@@ -1,6 +1,6 @@
 //! A use of a resource that is chosen at run time becomes a choice between uses.
 
-use rnir_ir::{Builder, Cursor, Flags, Op, TexOp, TexSrc, Value};
+use rnir_ir::{Builder, Cursor, Flags, Intrinsic, Modes, Op, TexOp, TexSrc, Value};
 
 use super::resources::is_derivation;
 
@@ -23,8 +23,11 @@ pub fn repeat_with(b: &mut Builder, inst: Value, old: Value, new: Value) -> Valu
         }
     }
     // The address of a texel is made from that of its image, and not from the handle.
-    if b.op(inst) == Op::DerefTexel && b.op(args[0]) == Op::LOAD {
-        args[0] = b.arg(args[0], 0);
+    if b.op(inst) == Op::DerefTexel && b.modes(args[0]).is_empty() {
+        let image = b.ty(args[0]);
+        let address = b.module_mut().pointer_to(image, Modes::UNIFORM);
+        let is_loaded = b.op(args[0]).intrinsic() == Some(Intrinsic::LoadDeref);
+        args[0] = if is_loaded { b.arg(args[0], 0) } else { b.undef(address) };
     }
     let copy = b.emit(b.op(inst), b.ty(inst), b.flags(inst), &args);
     let location = b.location_id(inst);

@@ -85,7 +85,8 @@ fn untraced_resource(module: &Module) -> Option<Type> {
 }
 
 fn refusal(module: &Module, holders: &[(Type, String)], resource: Type) -> PassError {
-    let holds = |ty| find_leaf(module, ty, &|leaf| leaf == resource).is_some();
+    let image = module.as_pointer(resource).map(|pointer| pointer.pointee);
+    let holds = |ty| find_leaf(module, ty, &|it| it == resource || Some(it) == image).is_some();
     let mut names: Vec<&str> = holders.iter().filter(|it| holds(it.0)).map(|it| &*it.1).collect();
     names.sort_unstable();
     names.dedup();

@@ -111,6 +111,9 @@ pub fn split_descriptor_loads(
         is_descriptor_group(b.code(), address)
             && b.deref_root(address).as_var().is_some_and(&wanted)
     };
+    let first_new = Some(b.bound());
+    let is_new_composite =
+        |b: &Builder, value: Value| b.op(value) == Op::Construct && value.index() >= first_new;
     let progress = b.try_rewrite_each(|b, inst| {
         let flags = b.flags(inst) & Flags::NON_UNIFORM;
         Ok(match b.op(inst) {
@@ -129,7 +132,7 @@ pub fn split_descriptor_loads(
                 b.store(to, value);
                 Rewrite::Remove
             }
-            Op::Extract(index) if b.op(b.arg(inst, 0)) == Op::Construct => {
+            Op::Extract(index) if is_new_composite(b, b.arg(inst, 0)) => {
                 part_of(b, b.arg(inst, 0), index).into()
             }
             _ => Rewrite::Keep,

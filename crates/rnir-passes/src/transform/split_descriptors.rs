@@ -13,9 +13,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::support::{add_suffix, globals_where, inline_if_passed, replace_globals};
 use crate::PassError;
-use crate::legalize::resources::{
-    describe, is_buffer, remove_unused_derivations, split_descriptor_loads,
-};
+use crate::legalize::resources::{describe, is_buffer, split_descriptor_loads};
 use crate::lower::support::Job;
 use crate::pass::{PassContext, PassInfo, PassOption};
 
@@ -92,7 +90,6 @@ fn split_level(module: &mut Module, wholes: &[Var], job: &mut Job) -> Result<(),
     let mut parts: Parts = wholes.iter().map(|&var| (var, BTreeMap::new())).collect();
     module.try_for_each_body(|b| {
         split_descriptor_loads(b, job, |var| is_whole.contains(&var))?;
-        remove_unused_derivations(b);
         b.try_rewrite_each(|b, inst| take_part(b, inst, &mut parts, job))
     })?;
     let listed: FxHashSet<Var> =

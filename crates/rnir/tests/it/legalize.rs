@@ -209,3 +209,21 @@ fn what_glslang_gets_wrong_in_dead_code_and_integer_matrices_is_mended() {
     let output = run(&shader, "--legalize-hlsl").unwrap();
     assert_eq!(run_on_lavapipe(&output, &[vec![1, 0]]), [[8, 0]]);
 }
+
+#[test]
+fn a_type_may_stand_for_one_with_another_layout() {
+    let shader = buffers(
+        "%Plain = OpTypeArray %uint %three %pPlain = OpTypePointer Function %Plain",
+        "%from = OpAccessChain %pPlain %a %zero %all = OpLoad %Plain %from
+        %to = OpAccessChain %pArray %b %zero OpStore %to %all",
+    );
+    assert_eq!(run_on_lavapipe(&legal(&shader), &[vec![4, 5, 6], vec![0; 3]])[1], [4, 5, 6]);
+}
+
+#[test]
+fn an_atomic_on_an_image_that_is_never_assigned_is_named() {
+    let source =
+        "[numthreads(1, 1, 1)] void main() { RWBuffer<uint> lost; InterlockedOr(lost[0], 4); }";
+    let error = run(&hlsl("comp", source, &["-Od"]), "--legalize-hlsl").unwrap_err();
+    assert!(error.contains("in `lost` cannot be traced"), "{error}");
+}

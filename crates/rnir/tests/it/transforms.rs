@@ -128,6 +128,14 @@ fn groups_of_descriptors_get_a_binding_each() {
 }
 
 #[test]
+fn a_descriptor_that_only_dead_code_loads_keeps_its_binding() {
+    let source = "#version 450\nlayout(binding = 2) uniform Data { float x; } data[3];
+        void main() { float unused = data[1].x; }";
+    let shader = glsl_with("comp", source, &[]);
+    agree(&shader, "--ssa-rewrite --descriptor-scalar-replacement", BINDINGS);
+}
+
+#[test]
 fn dynamic_indices_of_descriptors_become_switches() {
     let source = "layout(binding = 0) uniform sampler2D layers[3];
         layout(binding = 3) uniform Colour { vec4 value; } colours[2];

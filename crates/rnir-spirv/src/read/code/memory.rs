@@ -115,9 +115,10 @@ impl<'a> Context<'a> {
             } else if (result.pointee, result.modes) == (pointee, pointer.modes) {
                 declared
             } else {
-                ensure!(result.pointee == pointee, "the indices do not lead to the result's type");
+                let is_alike = self.module.are_alike(result.pointee, pointee);
+                ensure!(is_alike, "the indices do not lead to the result's type");
                 let mut exact = result;
-                exact.modes = pointer.modes;
+                (exact.pointee, exact.modes) = (pointee, pointer.modes);
                 self.module.pointer_type(exact)
             };
             if level == 0 && RESOURCES.contains(pointer.modes) && address.as_var().is_some() {
@@ -158,6 +159,10 @@ impl<'a> Context<'a> {
             flags |= self.non_uniform(address);
         }
         let (address, pointer) = self.address(address)?;
+        if self.differs_in_layout(ty, pointer.pointee) {
+            let loaded = self.emit(op, pointer.pointee, flags, &[address])?;
+            return self.emit_result(id, Op::CopyLogical, ty, Flags::empty(), &[loaded]);
+        }
         let value = self.append(op, ty, flags, &[address]);
         if !access.is_empty() || ty != pointer.pointee || ty.index().is_some() {
             self.check(value)?;
@@ -177,7 +182,16 @@ impl<'a> Context<'a> {
             return Ok(());
         }
 
+        let data = match self.differs_in_layout(ty, pointer.pointee) {
+            true => self.emit(Op::CopyLogical, pointer.pointee, Flags::empty(), &[data])?,
+            false => data,
+        };
         self.emit_effect(op, flags, &[address, data])
+    }
+
+    /// Before legalization, HLSL front ends take a type for another that is laid out differently.
+    fn differs_in_layout(&self, value: Type, memory: Type) -> bool {
+        value != memory && self.module.are_alike(value, memory)
     }
 
     pub(super) fn copy_memory(&mut self, words: &[u32]) -> Result<bool> {
