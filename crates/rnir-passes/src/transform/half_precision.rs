@@ -96,6 +96,11 @@ fn narrow(b: &mut Builder, inst: Value, halves: &mut FxHashMap<Value, Value>) ->
     b.alu_flags = Flags::empty();
     for (position, source) in sources.iter_mut().enumerate() {
         if matches!(op.operand_class(position), AluClass::Float | AluClass::Any) {
+            // Only the texel of a sparse result is a float, and SPIR-V has no vector of all five.
+            if b.ty(source.value).components() > 4 {
+                let texel = b.src_value(*source);
+                *source = b.whole(texel);
+            }
             let known = halves.get(&source.value).copied();
             source.value = known.unwrap_or_else(|| resize(b, source.value, 16));
         }

@@ -10,7 +10,8 @@
 use rnir_ir::analysis::{AccessQualifiers, DerefPath};
 use rnir_ir::spv::{Capability, MemoryModel, Scope, memory_semantics};
 use rnir_ir::{
-    Access, Builder, Index, Intrinsic, Modes, Module, Op, Qualifiers, Stage, TexOp, Type, Value,
+    Access, Builder, Effects, Index, Intrinsic, Modes, Module, Op, Qualifiers, Stage, TexOp, Type,
+    Value,
 };
 
 use super::support::{add_capability, origin, set_extension};
@@ -125,8 +126,11 @@ impl Upgrade {
                 (tex.access, tex.scope) = (tex.access | access, scope);
                 Op::Tex(b.module_mut().intern_tex(tex))
             }
-            Op::Generic(id) => {
-                let mut addresses = args.iter().filter(|&&arg| !b.modes(arg).is_empty());
+            // What only makes an address, or asks for a length, accesses nothing.
+            Op::Generic(id) if b.effects(inst).intersects(Effects::WRITES) => {
+                let is_image = |arg| b.module().image_of(b.ty(arg)).is_some_and(|it| it.storage);
+                let is_data = |arg| !Modes::UNIFORM.contains(b.modes(arg));
+                let mut addresses = args.iter().filter(|&&arg| is_data(arg) || is_image(arg));
                 if addresses.any(|&arg| !self.access(b, arg, Access::empty()).0.is_empty()) {
                     let opcode = b.module().generic(id).opcode;
                     return Err(job.error(format!("{opcode} is given coherent or volatile memory")));
@@ -191,6 +195,16 @@ fn inside(module: &Module, ty: Type) -> Qualifiers {
 }
 
 fn remove_qualifiers(module: &mut Module) {
+    // An address in a descriptor heap has them as decorations.
+    module.lower_instructions(|b, inst| {
+        let Op::Generic(id) = b.op(inst) else { return false };
+        let (mut generic, args) =
+            (b.module().generic(id).clone(), b.args(inst).collect::<Vec<_>>());
+        generic.annotations.retain(|it| BOTH.decorations().all(|gone| gone != it.decoration));
+        let op = Op::Generic(b.module_mut().intern_generic(generic));
+        b.rewrite(inst, op, &args);
+        true
+    });
     let mut variables = module.globals().to_vec();
     for id in module.functions().collect::<Vec<_>>() {
         let function = module.function_mut(id);

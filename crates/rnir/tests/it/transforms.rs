@@ -185,6 +185,14 @@ fn relaxed_arithmetic_becomes_half() {
 }
 
 #[test]
+fn the_texel_of_a_sparse_sample_becomes_half_and_its_code_does_not() {
+    let source = "#version 450\n#extension GL_ARB_sparse_texture2 : require
+        layout(binding = 0) uniform sampler2D image; layout(location = 0) out vec4 target;
+        void main() { vec4 texel; if (sparseTexelsResidentARB(sparseTextureARB(image, vec2(0), texel))) target = texel * 3; }";
+    changed(&glsl("frag", source), "-O --relax-float-ops --convert-relaxed-to-half");
+}
+
+#[test]
 fn indices_are_clamped() {
     let shader = compute(
         "layout(constant_id = 0) const int N = 2;
@@ -229,6 +237,7 @@ fn accesses_say_what_their_variables_did() {
     for output in &outputs {
         assert_eq!(marks.map(|mark| count(output, mark)), [2, 1, 1, 1]);
     }
+    assert_same_behaviour(&shader, &outputs[0]);
     assert!(lines(&outputs[0], &["OpAtomicIAdd"])[0].contains("_5 %uint_32768"));
 }
 
