@@ -63,6 +63,9 @@ pub fn pack_struct(
     let job = Job::new(NAME, module);
     let ty = module.types().find(is_named);
     let ty = ty.ok_or_else(|| job.error(format!("no struct with offsets is named `{name}`")))?;
+    if module.scalar_count(ty) > module.limits.type_size {
+        return job.laid_out(Err(LayoutError::TooLarge));
+    }
     let mut definition = module.as_struct(ty).cloned().unwrap_or_default();
     let (mut end, last) = (0u64, definition.members.len().saturating_sub(1));
     for (position, member) in definition.members.iter_mut().enumerate() {

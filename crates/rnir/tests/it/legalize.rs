@@ -227,3 +227,35 @@ fn an_atomic_on_an_image_that_is_never_assigned_is_named() {
     let error = run(&hlsl("comp", source, &["-Od"]), "--legalize-hlsl").unwrap_err();
     assert!(error.contains("in `lost` cannot be traced"), "{error}");
 }
+
+#[test]
+fn a_static_alias_of_old_style_buffers_serves_several_entry_points() {
+    let entry = |name: &str, buffer: &str| {
+        format!(
+            "%{name} = OpFunction %void None %fn %{name}0 = OpLabel OpStore %alias %{buffer}
+            %{name}1 = OpFunctionCall %void %bump OpReturn OpFunctionEnd"
+        )
+    };
+    let text = format!(
+        r#"OpCapability Shader OpMemoryModel Logical GLSL450
+        OpEntryPoint GLCompute %main "main" OpEntryPoint GLCompute %other "other"
+        OpExecutionMode %main LocalSize 1 1 1 OpExecutionMode %other LocalSize 1 1 1
+        OpDecorate %Data BufferBlock OpMemberDecorate %Data 0 Offset 0
+        OpDecorate %a DescriptorSet 0 OpDecorate %a Binding 0 OpDecorate %b DescriptorSet 0 OpDecorate %b Binding 1
+        %void = OpTypeVoid %fn = OpTypeFunction %void %uint = OpTypeInt 32 0 %bool = OpTypeBool
+        %zero = OpConstant %uint 0 %one = OpConstant %uint 1 %Data = OpTypeStruct %uint
+        %pData = OpTypePointer Uniform %Data %pUint = OpTypePointer Uniform %uint %pAlias = OpTypePointer Private %pData
+        %a = OpVariable %pData Uniform %b = OpVariable %pData Uniform %alias = OpVariable %pAlias Private
+        %bump = OpFunction %void None %fn %start = OpLabel
+        %flag = OpAccessChain %pUint %a %zero %k = OpLoad %uint %flag %c = OpIEqual %bool %k %zero
+        OpSelectionMerge %merge None OpBranchConditional %c %then %merge
+        %then = OpLabel OpStore %alias %b OpBranch %merge
+        %merge = OpLabel %chosen = OpLoad %pData %alias %cell = OpAccessChain %pUint %chosen %zero
+        %old = OpAtomicIAdd %uint %cell %one %zero %one OpReturn OpFunctionEnd {} {}"#,
+        entry("main", "a"),
+        entry("other", "b")
+    );
+    let output = legal(&rnir_testkit::assemble_for("spv1.0", &text));
+    assert_eq!(run_on_lavapipe(&output, &[vec![0], vec![5]]), [[0], [6]]);
+    assert_eq!(run_on_lavapipe(&output, &[vec![2], vec![5]]), [[3], [5]]);
+}
