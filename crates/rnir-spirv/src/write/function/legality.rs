@@ -21,7 +21,7 @@ impl FunctionWriter<'_, '_> {
         match self.module.as_pointer(form.ty).map(|pointer| pointer.modes) {
             None if self.is_opaque(form.ty) => {
                 self.out.fail(
-                    "an image, sampler or acceleration structure cannot be chosen at run time",
+                    "an image, sampler or acceleration structure cannot be chosen at run time: run `legalize` first",
                 );
             }
             None | Some(Modes::GLOBAL) => {}
@@ -58,7 +58,7 @@ impl FunctionWriter<'_, '_> {
         }
         if self.is_opaque(form.ty) {
             self.out.fail(
-                "an image, sampler or acceleration structure cannot be stored, or be part of a value",
+                "an image, sampler or acceleration structure cannot be stored, or be part of a value: run `legalize` first",
             );
         }
         self.check_passed_on(form);
@@ -100,7 +100,9 @@ impl FunctionWriter<'_, '_> {
         if Modes::LOCAL.contains(self.code.modes(address))
             && self.is_opaque(self.code.pointee(address))
         {
-            self.out.fail("the image is in a local variable, and not in a descriptor");
+            self.out.fail(
+                "the image is in a local variable, and not in a descriptor: run `legalize` first",
+            );
         }
     }
 
