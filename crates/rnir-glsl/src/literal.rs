@@ -74,23 +74,23 @@ fn hexadecimal_float(text: &str) -> Result<(Type, u64), &'static str> {
     Ok((ty, float_to_bits(value, ty.bits())))
 }
 
-/// The text of a string token, without its quotes and with its escapes replaced.
-pub fn string(spelling: &str) -> String {
+/// The text of a string token, without its quotes and with its escapes replaced, unless one is wrong.
+pub fn string(spelling: &str) -> Option<String> {
     let (mut text, mut rest) = (String::new(), &spelling[1..spelling.len() - 1]);
     while let Some((plain, escape)) = rest.split_once('\\') {
         text.push_str(plain);
-        let (radix, digits, most) = match escape.strip_prefix('x') {
-            Some(digits) => (16, digits, 2),
-            None => (8, escape, 3),
-        };
-        let length = digits.chars().take(most).take_while(|digit| digit.is_digit(radix)).count();
-        if let Ok(code) = u8::from_str_radix(&digits[..length], radix) {
-            text.push(code.into());
+        let mut letters = escape.chars();
+        let letter = letters.next()?;
+        if letter == 'x' || letter.is_ascii_digit() {
+            let (radix, digits, most) =
+                if letter == 'x' { (16, letters.as_str(), usize::MAX) } else { (8, escape, 3) };
+            let length =
+                digits.chars().take(most).take_while(|digit| digit.is_digit(radix)).count();
+            text.push(u8::from_str_radix(&digits[..length], radix).ok()?.into());
             rest = &digits[length..];
             continue;
         }
-        let mut letters = escape.chars();
-        text.extend(letters.next().map(|letter| match letter {
+        text.push(match letter {
             'a' => '\x07',
             'b' => '\x08',
             'f' => '\x0c',
@@ -99,8 +99,8 @@ pub fn string(spelling: &str) -> String {
             't' => '\t',
             'v' => '\x0b',
             other => other,
-        }));
+        });
         rest = letters.as_str();
     }
-    text + rest
+    Some(text + rest)
 }

@@ -56,8 +56,43 @@ impl<'a> FunctionBuilder<'_, '_, 'a> {
         if op == AluOp::Bitcast && self.b.ty(values[0]).same_shape(ty) {
             return Ok(values[0]);
         }
+        if matches!(op, AluOp::FindLsb | AluOp::IfindMsb | AluOp::UfindMsb) && ty.bits() != 32 {
+            return Ok(self.find_bit(op, ty, values[0]));
+        }
         let exact = if expr.is_exact.get() { Flags::EXACT } else { Flags::empty() };
         Ok(self.alu(op, ty, relaxed(expr) | exact, &values))
+    }
+
+    /// The lowest or highest bit of integers that do not have 32 bits, which is all that Vulkan searches.
+    fn find_bit(&mut self, op: AluOp, ty: Type, mut value: Value) -> Value {
+        use AluOp::*;
+        let (plain, words) = (Flags::empty(), ty.with_bits(32));
+        let (unsigned, halves) = (ty.with_base(BaseType::Uint), words.with_base(BaseType::Uint));
+        let found = if ty.bits() < 32 {
+            let wide = self.convert_number(
+                value,
+                if op == IfindMsb { ty } else { unsigned },
+                words,
+                plain,
+            );
+            self.alu(op, words, plain, &[wide])
+        } else {
+            let [half, last] = [32, 63].map(|count| self.word(count));
+            if op == IfindMsb {
+                let signs = self.alu(Ishr, ty, plain, &[value, last]);
+                value = self.alu(Ixor, ty, plain, &[value, signs]);
+            }
+            let (search, choose) = if op == FindLsb { (FindLsb, Umin) } else { (UfindMsb, Imax) };
+            let [low, high] =
+                [value, self.alu(Ushr, unsigned, plain, &[value, half])].map(|bits| {
+                    let word = self.alu(U2u, halves, plain, &[bits]);
+                    self.alu(search, words, plain, &[word])
+                });
+            // This adds 32 to a position, and leaves -1 as it is.
+            let high = self.alu(Ior, words, plain, &[high, half]);
+            self.alu(choose, if op == FindLsb { halves } else { words }, plain, &[low, high])
+        };
+        self.alu(I2i, ty, plain, &[found])
     }
 
     /// An ALU instruction. A scalar serves every component, and a matrix is taken column by column.

@@ -32,6 +32,7 @@ pub fn require(module: &mut Module, capability: C) {
     let (extension, since) = match capability {
         C::RAY_TRACING_KHR => ("SPV_KHR_ray_tracing", NEVER),
         C::RAY_QUERY_KHR => ("SPV_KHR_ray_query", NEVER),
+        C::COOPERATIVE_MATRIX_LAYOUTS_ARM => ("SPV_ARM_cooperative_matrix_layouts", NEVER),
         C::MESH_SHADING_EXT => ("SPV_EXT_mesh_shader", NEVER),
         C::FRAGMENT_BARYCENTRIC_KHR => ("SPV_KHR_fragment_shader_barycentric", NEVER),
         C::SHADER_VIEWPORT_INDEX_LAYER_EXT => ("SPV_EXT_shader_viewport_index_layer", NEVER),
@@ -212,8 +213,17 @@ impl Shader<'_> {
             (Contents::INT16, Need::INT16, C::INT16),
             (Contents::FLOAT16, Need::FLOAT16, C::FLOAT16),
         ];
+        // These have no form in a type that is only stored.
+        let specialized =
+            module.spec_constants.iter().map(|&constant| module.constant_type(constant));
+        let forced: Contents = specialized
+            .chain(self.program.types.cooperative_components())
+            .map(Contents::of_number)
+            .collect();
         for (contents, need, capability) in types {
-            if self.computed.contains(contents) && self.program.dialect.has(need) {
+            if forced.contains(contents)
+                || self.computed.contains(contents) && self.program.dialect.has(need)
+            {
                 require(module, capability);
             }
         }

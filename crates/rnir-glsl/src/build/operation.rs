@@ -320,6 +320,10 @@ impl<'a> FunctionBuilder<'_, '_, 'a> {
         let place = self.element(array, buffer, index, element)?;
         values.insert(0, (place.base, self.b.ty(place.base)));
         values.extend(self.typed(&[layout, stride])?);
+        // Beyond rows and columns there are only Arm's layouts.
+        if self.known(layout) > 1 {
+            require(self.b.module_mut(), Capability::COOPERATIVE_MATRIX_LAYOUTS_ARM);
+        }
 
         let memory = self.memory_operands(place, buffer, is_load);
         let bits = [

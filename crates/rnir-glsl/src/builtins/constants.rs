@@ -77,6 +77,8 @@ table! { NAMES, find, Row;
     "gl_MatrixUseA" | "gl_CooperativeMatrixLayoutRowMajor" => int(0, MATRICES);
     "gl_MatrixUseB" | "gl_CooperativeMatrixLayoutColumnMajor" => int(1, MATRICES);
     "gl_MatrixUseAccumulator" => int(2, MATRICES);
+    "gl_CooperativeMatrixLayoutRowBlockedInterleavedARM" => int(4202, MATRICES);
+    "gl_CooperativeMatrixLayoutColumnBlockedInterleavedARM" => int(4203, MATRICES);
     "gl_MatrixOperandsSaturatingAccumulation" => int(0x10, MATRICES);
 
     "gl_ShadingRateFlag2VerticalPixelsEXT" => int(1, RATES);

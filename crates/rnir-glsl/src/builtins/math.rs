@@ -6,7 +6,7 @@ use rnir_ir::{BaseType, Type};
 use super::overload::Slot::{Column, Like, Of, Row, S, Sum, T, Transposed};
 use super::overload::*;
 use super::{ByBase, Operation};
-use crate::dialect::{NEVER, Need, ext};
+use crate::dialect::{Need, ext};
 use crate::qualifiers::Precision::{High, Low, Medium};
 
 const B: Slot = Of(Type::BOOL);
@@ -235,11 +235,8 @@ table! { NAMES, find, Pattern;
         .needs(V400).precision_of(2);
     "bitfieldReverse" => generic(INTEGERS, T, &[T], alu(BitfieldReverse)).needs(V400).in_es(High);
     "bitCount" => generic(INTEGERS, I, &[T], alu(BitCount)).needs(V400).in_es(Low);
-    "findLSB" => generic(INT | UINT, I, &[T], alu(FindLsb)).needs(V400).in_es(Low),
-        generic(INT64 | UINT64, I, &[T], alu(FindLsb)).needs(Need::version(450, NEVER));
-    "findMSB" => generic(INT | UINT, I, &[T], by(Mov, IfindMsb, UfindMsb)).needs(V400).in_es(Low),
-        generic(INT64 | UINT64, I, &[T], by(Mov, IfindMsb, UfindMsb))
-            .needs(Need::version(450, NEVER));
+    "findLSB" => generic(INTEGERS, I, &[T], alu(FindLsb)).needs(V400).in_es(Low);
+    "findMSB" => generic(INTEGERS, I, &[T], by(Mov, IfindMsb, UfindMsb)).needs(V400).in_es(Low);
 
     "dotEXT" => dot(INTEGERS, &[T, T]), dot(SIGNED, &[T, U]), dot(SIGNED, &[U, T]);
     "dotAccSatEXT" => dot(INTEGERS, &[T, T, Sum]), dot(SIGNED, &[T, U, Sum]),

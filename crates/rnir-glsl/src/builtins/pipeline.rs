@@ -129,6 +129,7 @@ const GEOMETRY: Need = Need::stage(stages::GEOMETRY);
 const STREAMS: Need = Need::version(400, NEVER).or(ext::ARB_gpu_shader5).within(stages::GEOMETRY);
 const INTERLOCK: Need =
     Need::extension(ext::ARB_fragment_shader_interlock).within(stages::FRAGMENT);
+const VOTES: Need = Need::version(460, NEVER);
 const QUAD_CONTROL: Need = Need::extension(ext::EXT_shader_quad_control);
 const COOPERATIVE: Need = Need::extension(ext::KHR_cooperative_matrix);
 const QUERIES: Need = Need::extension(ext::EXT_ray_query);
@@ -203,6 +204,9 @@ table! { NAMES, find, Pattern;
     "memoryBarrierShared" => memory_barrier(None, semantics::WORKGROUP_MEMORY, IN_WORKGROUP);
     "groupMemoryBarrier" => memory_barrier(Some(Scope::WORKGROUP), ALL_MEMORY, IN_WORKGROUP);
 
+    "anyInvocation" => instruction(A_BOOL, &[A_BOOL], Opcode::SUBGROUP_ANY_KHR, VOTES);
+    "allInvocations" => instruction(A_BOOL, &[A_BOOL], Opcode::SUBGROUP_ALL_KHR, VOTES);
+    "allInvocationsEqual" => instruction(A_BOOL, &[A_BOOL], Opcode::SUBGROUP_ALL_EQUAL_KHR, VOTES);
     "subgroupBarrier" => fixed(VOID, &[], Operation::SubgroupBarrier).needs(BASIC);
     "subgroupMemoryBarrier" => memory_barrier(Some(Scope::SUBGROUP), ALL_MEMORY, BASIC);
     "subgroupMemoryBarrierBuffer" =>

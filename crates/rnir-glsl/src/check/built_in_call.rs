@@ -342,7 +342,8 @@ impl<'a> Checker<'a, '_> {
                     .intersects(Modes::SSBO | Modes::SHARED | Modes::GLOBAL | Modes::TASK_PAYLOAD);
                 ensure!(is_shared, at, "an atomic operation needs a buffer or shared memory");
                 let ty = ty.number().unwrap_or(Type::U32);
-                if ty.bits() == 64 && ty.base() != BaseType::Float {
+                // The forms with a scope come from an extension that has 64 bits by itself.
+                if ty.bits() == 64 && ty.base() != BaseType::Float && arguments.len() <= 3 {
                     self.dialect().require(
                         Need::extension(ext::EXT_shader_atomic_int64),
                         span,

@@ -20,6 +20,16 @@ pub enum Initializer<'a> {
 
 const UVEC2: Type = Type::U32.with_components(2);
 
+/// The constant that a reference was made from.
+pub fn constant_address(mut reference: Node) -> Option<Node> {
+    while let (ExprKind::Convert(from) | ExprKind::Sequence(&[from]), Ty::Reference(_)) =
+        (reference.kind, reference.ty)
+    {
+        reference = from;
+    }
+    reference.constant().map(|_| reference)
+}
+
 impl<'a> Checker<'a, '_> {
     /// `ty(operands)`.
     pub fn construct(&mut self, ty: Ty, operands: &[Node<'a>], span: Span) -> Result<Node<'a>> {
@@ -195,6 +205,7 @@ impl<'a> Checker<'a, '_> {
             }
         };
         self.dialect().require(need, span, "an address as a `uvec2`")?;
+        
         Ok(if ty == operand.ty { self.read_only(operand) } else { self.convert(operand, ty) })
     }
 

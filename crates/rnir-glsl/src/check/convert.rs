@@ -4,6 +4,7 @@ use rnir_ir::BaseType::{Bool, Float, Int, Uint};
 use rnir_ir::Type;
 
 use super::Checker;
+use super::construct::constant_address;
 use crate::dialect::{Need, ext};
 use crate::report::Result;
 use crate::tree::{ExprKind, Node};
@@ -80,6 +81,13 @@ impl<'a> Checker<'a, '_> {
     pub(super) fn convert(&mut self, expr: Node<'a>, to: Ty) -> Node<'a> {
         if expr.ty == to {
             return expr;
+        }
+        // This makes `uint64_t(T(0ul) + 1)`, which is how a shader finds a block's size, a constant.
+        if let (Ty::Reference(_), Ty::Number(number)) = (expr.ty, to)
+            && let Some(address) = constant_address(expr)
+            && address.ty.number().is_some_and(|own| own.same_shape(number))
+        {
+            return self.convert(address, to);
         }
         let precision = self.precision_for(to, expr.precision.get());
         match self.fold_convert(expr, to) {

@@ -8,11 +8,11 @@ use super::scope::Entity;
 use super::{Checker, Name};
 use crate::builtins::variables::{self, BLOCKS, Block, Row};
 use crate::builtins::{self, constants};
-use crate::dialect::Need;
+use crate::dialect::{Need, stages};
 use crate::keyword::{COMMON_KEYWORDS, keyword};
 use crate::literal;
 use crate::names::most_similar;
-use crate::qualifiers::{Marks, Precision, Qualifiers, Storage};
+use crate::qualifiers::{Key, Layout, LayoutEntry, Marks, Precision, Qualifiers, Storage};
 use crate::report::{Report, Result};
 use crate::token::Span;
 use crate::tree::{ExprKind, Node, Variable, VariableId};
@@ -163,6 +163,9 @@ impl<'a> Checker<'a, '_> {
                 if row.is_limit && dialect.is_es { Precision::Medium } else { Precision::None };
             return Ok(Some(Entity::Constant(value, row.ty.into(), precision)));
         }
+        if matches!(text, "gl_FragColor" | "gl_FragData") {
+            return self.old_color_output(name).map(|id| Some(Entity::Variable(id)));
+        }
         if text == "gl_WorkGroupSize" {
             let (value, ty) = (self.workgroup_size(span)?, Type::U32.with_components(3));
             return Ok(Some(Entity::Constant(value, ty.into(), Precision::High)));
@@ -172,6 +175,24 @@ impl<'a> Checker<'a, '_> {
             0 => Ok(None),
             stages => Err(dialect.lack(Need::stage(stages), span.into(), &what)),
         }
+    }
+
+    /// `gl_FragColor` or `gl_FragData`, which are ordinary outputs from location 0 on.
+    fn old_color_output(&mut self, name: Name<'a>) -> Result<VariableId> {
+        let Name { text, span, .. } = name;
+        self.dialect().require(Need::stage(stages::FRAGMENT), span, format_args!("`{text}`"))?;
+        if self.dialect().is_es || self.dialect().version >= 420 {
+            return Err(error!(span, "this version of GLSL has no `{text}`")
+                .help("declare `layout(location = 0) out vec4 color;`"));
+        }
+        let mut ty = Ty::Number(Type::VEC4);
+        if text == "gl_FragData" {
+            ty = self.program.types.array_of(ty, Size::Known(32));
+        }
+        let layout = Layout(self.list(&[LayoutEntry { key: Key::Location, value: 0, span }]));
+        let qualifiers = Qualifiers { storage: Storage::Out, layout, ..Qualifiers::default() };
+        let id = self.add_variable(text, ty, qualifiers, span);
+        self.join_interface(id).map(|()| id)
     }
 
     /// A built-in variable as a member, which is also all that a variable needs to know.

@@ -28,6 +28,7 @@ pub struct Interface {
     pub block_names: FxHashSet<(Storage, Symbol)>,
     /// The modes of which a shader has only one variable, and where it is.
     singles: Vec<(Modes, Span)>,
+    first_shared: Option<VariableId>,
     /// The arrays whose size a layout such as `triangles` has yet to say.
     pub waiting: Vec<VariableId>,
     /// The bytes that each buffer of transform feedback has so far.
@@ -270,6 +271,15 @@ impl<'a> Checker<'a, '_> {
                     );
                 }
                 self.interface.singles.push((mode, span));
+            }
+            Modes::SHARED => {
+                let is_block =
+                    |id: VariableId| self.program.types.block(self.program[id].ty).is_some();
+                let first = *self.interface.first_shared.get_or_insert(id);
+                if is_block(first) != is_block(id) {
+                    let error = error!(span, "shared variables are either all blocks, or none is");
+                    return Err(error.note_at(self.program[first].span, "the first"));
+                }
             }
             _ if let Some(entry) = layout.entry(Key::Location) => {
                 let is_callable =

@@ -4,6 +4,7 @@ use rnir_ir::AluOp::{self, *};
 use rnir_ir::{BaseType, Type};
 
 use super::Checker;
+use super::construct::constant_address;
 use crate::builtins::ByBase;
 use crate::dialect::{Need, ext};
 use crate::qualifiers::{Key, Precision};
@@ -342,8 +343,11 @@ impl<'a> Checker<'a, '_> {
         }
         let precision = self.share_precision(ty, &arms);
         let known = condition.constant().and_then(|value| self.program.module.as_u64(value));
-        if let (Some(truth), Some(a), Some(b)) = (known, arms[0].constant(), arms[1].constant()) {
-            return Ok(self.constant_node(if truth != 0 { a } else { b }, ty, span, precision));
+        if let Some(truth) =
+            known.filter(|_| arms.iter().all(|arm| constant_address(arm).is_some()))
+        {
+            let chosen = arms[usize::from(truth == 0)];
+            return Ok(self.node(chosen.kind, ty, span, precision));
         }
         if ty.number().is_some_and(Type::is_numeric) && arms.iter().all(|arm| self.is_trivial(arm))
         {

@@ -85,6 +85,9 @@ impl<'a> Checker<'a, '_> {
             (Some(_), Some(given)) => bail!(given.span, "`{text}` takes no value"),
             (None, None) => bail!(span, "`{text}` needs a value, as in `{text} = 1`"),
         };
+        let contradicts =
+            key == Key::Derivatives && to.layout.get(key).is_some_and(|it| it != value);
+        ensure!(!contradicts, span, "invocations form either quads or lines, and not both");
         self.program.has_streams |= key == Key::Stream && value > 0;
         to.layout = self.with_entry(to.layout, LayoutEntry { key, value, span });
         Ok(())

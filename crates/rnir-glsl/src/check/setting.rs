@@ -5,7 +5,7 @@ use rnir_ir::spv::ExecutionMode as Mode;
 use rnir_ir::{Stage, Type, Value};
 
 use super::Checker;
-use crate::dialect::{Need, ext, stages};
+use crate::dialect::{Extensions, Need, ext, stages};
 use crate::qualifiers::{Key, Layout, LayoutEntry, Marks, Qualifiers, Storage};
 use crate::report::Result;
 use crate::token::Span;
@@ -246,7 +246,9 @@ impl<'a> Checker<'a, '_> {
                 "a workgroup of {x} by {y} by {z} cannot be divided into these groups of four"
             );
         }
+        let lacks_groups = self.dialect().enables(ext::KHR_compute_shader_derivatives) && !settings.has(Key::Derivatives);
         if self.dialect().is_in(stages::WORKGROUP) {
+            ensure!(!lacks_groups || self.dialect().extensions == Extensions::MAX, span, "derivatives need a layout such as `layout(derivative_group_quadsKHR) in;`");
             self.workgroup_size(span)?;
         }
         Ok(())

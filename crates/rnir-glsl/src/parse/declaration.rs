@@ -50,13 +50,15 @@ impl<'a> Parser<'a, '_> {
                 || self.is_at_qualifier()
                 || self.keyword() == Some(Keyword::DefaultPrecision);
         }
-        let (mut ahead, mut depth) = (1, 0u32);
+        let (mut ahead, mut depth, mut is_in_angles) = (1, 0u32, false);
         loop {
             match self.token(ahead).kind {
                 Kind::LeftBracket => depth += 1,
+                Kind::Less if depth == 0 => is_in_angles = true,
+                Kind::Greater if depth == 0 => is_in_angles = false,
                 Kind::RightBracket if depth > 0 => depth -= 1,
                 Kind::End | Kind::Semicolon => return true,
-                kind if depth == 0 => return kind != Kind::LeftParen,
+                kind if depth == 0 && !is_in_angles => return kind != Kind::LeftParen,
                 _ => {}
             }
             ahead += 1;

@@ -151,7 +151,10 @@ impl<'a> Parser<'a, '_> {
             (Kind::String, _) => {
                 let mut text = String::new();
                 while self.kind() == Kind::String {
-                    text += &literal::string(self.word().text);
+                    let part = literal::string(self.word().text);
+                    text += &part.ok_or_else(|| {
+                        error!(self.here(), "an escape in this string is no byte")
+                    })?;
                     self.advance();
                 }
                 self.checker.string(&text, self.since(start))

@@ -160,6 +160,9 @@ impl<'a> Preprocessor<'a, '_> {
                 bail!(tokens[0], "`#pragma {name}` takes one word in parentheses");
             }
             ["STDGL", "invariant", "(", "all", ")"] => Effect::InvariantAll,
+            ["STDGL"] | ["STDGL", "invariant", ..] => {
+                bail!(tokens[0], "expected `#pragma STDGL invariant(all)`")
+            }
             ["use_storage_buffer"] => Effect::UseStorageBuffer,
             ["use_vulkan_memory_model"] => Effect::UseVulkanMemoryModel,
             _ => Effect::Nothing,

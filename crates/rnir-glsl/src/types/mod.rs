@@ -290,6 +290,10 @@ impl<'a> Types<'a> {
         }))
     }
 
+    pub fn cooperative_components(&self) -> impl Iterator<Item = Type> {
+        self.cooperatives.iter().map(|matrix| matrix.component)
+    }
+
     pub fn as_cooperative(&self, ty: Ty) -> Option<Cooperative> {
         if let Ty::Cooperative(id) = ty { Some(self.cooperatives[id.0 as usize]) } else { None }
     }
