@@ -40,7 +40,7 @@ fn stays_valid(mut module: Module, pass: &str) {
 }
 
 /// Checks SPIR-V, and by `turn` one of the other forms.
-fn write_and_read_back(module: &Module, turn: usize) {
+pub fn write_and_read_back(module: &Module, turn: usize) {
     if let Err(error) = module.validate() {
         panic!("invalid IR: {error}");
     }

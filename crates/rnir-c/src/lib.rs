@@ -3,6 +3,7 @@
 
 mod options;
 mod result;
+mod source;
 mod spirv_opt;
 
 use std::ffi::{c_char, c_void};
@@ -11,6 +12,7 @@ use std::sync::{Mutex, PoisonError};
 pub use options::*;
 pub use result::*;
 use rnir::{Optimizer, SpecValue, Specialization};
+pub use source::*;
 pub use spirv_opt::*;
 
 /// Options, and scratch memory that is reused from shader to shader. Any number of threads may use

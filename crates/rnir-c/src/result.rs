@@ -9,6 +9,7 @@ pub struct RnirResult {
     words: Vec<u32>,
     size: usize,
     error: Option<CString>,
+    warnings: CString,
 }
 
 impl RnirResult {
@@ -17,7 +18,7 @@ impl RnirResult {
         let mut last = [0; 4];
         last[..rest.len()].copy_from_slice(rest);
         let words = whole.iter().copied().chain([last]).map(u32::from_ne_bytes).collect();
-        Self { words, size: bytes.len(), error: None }
+        Self { words, size: bytes.len(), error: None, warnings: CString::default() }
     }
 
     /// The output or the error, for the caller to free.
@@ -26,9 +27,21 @@ impl RnirResult {
     }
 
     fn of_error(message: &str) -> Self {
-        let error = CString::new(message.replace('\0', "\\0")).unwrap_or_default();
-        Self { words: Vec::new(), size: 0, error: Some(error) }
+        Self {
+            words: Vec::new(),
+            size: 0,
+            error: Some(terminated(message)),
+            warnings: CString::default(),
+        }
     }
+
+    pub(crate) fn set_warnings(&mut self, warnings: &str) {
+        self.warnings = terminated(warnings);
+    }
+}
+
+fn terminated(text: &str) -> CString {
+    CString::new(text.replace('\0', "\\0")).unwrap_or_default()
 }
 
 /// NULL after success, or else UTF-8 text that says where and why. It lives as long as the result.
@@ -39,6 +52,17 @@ impl RnirResult {
 pub unsafe extern "C" fn rnir_result_error(result: *const RnirResult) -> *const c_char {
     // SAFETY: the caller's promise.
     unsafe { &*result }.error.as_ref().map_or(ptr::null(), |error| error.as_ptr())
+}
+
+/// The compiler's warnings as UTF-8 text, which is empty if there are none. It lives as long as
+/// the result.
+///
+/// # Safety
+/// `result` has not been freed.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn rnir_result_warnings(result: *const RnirResult) -> *const c_char {
+    // SAFETY: the caller's promise.
+    unsafe { &*result }.warnings.as_ptr()
 }
 
 /// The output, or NULL after an error. It is aligned to 4 bytes, is followed by a zero byte, and

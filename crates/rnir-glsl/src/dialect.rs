@@ -255,7 +255,11 @@ impl Dialect {
         }
         let names = NAMES.iter().enumerate().filter(|(bit, _)| need.extensions >> bit & 1 == 1);
         let profile = if self.is_es { " es" } else { "" };
-        match (self.first_version(need), names.map(|(_, name)| name).next_back()) {
+        let foreign = if self.is_es { "GL_ARB_" } else { "GL_OES_" };
+        match (
+            self.first_version(need),
+            names.map(|(_, name)| name).rfind(|name| !name.starts_with(foreign)),
+        ) {
             (NEVER, None) => error!(at, "{what} cannot be used in this profile of GLSL"),
             (NEVER, Some(name)) => error!(at, "{what} needs an extension")
                 .help(format!("add `#extension {name} : require`")),

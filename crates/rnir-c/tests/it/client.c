@@ -105,6 +105,38 @@ static void write_specialized(const char *path) {
     rnir_result_free(result);
 }
 
+static uint32_t find(void *user, const char *path, const char *from, uint32_t is_relative, RnirSource *found) {
+    CHECK(!strcmp(from, "lit.frag") && is_relative);
+    *found = (RnirSource){path, user, strlen(user)};
+    return !strcmp(path, "gain.glsl");
+}
+
+static RnirResult *compile(const char *text, const RnirSourceOptions *options) {
+    RnirOptions as_text = {.form = RNIR_FORM_NIR};
+    RnirOptimizer *optimizer = rnir_optimizer_new(&as_text);
+    RnirResult *result = rnir_compile(optimizer, &(RnirSource){"lit.frag", text, strlen(text)}, options);
+    rnir_optimizer_free(optimizer);
+    return result;
+}
+
+static void test_sources(void) {
+    const char *lit = "#version 450\n#include \"gain.glsl\"\nout float color;\n"
+                      "void main() { color = BASE * GAIN; switch (1) { case 1: } }";
+    const char *defines[] = {"BASE=3.0"};
+    RnirSourceOptions options = {.flags = RNIR_SOURCE_AUTO_MAP_LOCATIONS, .defines = defines, .define_count = 1,
+                                 .include = find, .user = "const float GAIN = 7.0;"};
+    RnirResult *result = succeeds(compile(lit, &options));
+    CHECK(strstr(rnir_result_data(result), "store_deref @color, 21.0"));
+    CHECK(strstr(rnir_result_warnings(result), "lit.frag:4:"));
+    rnir_result_free(result);
+
+    CHECK(fails_with(compile("#version 450\n#include \"other\"", &options), "cannot include `other`"));
+    CHECK(fails_with(compile("#version 450\nvoid main() { x; }", NULL), "lit.frag:2:15"));
+    CHECK(fails_with(rnir_compile(NULL, NULL, NULL), "NULL"));
+    options.target_env = "metal";
+    CHECK(fails_with(compile(lit, &options), "vulkan1.0"));
+}
+
 int main(int argc, char **argv) {
     FILE *file = fopen(argv[1], "rb");
     CHECK(file);
@@ -118,6 +150,7 @@ int main(int argc, char **argv) {
     test_errors();
     test_forms();
     test_threads();
+    test_sources();
     write_specialized(argv[2]);
     for (int leaks = argc > 3 ? 8 : 0; leaks > 0; leaks--) rnir_optimize(shared, shader, shader_size);
 

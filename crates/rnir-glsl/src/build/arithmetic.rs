@@ -6,6 +6,7 @@ use smallvec::SmallVec;
 
 use super::{FunctionBuilder, relaxed};
 use crate::opcodes;
+use crate::qualifiers::Precision;
 use crate::report::Result;
 use crate::token::Span;
 use crate::tree::{ExprKind, Node, Pick, picks};
@@ -60,7 +61,9 @@ impl<'a> FunctionBuilder<'_, '_, 'a> {
             return Ok(self.find_bit(op, ty, values[0]));
         }
         let exact = if expr.is_exact.get() { Flags::EXACT } else { Flags::empty() };
-        Ok(self.alu(op, ty, relaxed(expr) | exact, &values))
+        // The few bits of a result such as `findMSB`'s still depend on all those of its operand.
+        let is_full = operands[0].precision.get() == Precision::High;
+        Ok(self.alu(op, ty, exact | if is_full { Flags::empty() } else { relaxed(expr) }, &values))
     }
 
     /// The lowest or highest bit of integers that do not have 32 bits, which is all that Vulkan searches.

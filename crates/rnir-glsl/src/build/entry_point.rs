@@ -32,10 +32,12 @@ impl Shader<'_> {
         if self.program.feedback_strides[0].is_some() {
             add(Mode::XFB, None);
         }
-        let is_depth =
-            |&var: &Var| module.variable(var).attributes.built_in == Some(BuiltIn::FRAG_DEPTH);
-        if module.globals().iter().any(is_depth) {
-            add(Mode::DEPTH_REPLACING, None);
+        for &var in module.globals() {
+            match module.variable(var).attributes.built_in {
+                Some(BuiltIn::FRAG_DEPTH) => add(Mode::DEPTH_REPLACING, None),
+                Some(BuiltIn::FRAG_STENCIL_REF_EXT) => add(Mode::STENCIL_REF_REPLACING_EXT, None),
+                _ => {}
+            }
         }
         for &LayoutEntry { key, value, .. } in &self.program.settings {
             match key {

@@ -112,8 +112,10 @@ impl Shader<'_> {
             .into_iter()
             .filter(|row| dialect.is_in(row.0))
             .for_each(|row| require(module, row.1));
+        let flags = ["gl_RayFlagsSkipTrianglesEXT", "gl_RayFlagsSkipAABBEXT"];
         let culls = dialect.enables(ext::EXT_ray_flags_primitive_culling)
-            || self.program.setting(Key::PrimitiveCulling).is_some();
+            && (self.program.setting(Key::PrimitiveCulling).is_some()
+                || flags.iter().any(|flag| self.unit.names.find(flag).is_some()));
         if culls && (dialect.is_in(stages::RAY) || dialect.enables(ext::EXT_ray_query)) {
             self.require_scenes(module);
             require(module, C::RAY_TRAVERSAL_PRIMITIVE_CULLING_KHR);

@@ -288,6 +288,9 @@ fn sample(image: Image, words: Words) -> Vec<Draft> {
         if words & LOD != 0 && image.is_shadow && count > 3 {
             draft.need = shadow_lod;
         }
+        if words == OFFSET && image.is_shadow && count > 3 {
+            draft.need = Need::DESKTOP.or(ext::EXT_texture_shadow_lod);
+        }
         if words & (LOD | GRAD) == 0 && has_levels {
             let is_layered_shadow = image.is_shadow && image.is_arrayed && axes > 1;
             let need =

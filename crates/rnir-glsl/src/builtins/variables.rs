@@ -20,6 +20,8 @@ pub struct Row {
     pub marks: Marks,
     /// Its precision in GLSL ES. Elsewhere it has none of its own.
     pub es_precision: Precision,
+    /// Whether it has that precision in every profile.
+    pub is_always_relaxed: bool,
 }
 
 const fn input(built_in: B, ty: Type, stages: Stages) -> Row {
@@ -32,6 +34,7 @@ const fn input(built_in: B, ty: Type, stages: Stages) -> Row {
         need,
         marks,
         es_precision: Precision::High,
+        is_always_relaxed: false,
     }
 }
 
@@ -71,6 +74,10 @@ impl Row {
 
     const fn marked(self, marks: Marks) -> Self {
         Self { marks, ..self }
+    }
+
+    const fn relaxed(self) -> Self {
+        Self { is_always_relaxed: true, ..self.in_es(Precision::Medium) }
     }
 
     const fn in_es(self, es_precision: Precision) -> Self {
@@ -141,8 +148,8 @@ table! { NAMES, find, Row;
     "gl_SamplePosition" =>
         input(B::SAMPLE_POSITION, Type::VEC2, FRAGMENT).needs(SAMPLES).in_es(Precision::Medium);
     "gl_SampleMaskIn" =>
-        input(B::SAMPLE_MASK, INT, FRAGMENT).implicit().needs(SAMPLES.or(ext::ARB_gpu_shader5));
-    "gl_SampleMask" => output(B::SAMPLE_MASK, INT, FRAGMENT).implicit().needs(SAMPLES);
+        input(B::SAMPLE_MASK, INT, FRAGMENT).array(1).needs(SAMPLES.or(ext::ARB_gpu_shader5));
+    "gl_SampleMask" => output(B::SAMPLE_MASK, INT, FRAGMENT).array(1).needs(SAMPLES);
     "gl_FragDepth" => output(B::FRAG_DEPTH, FLOAT, FRAGMENT);
     "gl_FragStencilRefARB" => output(B::FRAG_STENCIL_REF_EXT, INT, FRAGMENT)
         .needs(Need::extension(ext::ARB_shader_stencil_export));
@@ -164,9 +171,9 @@ table! { NAMES, find, Row;
 
     "gl_NumSubgroups" => subgroup(B::NUM_SUBGROUPS, WORKGROUP);
     "gl_SubgroupID" => subgroup(B::SUBGROUP_ID, WORKGROUP);
-    "gl_SubgroupSize" => subgroup(B::SUBGROUP_SIZE, ALL).in_es(Precision::Medium);
+    "gl_SubgroupSize" => subgroup(B::SUBGROUP_SIZE, ALL).relaxed();
     "gl_SubgroupInvocationID" =>
-        subgroup(B::SUBGROUP_LOCAL_INVOCATION_ID, ALL).in_es(Precision::Medium);
+        subgroup(B::SUBGROUP_LOCAL_INVOCATION_ID, ALL).relaxed();
     "gl_SubgroupEqMask" => mask(B::SUBGROUP_EQ_MASK);
     "gl_SubgroupGeMask" => mask(B::SUBGROUP_GE_MASK);
     "gl_SubgroupGtMask" => mask(B::SUBGROUP_GT_MASK);

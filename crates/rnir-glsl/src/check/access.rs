@@ -1,6 +1,6 @@
 //! The parts of a value: members, elements, swizzles, and `.length()`.
 
-use rnir_ir::spv::{BuiltIn, Opcode};
+use rnir_ir::spv::Opcode;
 use rnir_ir::{Modes, Operand, Swizzle, Type};
 
 use super::{Checker, Name};
@@ -200,9 +200,7 @@ impl<'a> Checker<'a, '_> {
                 self.dialect().require(need, span, "an array of resources without a size")?;
                 self.program[id].ty = self.program.types.resized(array.ty, Size::Runtime);
             }
-            (Some(Size::Implicit), _)
-                if variable.is_none_or(|it| it.built_in != Some(BuiltIn::SAMPLE_MASK)) =>
-            {
+            (Some(Size::Implicit), _) => {
                 bail!(span, "this array needs a size before it is indexed by a variable");
             }
             _ => {}

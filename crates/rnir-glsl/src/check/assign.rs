@@ -14,7 +14,11 @@ impl<'a> Checker<'a, '_> {
     /// An error unless an expression names memory that may be written.
     pub(super) fn writable(&mut self, target: Node<'a>) -> Result {
         let (span, ty) = (target.span, target.ty);
-        ensure!(!target.marks.contains(Marks::READ_ONLY), span, "this is `readonly`");
+        if target.marks.contains(Marks::READ_ONLY) {
+            // glslang overlooks the qualifiers behind a reference, and shaders have come to.
+            ensure!(target.is_behind_reference(), span, "this is `readonly`");
+            self.reports.add(error!(span, "this is written, although it is `readonly`").warning());
+        }
         if !matches!(ty, Ty::Number(_)) {
             let is_whole = self.types().has(ty, Contents::OPAQUE | Contents::UNSIZED);
             let is_block = self.types().block(ty).is_some();
@@ -83,6 +87,7 @@ impl<'a> Checker<'a, '_> {
         value: Node<'a>,
     ) -> Result<Node<'a>> {
         self.writable(target)?;
+        self.operand(value)?;
         let Some(binary) = operator.compound_operator() else {
             if !matches!(target.ty, Ty::Number(_)) {
                 self.computable(target.ty, target.span)?;
@@ -90,7 +95,7 @@ impl<'a> Checker<'a, '_> {
             return self.store(target, value);
         };
         self.readable(target)?;
-        self.readable(value)?;
+        self.warn_if_write_only(target);
         let previous = self.previous(target);
         let result =
             self.binary(binary, previous, value).ok().filter(|result| result.ty == target.ty);
@@ -120,7 +125,7 @@ impl<'a> Checker<'a, '_> {
         span: Span,
     ) -> Result<Node<'a>> {
         self.writable(target)?;
-        self.readable(target)?;
+        self.operand(target)?;
         let Some(ty) = target.ty.number().filter(|ty| ty.base() != BaseType::Bool) else {
             let text = operator.text().unwrap_or_default();
             bail!(span, "`{text}` cannot be applied to `{}`", self.show(target.ty));
@@ -137,7 +142,7 @@ impl<'a> Checker<'a, '_> {
             target.ty,
             target.span,
             target.precision.get(),
-            target.marks,
+            target.marks - Marks::WRITE_ONLY,
         )
     }
 

@@ -132,7 +132,7 @@ impl<'a> Checker<'a, '_> {
             dialect.require(need, span, "this block")?;
             self.check_interface_marks(qualifiers, span)?;
         }
-        self.allow_only(qualifiers, marks, keys, "this block")
+        self.allow_only(qualifiers, marks | Marks::PRECISE, keys, "this block")
     }
 
     /// How a block is laid out, if it lies in memory that the application sees.
@@ -268,6 +268,11 @@ impl<'a> Checker<'a, '_> {
             (field.built_in, field.qualifiers.precision) =
                 (original.built_in, original.qualifiers.precision);
         }
+        // A member that belongs to an extension may be listed without that, and is then left out.
+        fields.retain(|field| {
+            block.members.iter().any(|(name, row)| *name == field.name && dialect.has(row.need))
+        });
+        ensure!(!fields.is_empty(), span, "this shader can use none of these members");
         // Stages match these blocks by the built-in order, whatever order each has written.
         fields.sort_by_key(|field| block.members.iter().position(|member| member.0 == field.name));
         self.add_built_in_block(number, qualifiers, fields, size, span).map(drop)

@@ -88,6 +88,13 @@ impl<'a> Checker<'a, '_> {
                     arguments[0].span,
                     "only an input can be interpolated"
                 );
+                let is_part = matches!(arguments[0].kind, ExprKind::Swizzle(..))
+                    || matches!(arguments[0].kind, ExprKind::Member(whole, _) if self.types().block(whole.ty).is_none());
+                ensure!(
+                    !is_part || !self.dialect().is_es,
+                    arguments[0].span,
+                    "in GLSL ES a part of a struct or vector cannot be interpolated"
+                );
                 Ok(())
             }
             Operation::Intrinsic(_)

@@ -4,6 +4,7 @@ use rnir_ir::{BaseType, Type};
 use smallvec::SmallVec;
 
 use super::Checker;
+use super::precision::highest;
 use crate::dialect::{Need, ext};
 use crate::qualifiers::Precision;
 use crate::report::Result;
@@ -78,6 +79,7 @@ impl<'a> Checker<'a, '_> {
         let (mut given, mut converted) = (0, SmallVec::<[Node; 4]>::new());
         for &operand in operands {
             let at = operand.span;
+            self.warn_if_write_only(operand);
             let Ty::Number(own) = operand.ty else {
                 bail!(at, "`{}` cannot be made from `{}`", self.show(name), self.show(operand.ty));
             };
@@ -205,7 +207,7 @@ impl<'a> Checker<'a, '_> {
             }
         };
         self.dialect().require(need, span, "an address as a `uvec2`")?;
-        
+
         Ok(if ty == operand.ty { self.read_only(operand) } else { self.convert(operand, ty) })
     }
 
@@ -216,7 +218,7 @@ impl<'a> Checker<'a, '_> {
                 if texture.ty == Ty::Image(wanted) && matches!(sampler.ty, Ty::Sampler { .. }) =>
             {
                 let kind = ExprKind::Combine(texture, sampler);
-                Ok(self.node(kind, Ty::Image(image), span, texture.precision.get()))
+                Ok(self.node(kind, Ty::Image(image), span, highest(operands)))
             }
             _ => Err(error!(span, "`{image}` is made from a `{wanted}` and a `sampler`")
                 .note("a texture is sampled with the function `texture`")),

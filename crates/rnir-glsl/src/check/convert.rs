@@ -63,6 +63,7 @@ impl<'a> Checker<'a, '_> {
     #[inline]
     pub(super) fn coerce(&mut self, expr: Node<'a>, to: Ty) -> Result<Node<'a>> {
         self.readable(expr)?;
+        self.warn_if_write_only(expr);
         if self.distance(expr.ty, to).is_some() {
             return Ok(self.convert(expr, to));
         }

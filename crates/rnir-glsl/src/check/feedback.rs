@@ -53,6 +53,11 @@ impl<'a> Checker<'a, '_> {
         }
         let Some(LayoutEntry { value: start, span, .. }) = offset else { return Ok(None) };
         let (align, end) = (self.feedback_align(ty), start.saturating_add(self.feedback_size(ty)?));
+        ensure!(
+            !self.types().has(ty, Contents::UNSIZED),
+            span,
+            "an array in transform feedback needs a size"
+        );
         ensure!(start % align == 0, span, "this must lie at a multiple of {align} bytes");
         ensure!(end <= 1 << 20, span, "this is too large for transform feedback");
         let buffer = &mut self.interface.feedback[number];

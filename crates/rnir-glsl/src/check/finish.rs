@@ -51,19 +51,20 @@ impl<'a> Checker<'a, '_> {
         };
         self.program.initializers = std::mem::take(&mut self.statements);
         self.program[main].calls.append(&mut self.initializer_calls);
-        self.check_calls(main)?;
+        let reached = self.check_calls(main)?;
         self.settle_settings(self.program[main].span)?;
         self.settle_sizes()?;
         self.settle_feedback()?;
-        self.settle_interface()?;
+        self.settle_interface(&reached)?;
         if self.has_precise {
             precise::spread(&self.program);
         }
         Ok(())
     }
 
-    /// Looks for recursion anywhere, and for calls from `main` of functions that have no body.
-    fn check_calls(&self, main: FunctionId) -> Result {
+    /// Looks for recursion anywhere, and for calls from `main` of functions that have no body. Tells of
+    /// each function whether `main` reaches it.
+    fn check_calls(&self, main: FunctionId) -> Result<Vec<bool>> {
         #[derive(Clone, Copy, PartialEq)]
         enum State {
             Unvisited,
@@ -71,7 +72,7 @@ impl<'a> Checker<'a, '_> {
             Done,
         }
         let mut states = vec![State::Unvisited; self.program.functions.len()];
-        let mut stack = Vec::new();
+        let (mut stack, mut reached) = (Vec::new(), vec![false; states.len()]);
         for root in [main].into_iter().chain((0..states.len() as u32).map(FunctionId)) {
             if states[root.0 as usize] == State::Unvisited {
                 states[root.0 as usize] = State::Running;
@@ -79,7 +80,8 @@ impl<'a> Checker<'a, '_> {
             }
             while let Some((caller, calls)) = stack.last_mut() {
                 let Some(&(id, span)) = calls.next() else {
-                    states[caller.0 as usize] = State::Done;
+                    (states[caller.0 as usize], reached[caller.0 as usize]) =
+                        (State::Done, root == main);
                     stack.pop();
                     continue;
                 };
@@ -100,7 +102,7 @@ impl<'a> Checker<'a, '_> {
                 }
             }
         }
-        Ok(())
+        Ok(reached)
     }
 
     /// Makes each array without a size as long as its highest index asks.
@@ -129,7 +131,7 @@ impl<'a> Checker<'a, '_> {
         private.try_for_each(|variable| self.fits_a_value(variable.ty, variable.span))
     }
 
-    fn settle_interface(&mut self) -> Result {
+    fn settle_interface(&mut self, reached: &[bool]) -> Result {
         let mut resources = Vec::new();
         for id in (0..self.program.variables.len() as u32).map(VariableId) {
             let Variable { mode, ty, .. } = self.program[id];
@@ -154,29 +156,34 @@ impl<'a> Checker<'a, '_> {
                 _ => {}
             }
         }
-        self.bind_resources(resources);
+        self.bind_resources(resources, reached);
         Ok(())
     }
 
     /// Gives each resource without a binding the lowest free one of its set. As in glslang, those that
-    /// the shader uses come first, and among them those that state their set.
-    fn bind_resources(&mut self, mut resources: Vec<VariableId>) {
+    /// state their set come first, and one that `main` never comes to takes none and is bound at 0.
+    fn bind_resources(&mut self, mut resources: Vec<VariableId>, reached: &[bool]) {
+        let uses = self
+            .resource_uses
+            .iter()
+            .filter(|(user, _)| user.is_none_or(|user| reached[user.0 as usize]));
+        let live: FxHashSet<VariableId> = uses.map(|&(_, id)| id).collect();
         resources.sort_by_key(|&id| {
-            let Variable { qualifiers, is_used, .. } = self.program[id];
-            (!qualifiers.layout.has(Key::Binding), !is_used, !qualifiers.layout.has(Key::Set))
+            [Key::Binding, Key::Set].map(|key| !self.program[id].qualifiers.layout.has(key))
         });
         let (mut taken, mut next) = (FxHashSet::default(), FxHashMap::<u32, u32>::default());
         for id in resources {
             let Variable { qualifiers, span, .. } = self.program[id];
             let (layout, set) = (qualifiers.layout, qualifiers.layout.get(Key::Set).unwrap_or(0));
-            let value = layout.get(Key::Binding).unwrap_or_else(|| {
-                let next = next.entry(set).or_default();
-                while taken.contains(&(set, *next)) {
-                    *next += 1;
-                }
-                *next
-            });
-            taken.insert((set, value));
+            if let Some(stated) = layout.get(Key::Binding) {
+                taken.insert((set, stated));
+                continue;
+            }
+            let (next, mut value) = (next.entry(set).or_default(), 0);
+            if live.contains(&id) {
+                value = (*next..).find(|&free| !taken.contains(&(set, free))).unwrap_or_default();
+                *next = value + 1;
+            }
             self.program[id].qualifiers.layout =
                 self.with_entry(layout, LayoutEntry { key: Key::Binding, value, span });
         }

@@ -81,6 +81,11 @@ impl<'a> Checker<'a, '_> {
         self.program[id].is_used = true;
         let Variable { ty, qualifiers, mode, .. } = self.program[id];
         let mut marks = qualifiers.marks & (Marks::MEMORY | Marks::NON_UNIFORM | Marks::PRECISE);
+        if self.options.auto_bind_uniforms
+            && mode.intersects(Modes::UNIFORM | Modes::UBO | Modes::SSBO)
+        {
+            self.resource_uses.push((self.function.as_ref().map(|current| current.id), id));
+        }
         if mode == Modes::SHARED {
             marks |= Marks::WORKGROUP_COHERENT;
         }
@@ -201,7 +206,11 @@ impl<'a> Checker<'a, '_> {
             Some(size) => self.program.types.array_of(row.ty.into(), size),
             None => row.ty.into(),
         };
-        let precision = if self.dialect().is_es { row.es_precision } else { Precision::None };
+        let precision = if self.dialect().is_es || row.is_always_relaxed {
+            row.es_precision
+        } else {
+            Precision::None
+        };
         let qualifiers = Qualifiers {
             storage: row.storage,
             precision,

@@ -5,13 +5,13 @@ use rnir_ir::{Modes, Stage};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Checker, Declarator};
-use crate::dialect::{Need, stages};
+use crate::dialect::stages;
 use crate::names::Symbol;
 use crate::qualifiers::{Key, LayoutEntry, Marks, Qualifiers, Storage};
 use crate::report::Result;
 use crate::token::Span;
 use crate::tree::{Variable, VariableId};
-use crate::types::{Contents, Field, Size, Ty};
+use crate::types::{Contents, Field, Size, Ty, is_integer};
 
 /// The most vertices that a patch can have, which is the size of a tessellation stage's inputs.
 const PATCH_VERTICES: u32 = 32;
@@ -19,10 +19,19 @@ const PATCH_VERTICES: u32 = 32;
 /// The locations that a shader can state.
 const LOCATIONS: u32 = 4095;
 
+/// What lies in a location.
+struct Occupant {
+    /// A bit for each component.
+    taken: u8,
+    /// What all that share the location must agree on: whether they are integers, their bits, and how they are interpolated.
+    kind: (bool, u32, Marks),
+    first: Span,
+}
+
 #[derive(Default)]
 pub struct Interface {
-    /// By storage, location and index: a bit for each component that is taken, and by what.
-    locations: FxHashMap<(Storage, u32, u32), (u8, Span)>,
+    /// By storage, location and index.
+    locations: FxHashMap<(Storage, u32, u32), Occupant>,
     /// Where a location that is not stated is looked for, among inputs and among outputs.
     next_locations: [u32; 2],
     pub block_names: FxHashSet<(Storage, Symbol)>,
@@ -74,9 +83,7 @@ impl<'a> Checker<'a, '_> {
         let (ty, span, types) = (it.ty, it.name.span, self.types());
         let is_data = !types.has(ty, Contents::OPAQUE | Contents::BOOL | Contents::COOPERATIVE);
         ensure!(is_data, span, "`{}` cannot be an input or output", self.show(ty));
-        if types.has(ty, Contents::INT8) {
-            self.dialect().require(Need::INT8, span, "an input or output of 8 bits")?;
-        }
+
         let is_interpolated = it.qualifiers.storage == Storage::In
             && self.dialect().stage == Stage::FRAGMENT
             && !it.qualifiers.marks.intersects(Marks::FLAT | Marks::PER_VERTEX);
@@ -257,6 +264,12 @@ impl<'a> Checker<'a, '_> {
                 }
             }
             Modes::UNIFORM | Modes::UBO | Modes::SSBO => {
+                let element = self.types().as_array(self.program[id].ty).map(|array| array.element);
+                ensure!(
+                    !matches!(element, Some(Ty::Array(_))),
+                    span,
+                    "Vulkan has no arrays of arrays of resources"
+                );
                 if !layout.has(Key::Binding) && !self.options.auto_bind_uniforms {
                     return Err(error!(span, "in Vulkan, a resource needs a binding")
                         .help("add `layout(binding = 0)`"));
@@ -336,18 +349,25 @@ impl<'a> Checker<'a, '_> {
         );
         let vector = self.types().innermost(ty).number().filter(|ty| ty.is_numeric());
         let words = vector.map_or(4, |ty| ty.components() * ty.bits().div_ceil(32));
+        let scalar = vector.unwrap_or(rnir_ir::Type::F32);
+        let interpolation =
+            qualifiers.marks & (Marks::INTERPOLATION - Marks::SMOOTH | Marks::AUXILIARY);
+        let kind = (is_integer(scalar), scalar.bits(), interpolation);
         for offset in 0..count {
             // A vector of more than four words ends in the first components of a second location.
             let words = if words > 4 && offset % 2 == 1 { words - 4 } else { words.min(4) };
             let (location, mask) = (first + offset, ((1 << words) - 1) << number(Key::Component));
             let place = (qualifiers.storage, location, number(Key::Index));
-            let (taken, other) = self.interface.locations.entry(place).or_insert((0, span));
-            if *taken & mask != 0 {
-                return Err(
-                    error!(span, "the location {location} is taken").note_at(*other, "by this")
-                );
+            let occupant = self.interface.locations.entry(place).or_insert(Occupant {
+                taken: 0,
+                kind,
+                first: span,
+            });
+            if occupant.taken & mask != 0 || occupant.kind != kind {
+                return Err(error!(span, "the location {location} is taken")
+                    .note_at(occupant.first, "by this"));
             }
-            *taken |= mask;
+            occupant.taken |= mask;
         }
         Ok(())
     }

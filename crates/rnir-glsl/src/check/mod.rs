@@ -42,7 +42,7 @@ use crate::preprocess::{Directive, Effect, Unit};
 use crate::qualifiers::{Marks, Precision};
 use crate::report::{Reports, Result};
 use crate::token::Span;
-use crate::tree::{Expr, ExprKind, FunctionId, Node, Program, Statement};
+use crate::tree::{Expr, ExprKind, FunctionId, Node, Program, Statement, VariableId};
 use crate::types::{Contents, StructId, Ty, Types};
 
 /// A name where it is written.
@@ -75,6 +75,8 @@ pub struct Checker<'a, 'r> {
     spec_ids: FxHashSet<u32>,
     /// What the initializers of globals call, and where.
     initializer_calls: Vec<(FunctionId, Span)>,
+    /// The resources that wait for a binding, each with a function that names it, if it is not an initializer.
+    resource_uses: Vec<(Option<FunctionId>, VariableId)>,
     /// How many of the two calls of the interlock have come.
     interlock_calls: u32,
     has_precise: bool,
@@ -122,6 +124,7 @@ impl<'a, 'r> Checker<'a, 'r> {
             doubtful: FxHashSet::default(),
             spec_ids: FxHashSet::default(),
             initializer_calls: Vec::new(),
+            resource_uses: Vec::new(),
             interlock_calls: 0,
             has_precise: false,
             is_all_invariant: false,
@@ -192,7 +195,7 @@ impl<'a, 'r> Checker<'a, 'r> {
     /// An error unless an expression has a value that can be read.
     #[inline]
     fn readable(&self, expr: Node<'a>) -> Result {
-        if matches!(expr.ty, Ty::Number(_)) && !expr.marks.contains(Marks::WRITE_ONLY) {
+        if matches!(expr.ty, Ty::Number(_)) {
             return Ok(());
         }
         let (span, summary) = (expr.span, self.types().summary(expr.ty));
@@ -200,9 +203,25 @@ impl<'a, 'r> Checker<'a, 'r> {
         ensure!(expr.ty != Ty::String, span, "only `debugPrintfEXT` takes a string");
         ensure!(self.types().block(expr.ty).is_none(), span, "a whole block is no value");
         ensure!(!summary.contents.contains(Contents::UNSIZED), span, "this array has no size");
-        let is_handle = summary.contents.contains(Contents::OPAQUE);
-        ensure!(is_handle || !expr.marks.contains(Marks::WRITE_ONLY), span, "this is `writeonly`");
+
         self.fits_a_value(expr.ty, span)
+    }
+
+    /// As [`readable`](Self::readable), and an error too if it is `writeonly`.
+    #[inline]
+    fn operand(&self, expr: Node<'a>) -> Result {
+        let is_readable = !expr.marks.contains(Marks::WRITE_ONLY) || expr.is_behind_reference();
+        ensure!(is_readable, expr.span, "this is `writeonly`");
+        self.readable(expr)
+    }
+
+    /// Warns of a `writeonly` value that is read where glslang overlooks it, and shaders have come to.
+    #[inline]
+    fn warn_if_write_only(&mut self, expr: Node<'a>) {
+        if expr.marks.contains(Marks::WRITE_ONLY) && !expr.ty.is_opaque() {
+            self.reports
+                .add(error!(expr.span, "this is read, although it is `writeonly`").warning());
+        }
     }
 
     fn fits_a_value(&self, ty: Ty, span: Span) -> Result {

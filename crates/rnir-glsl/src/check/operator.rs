@@ -68,7 +68,7 @@ impl<'a> Checker<'a, '_> {
 
     /// `+`, `-`, `!` or `~` before an operand.
     pub fn unary(&mut self, operator: Kind, operand: Node<'a>, span: Span) -> Result<Node<'a>> {
-        self.readable(operand)?;
+        self.operand(operand)?;
         self.computable(operand.ty, span)?;
         let matrix = self.types().as_cooperative(operand.ty);
         let op = match (operator, operand.ty.number().or(matrix.map(|it| it.component))) {
@@ -105,7 +105,7 @@ impl<'a> Checker<'a, '_> {
     pub fn binary(&mut self, operator: Kind, left: Node<'a>, right: Node<'a>) -> Result<Node<'a>> {
         let span = left.span.to(right.span);
         for operand in [left, right] {
-            self.readable(operand)?;
+            self.operand(operand)?;
             self.computable(operand.ty, span)?;
         }
         let result = match (operator, left.ty, right.ty) {
@@ -338,7 +338,7 @@ impl<'a> Checker<'a, '_> {
             self.show(ty)
         );
         if ty != Ty::Void {
-            arms.iter().try_for_each(|arm| self.readable(arm))?;
+            arms.iter().try_for_each(|arm| self.operand(arm))?;
             self.computable(ty, span)?;
         }
         let precision = self.share_precision(ty, &arms);

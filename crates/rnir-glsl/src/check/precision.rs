@@ -48,15 +48,18 @@ impl<'a> Checker<'a, '_> {
         match self.types().innermost(ty) {
             Ty::Number(ty) if ty.base() == BaseType::Float => Ty::FLOAT,
             Ty::Number(_) => Ty::INT,
+            Ty::Image(image) if image.kind == ImageKind::Texture => {
+                Ty::Image(Image { kind: ImageKind::Combined, ..image })
+            }
             other => other,
         }
     }
 
     /// Obeys a statement such as `precision mediump float;`.
     pub fn set_default_precision(&mut self, precision: Precision, ty: Ty, span: Span) -> Result {
-        let is_key = self.types().takes_precision(ty) && self.precision_key(ty) == ty;
+        let is_key = matches!(ty, Ty::FLOAT | Ty::INT | Ty::Image(_) | Ty::Sampler { .. });
         ensure!(is_key, span, "only `float`, `int` and opaque types have a default precision");
-        self.scopes.set_precision(ty, precision);
+        self.scopes.set_precision(self.precision_key(ty), precision);
         Ok(())
     }
 
@@ -73,7 +76,7 @@ impl<'a> Checker<'a, '_> {
         } else if qualifiers.precision == Precision::None {
             let key = self.precision_key(ty);
             let Some(default) = self.scopes.precision(key).or_else(|| self.predeclared(key)) else {
-                let key = self.show(key);
+                let key = self.show(if key.is_opaque() { self.types().innermost(ty) } else { key });
                 return Err(error!(span, "`{key}` has no default precision in this shader")
                     .help(format!("add `precision highp {key};`, or a precision qualifier")));
             };

@@ -246,9 +246,14 @@ impl<'a> Checker<'a, '_> {
                 "a workgroup of {x} by {y} by {z} cannot be divided into these groups of four"
             );
         }
-        let lacks_groups = self.dialect().enables(ext::KHR_compute_shader_derivatives) && !settings.has(Key::Derivatives);
+        let lacks_groups = self.dialect().enables(ext::KHR_compute_shader_derivatives)
+            && !settings.has(Key::Derivatives);
         if self.dialect().is_in(stages::WORKGROUP) {
-            ensure!(!lacks_groups || self.dialect().extensions == Extensions::MAX, span, "derivatives need a layout such as `layout(derivative_group_quadsKHR) in;`");
+            ensure!(
+                !lacks_groups || self.dialect().extensions == Extensions::MAX,
+                span,
+                "derivatives need a layout such as `layout(derivative_group_quadsKHR) in;`"
+            );
             self.workgroup_size(span)?;
         }
         Ok(())

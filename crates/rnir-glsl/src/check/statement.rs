@@ -53,12 +53,6 @@ impl<'a> Checker<'a, '_> {
         }
     }
 
-    /// An expression whose value is not used.
-    pub fn effect(&self, expr: Node<'a>) -> Result<Node<'a>> {
-        ensure!(expr.ty != Ty::String, expr.span, "only `debugPrintfEXT` takes a string");
-        Ok(expr)
-    }
-
     /// A statement that is one keyword.
     pub fn jump(&self, keyword: Keyword, span: Span) -> Result<StatementKind<'a>> {
         let (nesting, word) = (self.nesting(), self.spelling(span));

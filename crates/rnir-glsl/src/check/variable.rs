@@ -5,7 +5,7 @@ use rnir_ir::{Modes, Value};
 
 use super::scope::Entity;
 use super::{Checker, Declarator, Initializer, Name};
-use crate::dialect::{Need, ext};
+use crate::dialect::{Need, ext, stages};
 use crate::qualifiers::{FORMATS, Key, Marks, Qualifiers, Storage, format_base};
 use crate::report::Result;
 use crate::token::Span;
@@ -31,7 +31,10 @@ impl<'a> Checker<'a, '_> {
             initializer.map(|initializer| self.initial_value(it.ty, initializer)).transpose()?;
         it.ty = value.map_or(it.ty, |value| value.ty);
         let may_be_implicit = self.scopes.is_global() && !self.dialect().is_es
-            || matches!(it.qualifiers.storage, Storage::In | Storage::Out | Storage::Uniform);
+            || it.qualifiers.storage == Storage::Uniform
+            || it.qualifiers.marks.contains(Marks::PER_VERTEX)
+            || matches!(it.qualifiers.storage, Storage::In | Storage::Out)
+                && !self.dialect().is_in(stages::VERTEX | stages::FRAGMENT);
         self.check_sized(it.ty, may_be_implicit, span)?;
         if it.qualifiers.storage == Storage::Plain {
             return self.declare_plain(it, value);

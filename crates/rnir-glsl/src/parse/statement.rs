@@ -76,10 +76,7 @@ impl<'a> Parser<'a, '_> {
             }
             _ if self.kind() == Kind::Semicolon => StatementKind::Block(&[]),
             _ if self.is_at_declaration() => return self.declaration().map(|()| None),
-            _ => {
-                let expr = self.expression()?;
-                StatementKind::Expression(self.checker.effect(expr)?)
-            }
+            _ => StatementKind::Expression(self.expression()?),
         };
         self.expect(Kind::Semicolon).map(|()| Some(kind))
     }
@@ -191,7 +188,7 @@ impl<'a> Parser<'a, '_> {
         let is_for = self.keyword() == Some(Keyword::For);
         self.advance();
         self.expect(Kind::LeftParen)?;
-        let (condition, mut step);
+        let (condition, step);
         if is_for {
             let start = self.here();
             match self.simple_statement()? {
@@ -205,7 +202,6 @@ impl<'a> Parser<'a, '_> {
                 (self.kind() != Kind::Semicolon).then(|| self.loop_condition()).transpose()?;
             self.expect(Kind::Semicolon)?;
             step = (self.kind() != Kind::RightParen).then(|| self.expression()).transpose()?;
-            step = step.map(|step| self.checker.effect(step)).transpose()?;
         } else {
             (condition, step) = (Some(self.loop_condition()?), None);
         }
