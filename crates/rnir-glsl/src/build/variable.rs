@@ -10,7 +10,11 @@ use crate::dialect::stages;
 use crate::qualifiers::{Key, Marks, Qualifiers};
 use crate::report::Result;
 use crate::tree::{Variable, VariableId};
-use crate::types::{Contents, Size, Ty};
+use crate::types::{Contents, Dimension, ImageKind, Size, Ty};
+
+/// What a ray tracing shader is handed. It may declare several of each, and use one.
+const RECEIVED: Modes =
+    Modes::HIT_ATTRIBUTE.union(Modes::INCOMING_RAY_PAYLOAD).union(Modes::INCOMING_CALLABLE_DATA);
 
 impl<'a> Shader<'a> {
     /// Declares the variables that an application or another stage sees, whether they are used or not.
@@ -19,7 +23,7 @@ impl<'a> Shader<'a> {
         let mut interface = Vec::new();
         for id in (0..self.program.variables.len() as u32).map(VariableId) {
             let variable = self.program[id];
-            if !variable.mode.intersects(Modes::LOCAL | Modes::SHARED)
+            if !variable.mode.intersects(Modes::LOCAL | Modes::SHARED | RECEIVED)
                 && !self.is_built_in(&variable)
             {
                 let lowered = self.lower_variable(module, id)?;
@@ -53,6 +57,7 @@ impl<'a> Shader<'a> {
         }
         match mode {
             Modes::FUNCTION => {}
+            Modes::PUSH_CONSTANT => lowered.attributes.qualifiers -= Ir::NON_WRITABLE,
             Modes::OUTPUT => self.decorate_output(&variable, &mut lowered.attributes),
             Modes::SHARED if self.program.types.block(ty).is_some() => {
                 require(module, Capability::WORKGROUP_MEMORY_EXPLICIT_LAYOUT_KHR);
@@ -110,6 +115,13 @@ impl<'a> Shader<'a> {
         }
         match types.innermost(variable.ty) {
             Ty::AccelerationStructure => self.require_scenes(module),
+            Ty::Image(image)
+                if image.is_arrayed
+                    && image.dimension == Dimension::Cube
+                    && image.kind != ImageKind::Storage =>
+            {
+                require(module, Capability::SAMPLED_CUBE_ARRAY)
+            }
             Ty::RayQuery => require(module, Capability::RAY_QUERY_KHR),
             _ => {}
         }
@@ -178,6 +190,10 @@ impl FunctionBuilder<'_, '_, '_> {
     }
 
     pub(super) fn declare(&mut self, id: VariableId) -> Result<Place> {
+        let (Variable { mode, span, .. }, module) = (self.shader.program[id], self.b.module());
+        let is_second = RECEIVED.contains(mode)
+            && module.globals().iter().any(|&var| module.variable(var).mode() == mode);
+        ensure!(!is_second, span, "a shader can use only one variable of this storage");
         let variable = self.shader.lower_variable(self.b.module_mut(), id)?;
         let var = self.b.declare(variable);
         let mut place = Place::at(var.into());

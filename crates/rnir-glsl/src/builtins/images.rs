@@ -108,7 +108,7 @@ table! { NAMES, find, Form;
     "sparseTextureGatherOffsetARB" => Form::Gather(SPARSE | OFFSET);
     "sparseTextureGatherOffsetsARB" => Form::Gather(SPARSE | OFFSETS);
     "textureSize" => Form::Query(TexOp::Txs);
-    "textureQueryLod" => Form::Query(TexOp::Lod);
+    "textureQueryLod" | "textureQueryLOD" => Form::Query(TexOp::Lod);
     "textureQueryLevels" => Form::Query(TexOp::QueryLevels);
     "textureSamples" => Form::Query(TexOp::TextureSamples);
     "imageSize" => Form::ImageQuery(TexOp::Txs);

@@ -139,7 +139,8 @@ table! { NAMES, find, Pattern;
     "fma" => generic(FLOATS, T, &[T, T, T], alu(Ffma))
         .needs(Need::GPU_SHADER5.or(ext::ARB_gpu_shader_fp64));
     "frexp" => generic(FLOATS, T, &[T, EXPONENT], Operation::Pair(FrexpSig, FrexpExp))
-        .writes_from(1).needs(V400.or(ext::ARB_gpu_shader_fp64)).in_es(High);
+        .writes_from(1).needs(V400.or(ext::ARB_gpu_shader_fp64)).in_es(High),
+        generic(HALF, T, &[T, I], Operation::Pair(FrexpSig, FrexpExp)).writes_from(1);
     "ldexp" => generic(FLOATS, T, &[T, EXPONENT], alu(Ldexp))
         .needs(V400.or(ext::ARB_gpu_shader_fp64)).in_es(High);
 

@@ -18,9 +18,9 @@ pub struct Row {
     pub array: Option<Size>,
     pub need: Need,
     pub marks: Marks,
-    /// Its precision in GLSL ES. Elsewhere it has none of its own.
+    /// Its precision in GLSL ES.
     pub es_precision: Precision,
-    /// Whether it has that precision in every profile.
+    /// Whether it has that precision in every profile, and not `highp`.
     pub is_always_relaxed: bool,
 }
 

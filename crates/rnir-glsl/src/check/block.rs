@@ -90,7 +90,7 @@ impl<'a> Checker<'a, '_> {
         let interface = Marks::PATCH | Marks::PER_PRIMITIVE | Marks::PER_VERTEX;
         let (marks, keys): (Marks, &[Key]) = match qualifiers.storage {
             Storage::Uniform if layout.has(PushConstant) => {
-                (Marks::empty(), &[PushConstant, Packing, RowMajor, Align])
+                (Marks::MEMORY, &[PushConstant, Packing, RowMajor, Align])
             }
             Storage::Uniform => (Marks::MEMORY, &[Binding, Set, Packing, RowMajor, Align]),
             Storage::Buffer if layout.has(ShaderRecord) => {
@@ -188,6 +188,11 @@ impl<'a> Checker<'a, '_> {
         own.layout = self.inheriting(own.layout, block.layout, &[Align]);
         if matches!(block.storage, Storage::In | Storage::Out) && !is_built_in {
             self.check_interface_marks(own, span)?;
+            // glslang lets this pass in a block, and only one thing can be meant.
+            if let Err(error) = self.check_interpolation(&it) {
+                self.reports.add(error.warning());
+                it.qualifiers.marks = it.qualifiers.marks - Marks::INTERPOLATION | Marks::FLAT;
+            }
             self.check_interface_type(&it)?;
         }
         Ok(it.field())

@@ -11,7 +11,7 @@ use crate::dialect::{Need, ext};
 use crate::qualifiers::{Key, Marks, Precision};
 use crate::report::Result;
 use crate::token::Span;
-use crate::tree::{ExprKind, Node};
+use crate::tree::{Direction, ExprKind, Node};
 use crate::types::{Dimension, Image, ImageKind, Size, Texel, Ty};
 
 impl<'a> Checker<'a, '_> {
@@ -33,6 +33,8 @@ impl<'a> Checker<'a, '_> {
             matches!(operation, Operation::CooperativeLoad | Operation::CooperativeStore);
         for (position, &(ty, direction)) in signature.parameters.iter().enumerate() {
             // A format and the buffer of a cooperative matrix are no values.
+            let is_read = matches!(operation, Operation::Atomic(Atomic::Load));
+            let direction = if is_read { Direction::In } else { direction };
             if ty != Ty::String && !(has_buffer && position == 1) {
                 passed[position] = self.pass(arguments[position], ty, direction)?;
             }
@@ -344,7 +346,10 @@ impl<'a> Checker<'a, '_> {
                 (image.texel.ty(), 2 + usize::from(image.is_multisampled))
             }
             ty => {
-                let mode = memory.variable().map_or(Modes::GLOBAL, |id| self.program[id].mode);
+                let behind =
+                    if memory.is_behind_reference() { Modes::GLOBAL } else { Modes::FUNCTION };
+                let mode = memory.variable().map_or(behind, |id| self.program[id].mode);
+
                 let is_shared = mode
                     .intersects(Modes::SSBO | Modes::SHARED | Modes::GLOBAL | Modes::TASK_PAYLOAD);
                 ensure!(is_shared, at, "an atomic operation needs a buffer or shared memory");

@@ -255,6 +255,7 @@ impl<'a> Checker<'a, '_> {
     ) -> Result<Node<'a>> {
         let (items, span) = match initializer {
             Initializer::Expression(expr) => {
+                self.operand(expr)?;
                 let ty = self.sized_like(ty, expr.ty);
                 return self.coerce(expr, ty);
             }

@@ -209,8 +209,9 @@ impl<'a> Checker<'a, '_> {
         let precision = if self.dialect().is_es || row.is_always_relaxed {
             row.es_precision
         } else {
-            Precision::None
+            Precision::High
         };
+        let precision = self.precision_for(ty, precision);
         let qualifiers = Qualifiers {
             storage: row.storage,
             precision,

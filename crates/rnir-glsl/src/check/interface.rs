@@ -78,12 +78,8 @@ impl<'a> Checker<'a, '_> {
         }
     }
 
-    /// Checks the type of an input or output, or of a member of a block of them.
-    pub(super) fn check_interface_type(&self, it: &Declarator<'a>) -> Result {
+    pub(super) fn check_interpolation(&self, it: &Declarator<'a>) -> Result {
         let (ty, span, types) = (it.ty, it.name.span, self.types());
-        let is_data = !types.has(ty, Contents::OPAQUE | Contents::BOOL | Contents::COOPERATIVE);
-        ensure!(is_data, span, "`{}` cannot be an input or output", self.show(ty));
-
         let is_interpolated = it.qualifiers.storage == Storage::In
             && self.dialect().stage == Stage::FRAGMENT
             && !it.qualifiers.marks.intersects(Marks::FLAT | Marks::PER_VERTEX);
@@ -91,6 +87,18 @@ impl<'a> Checker<'a, '_> {
             return Err(error!(span, "`{}` cannot be interpolated", self.show(ty))
                 .help("declare it `flat`"));
         }
+        Ok(())
+    }
+
+    /// Checks the type of an input or output, or of a member of a block of them.
+    pub(super) fn check_interface_type(&self, it: &Declarator<'a>) -> Result {
+        let (ty, span, types) = (it.ty, it.name.span, self.types());
+        let is_data = !types.has(
+            ty,
+            Contents::OPAQUE | Contents::BOOL | Contents::COOPERATIVE | Contents::REFERENCE,
+        );
+        ensure!(is_data, span, "`{}` cannot be an input or output", self.show(ty));
+
         let component = it.qualifiers.layout.entry(Key::Component);
         if let Some(LayoutEntry { value, span, .. }) = component {
             let Some(vector) = types.innermost(ty).number().filter(|ty| ty.is_numeric()) else {
@@ -152,6 +160,7 @@ impl<'a> Checker<'a, '_> {
         )?;
         self.check_interface_marks(&it.qualifiers, span)?;
         self.check_interface_type(it)?;
+        self.check_interpolation(it)?;
         let layout = it.qualifiers.layout;
         if let (Some(entry), false) =
             (layout.entry(Component).or(layout.entry(Index)), layout.has(Location))

@@ -1,7 +1,7 @@
 //! Declarations that are only qualifiers, such as `layout(triangles) in;`. They set something for the
 //! whole shader, or the defaults of later blocks and outputs.
 
-use rnir_ir::spv::ExecutionMode as Mode;
+use rnir_ir::spv::{BuiltIn, ExecutionMode as Mode};
 use rnir_ir::{Stage, Type, Value};
 
 use super::Checker;
@@ -226,6 +226,19 @@ impl<'a> Checker<'a, '_> {
             }
         }
         let settings = Layout(&self.program.settings);
+        for variable in self.program.variables.iter().filter(|variable| variable.is_used) {
+            let wanted = match variable.built_in {
+                Some(BuiltIn::PRIMITIVE_POINT_INDICES_EXT) => Mode::OUTPUT_POINTS,
+                Some(BuiltIn::PRIMITIVE_LINE_INDICES_EXT) => Mode::OUTPUT_LINES_EXT,
+                Some(BuiltIn::PRIMITIVE_TRIANGLE_INDICES_EXT) => Mode::OUTPUT_TRIANGLES_EXT,
+                _ => continue,
+            };
+            ensure!(
+                settings.get(Key::OutputPrimitive) == Some(wanted.0),
+                variable.span,
+                "the shader puts out other primitives"
+            );
+        }
         if let Some(entry) = settings.entry(Key::Alone(Mode::POST_DEPTH_COVERAGE)) {
             ensure!(
                 settings.has(Key::Alone(Mode::EARLY_FRAGMENT_TESTS)),

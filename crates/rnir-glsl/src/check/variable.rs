@@ -114,11 +114,13 @@ impl<'a> Checker<'a, '_> {
 
     /// Declares a constant, a local or a private global.
     fn declare_plain(&mut self, it: Declarator<'a>, value: Option<Node<'a>>) -> Result {
-        let Declarator { name, ty, qualifiers } = it;
+        let Declarator { name, ty, mut qualifiers } = it;
         let (span, is_const) = (name.span, qualifiers.marks.contains(Marks::CONST));
-        let marks = Marks::CONST | Marks::PRECISE | Marks::NON_UNIFORM | self.memory_marks(ty);
+        let memory = if self.scopes.is_global() { self.memory_marks(ty) } else { Marks::MEMORY };
+        let marks = Marks::CONST | Marks::PRECISE | Marks::NON_UNIFORM | memory;
         let keys: &[Key] = if is_const { &[Key::ConstantId] } else { &[] };
         self.allow_only(&qualifiers, marks, keys, "this variable")?;
+        qualifiers.marks -= Marks::MEMORY - self.memory_marks(ty);
         if self.types().has(ty, Contents::OPAQUE) {
             let is_query = self.types().innermost(ty) == Ty::RayQuery;
             ensure!(is_query, span, "`{}` must be a uniform or a parameter", self.show(ty));

@@ -93,14 +93,16 @@ impl<'a> Preprocessor<'a, '_> {
         self.keep(Effect::Nothing, directive, &tokens);
         match (number, profile) {
             (140, None)
-            | (150 | 330 | 400 | 410 | 420 | 430 | 440 | 450 | 460, None | Some("core")) => {}
+            | (
+                150 | 330 | 400 | 410 | 420 | 430 | 440 | 450 | 460,
+                None | Some("core" | "compatibility"),
+            ) => {}
             (310 | 320, Some("es")) => {
                 let is_first = self.unit.sources.locate(hash.position).line == 1;
                 ensure!(is_first, place, "in GLSL ES, `#version` must be on the first line");
             }
             _ => {
-                let known =
-                    "140, 150, 330 and 400 to 460, in the core profile, and 310 es and 320 es";
+                let known = "140, 150, 330 and 400 to 460, and 310 es and 320 es";
                 let error = error!(place, "Vulkan takes no such version of GLSL");
                 return Err(error.note(format!("it takes {known}")));
             }

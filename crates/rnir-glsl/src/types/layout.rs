@@ -36,7 +36,7 @@ impl Memory {
         let last = if self.packing == Packing::Scalar { part.size } else { stride };
         // A size is cut off at a point that is an error anyway, so that nothing overflows.
         let size = stride.saturating_mul(u64::from(count) - 1).saturating_add(last).min(1 << 40);
-        Room { size, align, stride }
+        Room { size, align, stride, padding: last - part.size + part.padding }
     }
 
     fn number(self, ty: Type) -> Room {
@@ -51,6 +51,7 @@ impl Memory {
             size: (scalar * length).into(),
             align: (scalar * lanes).into(),
             stride: scalar.into(),
+            padding: 0,
         }
     }
 
@@ -64,6 +65,8 @@ impl Memory {
 pub struct Room {
     pub size: u64,
     pub align: u64,
+    /// The bytes at the end of `size` that hold nothing.
+    padding: u64,
     /// From one element, column or row to the next.
     pub stride: u64,
 }
@@ -98,6 +101,7 @@ impl Types<'_> {
             return Ok(known.clone());
         }
         let (mut offsets, mut end, mut align) = (Vec::new(), 0u64, memory.padded(1));
+        let mut extents = smallvec::SmallVec::<[_; 16]>::new();
         for position in 0..self[id].fields.len() {
             let field = self[id].fields[position];
             let (room, layout) =
@@ -116,11 +120,22 @@ impl Types<'_> {
             (end, align) = (offset + room.size, align.max(room.align));
             ensure!(end < 1 << 32, field.span, "`{}` ends beyond 4 GiB", field.name);
             offsets.push(offset as u32);
+            extents.push((offset, offset + room.size.saturating_sub(room.padding), position));
+        }
+        extents.sort_unstable();
+        if let Some([(_, _, first), (_, _, second)]) =
+            extents.array_windows().find(|[a, b]| a.1 > b.0)
+        {
+            let (first, second) = (&self[id].fields[*first], &self[id].fields[*second]);
+            bail!(second.span, "`{}` overlaps `{}`", second.name, first.name);
         }
         let size =
             if memory.packing == Packing::Scalar { end } else { end.next_multiple_of(align) };
-        let layout =
-            StructLayout { offsets: offsets.into(), end, room: Room { size, align, stride: 0 } };
+        let layout = StructLayout {
+            offsets: offsets.into(),
+            end,
+            room: Room { size, align, stride: 0, padding: size - end },
+        };
         self.layouts.insert((id, memory), layout.clone());
         Ok(layout)
     }

@@ -38,7 +38,7 @@ fn textures() {
         }",
         "OpImageSampleProjImplicitLod Bias Grad OpImageSampleProjDrefExplicitLod ConstOffsets OpImageDrefGather
         OpImageSampleDrefImplicitLod SampledImageArrayNonUniformIndexing NonUniform Sample OpImageQueryLod
-        OpImageSparseSampleImplicitLod MinLod",
+        OpImageSparseSampleImplicitLod MinLod SampledCubeArray",
     );
     let sample = "layout(binding = 0) uniform sampler2D s; void main() { gl_Position = texture(s, vec2(0)); }";
     has("vert", "", sample, "OpImageSampleExplicitLod");
@@ -188,14 +188,14 @@ fn cooperative_matrices() {
 fn fragments() {
     has(
         "frag",
-        "ARB_fragment_shader_interlock EXT_debug_printf EXT_control_flow_attributes EXT_fragment_shader_barycentric EXT_maximal_reconvergence",
+        "ARB_fragment_shader_interlock EXT_debug_printf EXT_control_flow_attributes EXT_fragment_shader_barycentric EXT_maximal_reconvergence ARB_shader_stencil_export",
         "layout(location = 0) in vec4 v; layout(location = 1) pervertexEXT in float corners[]; layout(location = 0) out float o;
         void main() [[maximally_reconverges]] {
-            beginInvocationInterlockARB(); endInvocationInterlockARB();
+            beginInvocationInterlockARB(); endInvocationInterlockARB(); gl_FragStencilRefARB = 1;
             o = interpolateAtOffset(v.zw, vec2(0.1)).y + dFdxFine(corners[2] * gl_BaryCoordEXT.z);
             [[dont_unroll]] for (int i = 0; i < 2; i++) debugPrintfEXT(\"%d\\n\", i);
         }",
-        "PixelInterlockOrderedEXT MaximallyReconvergesKHR InterpolateAtOffset OpDPdxFine DontUnroll PerVertexKHR",
+        "PixelInterlockOrderedEXT MaximallyReconvergesKHR InterpolateAtOffset OpDPdxFine DontUnroll PerVertexKHR StencilRefReplacingEXT",
     );
 }
 
