@@ -44,10 +44,11 @@ impl<'a> Checker<'a, '_> {
     }
 
     fn resolve(&self, name: Name<'a>, types: &[Ty], span: Span) -> Result<Candidate> {
-        let declared = self.overloads.get(&name.symbol).map_or(&[][..], Vec::as_slice);
-        if let Some(id) = self.overload_with(name, types.iter().copied()) {
+        let overloads = self.overloads.get(&name.symbol);
+        if let Some(&id) = overloads.and_then(|all| all.by_types.get(types)) {
             return Ok(Candidate::Declared(id));
         }
+        let declared = overloads.map_or(&[][..], |all| &all.in_order);
         let family = Family::named(name.text);
         if let Some(signature) = family.and_then(|family| family.exact(self.dialect(), types)) {
             return Ok(Candidate::BuiltIn(signature));

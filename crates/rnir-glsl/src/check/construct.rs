@@ -107,9 +107,9 @@ impl<'a> Checker<'a, '_> {
         if is_alone && first == ty {
             // A type that is only stored is converted to and from 32 bits of its own kind.
             let (from, is_float) = (operands[0].ty, |ty: Type| ty.base() == BaseType::Float);
-            if from.number().is_some_and(|from| {
-                is_float(from) != is_float(ty) || from.bits().min(ty.bits()) == 1
-            }) {
+            let changes_kind =
+                |from: Type| is_float(from) != is_float(ty) || from.bits().min(ty.bits()) == 1;
+            if from.number().is_some_and(changes_kind) && operands[0].constant().is_none() {
                 self.computable(from, span)?;
                 self.computable(name, span)?;
             }

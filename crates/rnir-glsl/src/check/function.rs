@@ -1,5 +1,7 @@
 //! Prototypes and definitions of functions.
 
+use rustc_hash::FxHashMap;
+
 use super::scope::Entity;
 use super::{Checker, Declarator, Name};
 use crate::builtins::Family;
@@ -8,6 +10,14 @@ use crate::report::Result;
 use crate::token::Span;
 use crate::tree::{Body, Direction, Function, FunctionId, Parameter, VariableId};
 use crate::types::{Contents, Ty};
+
+/// The declared functions of one name.
+#[derive(Default)]
+pub struct Overloads<'a> {
+    pub in_order: Vec<FunctionId>,
+    /// By the types of their parameters.
+    pub by_types: FxHashMap<&'a [Ty], FunctionId>,
+}
 
 /// The state of the function whose body is being read.
 pub struct Current {
@@ -27,17 +37,6 @@ pub struct Nesting {
 }
 
 impl<'a> Checker<'a, '_> {
-    /// The declared function of a name with exactly these parameters.
-    pub(super) fn overload_with(
-        &self,
-        name: Name,
-        types: impl Iterator<Item = Ty> + Clone,
-    ) -> Option<FunctionId> {
-        let has_types =
-            |&id: &FunctionId| self.program[id].parameters.iter().map(|it| it.ty).eq(types.clone());
-        self.overloads.get(&name.symbol)?.iter().copied().find(has_types)
-    }
-
     fn parameter(&self, it: &Declarator<'a>) -> Result<Parameter<'a>> {
         let Declarator { name, ty, mut qualifiers } = *it;
         let direction = match qualifiers.storage {
@@ -126,7 +125,10 @@ impl<'a> Checker<'a, '_> {
             self.bind(name, Entity::Functions)?;
         }
 
-        if let Some(id) = self.overload_with(name, parameters.iter().map(|it| it.ty)) {
+        let types = self.list(&parameters.iter().map(|it| it.ty).collect::<Vec<_>>());
+        if let Some(id) =
+            self.overloads.get(&name.symbol).and_then(|all| all.by_types.get(types).copied())
+        {
             let first = &self.program[id];
             let key = |it: &Parameter| {
                 (it.direction, it.qualifiers.precision, it.qualifiers.marks & Marks::CONST)
@@ -156,7 +158,9 @@ impl<'a> Checker<'a, '_> {
             calls: Vec::new(),
         };
         self.program.functions.push(function);
-        self.overloads.entry(name.symbol).or_default().push(id);
+        let overloads = self.overloads.entry(name.symbol).or_default();
+        overloads.in_order.push(id);
+        overloads.by_types.insert(types, id);
         if name.text == "main" {
             self.program.main = Some(id);
         }

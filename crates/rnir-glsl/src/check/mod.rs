@@ -62,7 +62,7 @@ pub struct Checker<'a, 'r> {
     pub scopes: scope::Scopes,
     /// The position of each member of each struct.
     fields: FxHashMap<(StructId, Symbol), u32>,
-    overloads: FxHashMap<Symbol, Vec<FunctionId>>,
+    overloads: FxHashMap<Symbol, function::Overloads<'a>>,
     built_ins: identifier::BuiltIns,
     interface: interface::Interface,
     defaults: setting::Defaults<'a>,
