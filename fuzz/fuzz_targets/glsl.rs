@@ -10,7 +10,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     options.stage = glsl::stages().nth((choice % 16).into()).map(|(stage, _)| stage);
     options.spirv_version = (1, [6, 0, 3, 5][usize::from(choice >> 4 & 3)]);
     (options.auto_bind_uniforms, options.auto_map_locations) = (choice & 64 != 0, choice & 64 != 0);
-    options.source_locations = choice & 128 != 0;
+    options.debug_info = choice & 128 != 0;
 
     let mut files = rest.splitn(2, |&byte| byte == 0);
     let source = Source::new("shader", files.next().unwrap_or_default());

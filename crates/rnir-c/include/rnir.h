@@ -52,6 +52,18 @@
 // A limit: the instructions that passes may grow a shader to.
 #define RNIR_LIMIT_INSTRUCTIONS 5
 
+// A flag for sources: a resource without a binding gets the lowest free one of its set.
+#define RNIR_SOURCE_AUTO_BIND_UNIFORMS 1
+
+// A flag for sources: an input or output without a location gets the next free one.
+#define RNIR_SOURCE_AUTO_MAP_LOCATIONS 2
+
+// A flag for sources: compile GLSL with the glslang program.
+#define RNIR_SOURCE_GLSLANG 4
+
+// A flag for sources: run no pass.
+#define RNIR_SOURCE_UNOPTIMIZED 8
+
 // Options, and scratch memory that is reused from shader to shader. Any number of threads may use
 // one at once.
 typedef struct RnirOptimizer RnirOptimizer;
@@ -88,6 +100,50 @@ typedef struct RnirSpecConstant {
   // Its bits, in the low end: 0 or 1 for a bool, and the IEEE 754 encoding for a float.
   uint64_t bits;
 } RnirSpecConstant;
+
+// A file of source code in memory.
+typedef struct RnirSource {
+  // What messages call it, in UTF-8. One name means one text.
+  const char *name;
+  // The text, which need not end in a zero byte.
+  const void *data;
+  // Its size in bytes.
+  size_t size;
+} RnirSource;
+
+// Finds the file that an `#include` in the source named `from` asks for, and returns 0 if there
+// is none. `is_relative` is 1 if `path` is in quotes, and 0 if it is in angle brackets. What it puts
+// in `found` is copied before it is called again.
+typedef uint32_t (*RnirInclude)(void *user,
+                                const char *path,
+                                const char *from,
+                                uint32_t is_relative,
+                                struct RnirSource *found);
+
+// How to compile a source. All zeros are the defaults.
+typedef struct RnirSourceOptions {
+  // Any of `RNIR_SOURCE_*`, joined with `|`.
+  uint32_t flags;
+  // The stage, such as "frag", or NULL if `#pragma shader_stage` or the source's name says it.
+  const char *stage;
+  // The name of the entry point, or NULL for "main".
+  const char *entry;
+  // The version of Vulkan, from "vulkan1.0" to "vulkan1.4", or NULL for "vulkan1.3".
+  const char *target_env;
+  // Macros, each "NAME" or "NAME=VALUE".
+  const char *const *defines;
+  // How many of them there are.
+  size_t define_count;
+  // Folders to search for included files.
+  const char *const *include_folders;
+  // How many of them there are.
+  size_t include_folder_count;
+  // Where GLSL gets its included files. If it is NULL they are read from the disk: from beside
+  // the source's name, and from those folders.
+  RnirInclude include;
+  // What `include` is given as its first argument.
+  void *user;
+} RnirSourceOptions;
 
 #ifdef __cplusplus
 extern "C" {
@@ -141,6 +197,13 @@ struct RnirResult *rnir_convert(const struct RnirOptimizer *optimizer,
 // `result` has not been freed.
 const char *rnir_result_error(const struct RnirResult *result);
 
+// The compiler's warnings as UTF-8 text, which is empty if there are none. It lives as long as
+// the result.
+//
+// # Safety
+// `result` has not been freed.
+const char *rnir_result_warnings(const struct RnirResult *result);
+
 // The output, or NULL after an error. It is aligned to 4 bytes, is followed by a zero byte, and
 // lives as long as the result.
 //
@@ -159,6 +222,16 @@ size_t rnir_result_size(const struct RnirResult *result);
 // # Safety
 // `result` is NULL, or has not been freed.
 void rnir_result_free(struct RnirResult *result);
+
+// Compiles and optimizes GLSL. A source whose name ends in ".hlsl", and GLSL with an extension
+// that rnir's own front end lacks, need the glslang program.
+//
+// # Safety
+// `optimizer` is NULL, for the defaults, or alive. `source`, and `options` unless it is NULL, are
+// valid with all that they point to.
+struct RnirResult *rnir_compile(const struct RnirOptimizer *optimizer,
+                                const struct RnirSource *source,
+                                const struct RnirSourceOptions *options);
 
 // Runs what spirv-opt does for these flags, such as "-O" and "--switch-descriptorset=0:1".
 //

@@ -1,8 +1,9 @@
 //! Messages on standard error.
 
+use std::collections::BTreeSet;
 use std::fmt::Display;
 use std::io::{self, Write};
-use std::sync::Once;
+use std::sync::{Mutex, Once};
 
 /// A failure whose causes have all been printed.
 #[derive(Debug)]
@@ -23,6 +24,14 @@ pub fn line(text: impl Display) {
 
 pub fn warning(text: impl Display) {
     line(format_args!("warning: {text}"));
+}
+
+/// Prints a compiler's warnings, unless another variant of the shader has had the same.
+pub fn compiler_warnings(text: &str) {
+    static PRINTED: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
+    if !text.is_empty() && PRINTED.lock().expect("no thread has panicked").insert(text.into()) {
+        line(text);
+    }
 }
 
 /// Warns, once in a run, that a shader lost more debug information than the user asked to strip.

@@ -22,6 +22,8 @@ pub struct Options {
     pub auto_map_locations: bool,
     /// Whether the module gets what a source debugger needs: the text, lines, scopes, types and variables.
     pub debug_info: bool,
+    /// Whether, without `debug_info`, it gets just the text and the lines, which need no extension of Vulkan.
+    pub source_lines: bool,
 }
 
 impl Default for Options {
@@ -34,6 +36,7 @@ impl Default for Options {
             auto_bind_uniforms: false,
             auto_map_locations: false,
             debug_info: false,
+            source_lines: false,
         }
     }
 }

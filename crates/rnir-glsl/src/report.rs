@@ -144,7 +144,7 @@ pub struct Reports {
 impl Reports {
     pub fn add(&mut self, report: Report) {
         let is_wanted = match report.0.severity {
-            Severity::Error => !self.must_stop() && !(report.0.is_silent && self.has_errors()),
+            Severity::Error => !(self.must_stop() || report.0.is_silent && self.has_errors()),
             Severity::Warning => self.warnings < limits::REPORTS,
         };
         if is_wanted {

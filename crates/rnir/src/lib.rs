@@ -132,6 +132,8 @@ mod manual {
     mod readme {}
     #[doc = include_str!("../../../docs/builder.md")]
     mod builder {}
+    #[doc = include_str!("../../../docs/glsl.md")]
+    mod glsl {}
     #[doc = include_str!("../../../docs/passes.md")]
     mod passes {}
     #[doc = include_str!("../../../docs/limits.md")]

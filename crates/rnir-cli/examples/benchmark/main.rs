@@ -1,4 +1,4 @@
-//! Times each phase of rnir on a folder of SPIR-V files, beside `spirv-opt -O`.
+//! Times each phase of rnir on a folder: SPIR-V beside `spirv-opt -O`, and GLSL beside `glslc -O`.
 //!
 //! ```sh
 //! cargo run --release --example benchmark -- path/to/shaders --svg chart.svg
@@ -8,6 +8,7 @@
 //! of several rounds over all files.
 
 mod chart;
+mod sources;
 
 use std::fs;
 use std::hint::black_box;
@@ -19,10 +20,10 @@ use anyhow::{Context, Result, ensure};
 use clap::Parser;
 use rnir::{Form, Optimizer};
 
-/// Times each phase of rnir on a folder of SPIR-V files, beside `spirv-opt -O`
+/// Times each phase of rnir on a folder: SPIR-V beside `spirv-opt -O`, and GLSL beside `glslc -O`
 #[derive(Parser)]
 struct Arguments {
-    /// A folder with .spv files at any depth
+    /// A folder with .spv files or GLSL sources at any depth
     folder: PathBuf,
     /// How often rnir goes through the files
     #[arg(long, default_value_t = 10, value_parser = clap::value_parser!(u32).range(1..))]
@@ -30,10 +31,13 @@ struct Arguments {
     /// The spirv-opt to compare with
     #[arg(long, value_name = "PROGRAM", default_value = "spirv-opt")]
     spirv_opt: PathBuf,
+    /// The glslc to compare with, if it can be run
+    #[arg(long, value_name = "PROGRAM", default_value = "glslc")]
+    glslc: PathBuf,
     /// Time rnir alone
     #[arg(long)]
     alone: bool,
-    /// Draw the times as a chart
+    /// Draw the times for SPIR-V as a chart
     #[arg(long, value_name = "FILE")]
     svg: Option<PathBuf>,
 }
@@ -87,7 +91,7 @@ fn process_time(command: &mut Command) -> Result<Duration> {
 }
 
 /// The files that both optimizers take, each with spirv-opt's time less that of starting it.
-fn gather(arguments: &Arguments, bench: &mut Bench) -> Result<Vec<Shader>> {
+fn gather(arguments: &Arguments, paths: &[PathBuf], bench: &mut Bench) -> Result<Vec<Shader>> {
     let spirv_opt = || Command::new(&arguments.spirv_opt);
     let mut start_up = Duration::MAX;
     for _ in 0..if arguments.alone { 0 } else { 20 } {
@@ -105,13 +109,10 @@ fn gather(arguments: &Arguments, bench: &mut Bench) -> Result<Vec<Shader>> {
         Ok(shader)
     };
     let mut shaders = Vec::new();
-    for entry in walkdir::WalkDir::new(&arguments.folder).sort_by_file_name() {
-        let path = entry?.into_path();
-        if Form::of_path(&path) == Some(Form::Spv) {
-            match load(&path) {
-                Ok(shader) => shaders.push(shader),
-                Err(error) => eprintln!("left out {}: {error}", path.display()),
-            }
+    for path in paths {
+        match load(path) {
+            Ok(shader) => shaders.push(shader),
+            Err(error) => eprintln!("left out {}: {error}", path.display()),
         }
     }
     ensure!(!shaders.is_empty(), "no usable .spv files in {}", arguments.folder.display());
@@ -131,9 +132,29 @@ fn main() -> Result<()> {
     if cfg!(debug_assertions) {
         eprintln!("this is a debug build, whose times mean nothing: run it with --release");
     }
+    let (mut compiled, mut glsl) = (Vec::new(), Vec::new());
+    for entry in walkdir::WalkDir::new(&arguments.folder).sort_by_file_name() {
+        let path = entry?.into_path();
+        if Form::of_path(&path) == Some(Form::Spv) {
+            compiled.push(path);
+        } else if sources::is_shader(&path) {
+            glsl.push(path);
+        }
+    }
+    ensure!(compiled.len() + glsl.len() > 0, "no shaders in {}", arguments.folder.display());
+    if !compiled.is_empty() {
+        time_spirv(&arguments, &compiled)?;
+    }
+    if !glsl.is_empty() {
+        sources::time(&arguments, &glsl)?;
+    }
+    Ok(())
+}
+
+fn time_spirv(arguments: &Arguments, paths: &[PathBuf]) -> Result<()> {
     let mut bench =
         Bench { to_spirv: Optimizer::new(), to_nirb: Optimizer::new().with_form(Form::Nirb) };
-    let shaders = gather(&arguments, &mut bench)?;
+    let shaders = gather(arguments, paths, &mut bench)?;
 
     let mut best = [Duration::MAX; PHASES.len()];
     for _ in 0..arguments.rounds {

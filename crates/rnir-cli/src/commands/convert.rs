@@ -6,11 +6,11 @@ use std::collections::HashSet;
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use rnir::{Form, Optimizer, Pipeline};
 
 use crate::batches::{self, Job};
-use crate::files::{self, Input, OutputFolder, SourceArgs};
+use crate::files::{self, Input, Kind, OutputFolder, SourceArgs};
 use crate::report::{self, Reported};
 use crate::signals::Interrupts;
 use crate::threads::Threads;
@@ -23,14 +23,20 @@ Examples:
   rnir convert shader.spv --emit nir | less
   rnir convert shaders/ -o stored/ --emit nirb --strip")]
 pub struct Convert {
-    /// A shader, a source file, - for standard input, or a folder of .spv, .nir and .nirb files
+    /// A shader, a source file, - for standard input, or a folder of shaders or of sources
     input: PathBuf,
-    /// A file or a folder. With - or none, standard output
+    /// A file or a folder. With - or none, standard output. A .h file gets a C array
     #[arg(short, long, required_unless_present = "emit")]
     output: Option<PathBuf>,
     /// The form to write: spv, nir or nirb [default: by the output's extension, else spv]
     #[arg(long, value_name = "FORM")]
     emit: Option<Form>,
+    /// Write a C header with an array of this name [default for a .h file: lit_spv in lit.h]
+    #[arg(long, value_name = "NAME", conflicts_with = "emit", value_parser = files::parse_array_name)]
+    array: Option<String>,
+    /// Compile a folder's sources, even if it has compiled shaders too
+    #[arg(long)]
+    sources: bool,
     /// Drop names and source locations
     #[arg(long)]
     strip: bool,
@@ -66,15 +72,24 @@ impl Convert {
     }
 
     fn file(&self, output: &Path, optimizer: Optimizer, transform: &Transform) -> Result<()> {
-        let form = self.emit.map_or_else(|| form_for(output), Ok)?;
+        let array = self.array_name(output);
+        let form = if array.is_some() {
+            Form::Spv
+        } else {
+            self.emit.map_or_else(|| form_for(output), Ok)?
+        };
+        let is_text = form == Form::Nir || array.is_some();
         ensure!(
-            form == Form::Nir || !files::is_stream(output) || !io::stdout().is_terminal(),
+            is_text || !files::is_stream(output) || !io::stdout().is_terminal(),
             "will not write binary data to a terminal; give -o FILE or --emit nir"
         );
         let input = Input::open(&self.input, &self.source)?;
         files::check_is_no_source(output)?;
         let mut optimizer = optimizer.with_form(form);
-        let bytes = transform(&mut optimizer, &input.bytes)?;
+        let mut bytes = transform(&mut optimizer, &input.bytes)?;
+        if let Some(name) = array {
+            bytes = files::header(&name, &bytes).into_bytes().into();
+        }
         // First, so that no output is ever newer than a stale rule.
         if let Some(depfile) = &self.depfile {
             let is_taken = [&self.input, output].iter().any(|it| files::is_same_file(depfile, it));
@@ -86,14 +101,33 @@ impl Convert {
         Ok(())
     }
 
+    /// The name of the C array, if the output is a header.
+    fn array_name(&self, output: &Path) -> Option<String> {
+        let is_header = output.extension().is_some_and(|it| it.eq_ignore_ascii_case("h"));
+        let named_for_file =
+            || (is_header && self.emit.is_none()).then(|| files::array_name_for(output));
+        self.array.clone().or_else(named_for_file)
+    }
+
     fn folder(&self, output: &Path, optimizer: Optimizer, transform: &Transform) -> Result<()> {
-        if self.depfile.is_some() {
-            bail!("--depfile needs a single input, and {} is a folder", self.input.display());
+        for (flag, is_given) in
+            [("--depfile", self.depfile.is_some()), ("--array", self.array.is_some())]
+        {
+            ensure!(
+                !is_given,
+                "{flag} needs a single input, and {} is a folder",
+                self.input.display()
+            );
         }
         let form = self.emit.unwrap_or_default();
-        let (jobs, is_complete) = self.plan(output, form);
+        let (kind, found) = if self.sources {
+            (Kind::Source, files::shaders_in(&self.input, Kind::Source, Some(output)))
+        } else {
+            files::compiled_or_sources_in(&self.input, Some(output))
+        };
+        let (jobs, is_complete) = self.plan(found, output, |name| kind.output_name(name, form));
         if jobs.is_empty() && is_complete {
-            return Err(files::no_shaders_in(&self.input));
+            return Err(files::no_shaders_in(&self.input, kind));
         }
         let optimizer = optimizer.with_form(form);
         let interrupts = Interrupts::defer();
@@ -101,7 +135,11 @@ impl Convert {
         let result = self.threads.share(&jobs, |queue| {
             let mut optimizer = optimizer.clone();
             batches::work_through(queue, &folder, &interrupts, |path, input, output| {
-                output.extend_from_slice(&transform(&mut optimizer, input)?);
+                let input = match kind {
+                    Kind::Compiled => Cow::from(input),
+                    Kind::Source => Input::new(path, input.to_vec(), &self.source)?.bytes.into(),
+                };
+                output.extend_from_slice(&transform(&mut optimizer, &input)?);
                 self.note_losses(&optimizer, path);
                 Ok(())
             });
@@ -117,18 +155,23 @@ impl Convert {
     }
 
     /// The work for a folder, and whether it covers everything. What it leaves out has been reported.
-    fn plan(&self, output: &Path, form: Form) -> (Vec<Job>, bool) {
+    fn plan(
+        &self,
+        found: Vec<Result<PathBuf>>,
+        output: &Path,
+        output_name: impl Fn(&Path) -> PathBuf,
+    ) -> (Vec<Job>, bool) {
         let mut is_complete = true;
         let mut refuse = |error: anyhow::Error| {
             report::error_line(&error);
             is_complete = false;
         };
         let mut jobs = Vec::new();
-        for found in files::shaders_in(&self.input, Some(output)) {
+        for found in found {
             match found {
                 Ok(input) => {
                     let name = input.strip_prefix(&self.input).expect("found in the input folder");
-                    jobs.push(Job { output: name.with_extension(form.extension()), input });
+                    jobs.push(Job { output: output_name(name), input });
                 }
                 Err(error) => refuse(error),
             }

@@ -2,6 +2,7 @@
 
 mod completions;
 mod convert;
+mod glslc;
 mod graph;
 mod hash;
 mod link;
@@ -16,6 +17,7 @@ mod variants;
 
 use anyhow::Result;
 use clap::Parser;
+use glslc::Glslc;
 use spirv_opt::SpirvOpt;
 
 /// Optimizes, converts and inspects Vulkan shaders.
@@ -35,6 +37,7 @@ pub enum Cli {
     Reflect(reflect::Reflect),
     Stats(stats::Stats),
     Graph(graph::Graph),
+    Glslc(Glslc),
     SpirvOpt(SpirvOpt),
     Passes(passes::Passes),
     Completions(completions::Completions),
@@ -42,13 +45,16 @@ pub enum Cli {
 
 const EXAMPLES: &str = "\
 Examples:
+  rnir opt lit.frag -o lit.spv           Compile and optimize a shader
   rnir opt shader.spv -o small.spv       Optimize a shader
   rnir opt shaders/ -o out/ --strip      Optimize a folder, on all cores
   rnir convert shader.spv --emit nir     Show a shader as text";
 
 impl Cli {
     pub fn from_arguments() -> Self {
-        SpirvOpt::by_program_name().map_or_else(Self::parse, Self::SpirvOpt)
+        let as_glslc = Glslc::by_program_name().map(Self::Glslc);
+        let by_name = as_glslc.or_else(|| SpirvOpt::by_program_name().map(Self::SpirvOpt));
+        by_name.unwrap_or_else(Self::parse)
     }
 
     pub fn run(self) -> Result<()> {
@@ -63,6 +69,7 @@ impl Cli {
             Self::Reflect(command) => command.run(),
             Self::Stats(command) => command.run(),
             Self::Graph(command) => command.run(),
+            Self::Glslc(command) => command.run(),
             Self::SpirvOpt(command) => command.run(),
             Self::Passes(command) => command.run(),
             Self::Completions(command) => command.run(),

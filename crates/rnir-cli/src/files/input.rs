@@ -7,7 +7,10 @@ use std::sync::LazyLock;
 
 use anyhow::{Context, Result, ensure};
 use rnir::glsl::Source;
-use rnir::{Form, FrontEnd, Language, Limits, Module, SourceFiles, SourceOptions, TargetEnv};
+use rnir::{
+    Compiled, Form, FrontEnd, Language, Limits, Module, Preprocessed, SourceFiles, SourceOptions,
+    TargetEnv,
+};
 
 use super::{is_stream, name, sources};
 use crate::report;
@@ -21,7 +24,7 @@ static INCLUDES: LazyLock<SourceFiles> = LazyLock::new(SourceFiles::new);
 pub struct SourceArgs {
     /// Define a macro
     #[arg(short = 'D', value_name = "NAME[=VALUE]")]
-    defines: Vec<String>,
+    pub defines: Vec<String>,
     /// Search a folder for included files
     #[arg(short = 'I', value_name = "DIR")]
     include_folders: Vec<PathBuf>,
@@ -43,6 +46,13 @@ pub struct SourceArgs {
 }
 
 impl SourceArgs {
+    /// Whether a file with these contents is to be compiled.
+    pub fn is_source(&self, path: &Path, bytes: &[u8]) -> bool {
+        let is_binary = matches!(Form::of_bytes(bytes), Some(Form::Spv | Form::Nirb));
+        let has_stage = self.stage.is_some() && Form::of_path(path).is_none();
+        !is_binary && (has_stage || Language::of_path(path).is_some())
+    }
+
     fn options(&self) -> SourceOptions {
         let mut options = SourceOptions::default();
         options.defines = self.defines.clone();
@@ -68,21 +78,30 @@ impl Input {
     pub fn open(path: &Path, source: &SourceArgs) -> Result<Self> {
         let mut bytes = Vec::new();
         read_into(path, &mut bytes)?;
-        let is_binary = matches!(Form::of_bytes(&bytes), Some(Form::Spv | Form::Nirb));
-        let is_source = Language::of_path(path).is_some()
-            || source.stage.is_some() && Form::of_path(path).is_none();
-        if is_binary || !is_source {
+        Self::new(path, bytes, source)
+    }
+
+    /// As [`open`](Self::open), for a file that has been read.
+    pub fn new(path: &Path, bytes: Vec<u8>, source: &SourceArgs) -> Result<Self> {
+        if !source.is_source(path, &bytes) {
             let dependencies = if is_stream(path) { Vec::new() } else { vec![path.into()] };
             return Ok(Self { bytes, dependencies });
         }
         ensure!(!is_stream(path), "source code must be in a file, not on standard input");
-        let compiled = INCLUDES.compile(&Source::new(path, bytes), &source.options())?;
-        sources::add(&compiled.dependencies);
-        if !compiled.warnings.is_empty() {
-            report::line(&compiled.warnings);
-        }
+        let compiled = compile(&Source::new(path, bytes), &source.options())?;
+        report::compiler_warnings(&compiled.warnings);
         Ok(Self { bytes: compiled.spirv, dependencies: compiled.dependencies })
     }
+}
+
+/// Compiles a source, and keeps this run's outputs from replacing it or what it includes.
+pub fn compile(source: &Source, options: &SourceOptions) -> Result<Compiled> {
+    Ok(INCLUDES.compile(source, options).inspect(|result| sources::add(&result.dependencies))?)
+}
+
+/// As [`compile`], with only the preprocessor.
+pub fn preprocess(source: &Source, options: &SourceOptions) -> Result<Preprocessed> {
+    Ok(INCLUDES.preprocess(source, options).inspect(|result| sources::add(&result.dependencies))?)
 }
 
 /// Reads a shader in any form, or compiles it with default flags. An error names the file.

@@ -1,5 +1,6 @@
 //! Finding, reading and writing shader files. The path `-` is a standard stream.
 
+mod array;
 mod depfile;
 mod find;
 mod input;
@@ -9,9 +10,10 @@ mod sources;
 
 use std::path::Path;
 
+pub use array::{array_name_for, header, parse_array_name, word_list};
 pub use depfile::make_rule;
-pub use find::{find_shaders, no_shaders_in, shaders_in};
-pub use input::{Input, SourceArgs, load, load_to_debug, read_into};
+pub use find::{Kind, compiled_or_sources_in, find_shaders, no_shaders_in, shaders_in};
+pub use input::{Input, SourceArgs, compile, load, load_to_debug, preprocess, read_into};
 pub use output::{OutputFolder, check_is_no_source, write, write_and_touch};
 
 /// How the names of files and folders begin while they are being written.

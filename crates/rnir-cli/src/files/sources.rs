@@ -5,19 +5,29 @@
 
 use std::collections::BTreeSet;
 use std::io;
+use std::mem;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
-static SOURCES: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
+struct Sources {
+    /// Resolving a path takes system calls, which a run that replaces no file can do without.
+    unresolved: BTreeSet<PathBuf>,
+    resolved: BTreeSet<PathBuf>,
+}
+
+static SOURCES: Mutex<Sources> =
+    Mutex::new(Sources { unresolved: BTreeSet::new(), resolved: BTreeSet::new() });
 
 pub(super) fn add(paths: &[PathBuf]) {
-    let paths: Vec<_> = paths.iter().filter_map(|path| path.canonicalize().ok()).collect();
-    SOURCES.lock().expect("no thread has panicked").extend(paths);
+    SOURCES.lock().expect("no thread has panicked").unresolved.extend(paths.iter().cloned());
 }
 
 /// Fails if writing to a path would destroy one of them.
 pub(super) fn protect(path: &Path) -> io::Result<()> {
-    let sources = SOURCES.lock().expect("no thread has panicked");
+    let mut sources = SOURCES.lock().expect("no thread has panicked");
+    let added = mem::take(&mut sources.unresolved);
+    sources.resolved.extend(added.iter().filter_map(|path| path.canonicalize().ok()));
+    let sources = &sources.resolved;
     if !sources.is_empty() && path.canonicalize().is_ok_and(|path| sources.contains(&path)) {
         return Err(io::Error::other("it is source code that the output is made from"));
     }

@@ -4,6 +4,7 @@ mod allocator;
 mod builds;
 mod files;
 mod flags;
+mod glslc;
 mod inspect;
 mod link;
 mod manual;

@@ -94,3 +94,80 @@ fn wgsl_clamps_indices_and_names_overrides_that_have_an_id() {
         assert!(assembly.contains("%float_21") && assembly.lines().any(is_clamp), "{assembly}");
     }
 }
+
+#[test]
+fn only_a_foreign_extension_needs_glslang() {
+    let s = Sandbox::new();
+    s.put("a.frag", USES_HEADER).put("base.glsl", "#define BASE 2.0\n");
+    s.put(
+        "b.frag",
+        "#version 450
+        #extension GL_AMD_shader_trinary_minmax : require
+        #include <base.glsl>
+        layout(location = 0) in vec2 p;
+        layout(location = 0) out float color;
+        void main() { color = mid3(p.x, p.y, BASE); }",
+    );
+    s.ok("RNIR_GLSLANG=/nowhere rnir opt a.frag -D GAIN=1.0 -o a.spv");
+    s.fails("RNIR_GLSLANG=/nowhere rnir opt b.frag -I . -o b.spv", &["cannot find"]);
+    s.ok("rnir opt b.frag -I . -o b.spv");
+    assert!(s.assembly("b.spv").contains("FMid3AMD"));
+}
+
+#[test]
+fn a_folder_without_compiled_shaders_means_its_sources() {
+    let s = Sandbox::new();
+    s.put("src/lit.frag", USES_HEADER).put("src/sub/fog.frag.glsl", USES_HEADER);
+    s.put("src/lit.comp", "#version 450\nvoid main() {}").put("src/mesh.glsl", "included");
+    s.put("inc/base.glsl", "#define BASE 3.0\n");
+    let line = "rnir opt src -I inc -D GAIN=7.0";
+    s.ok(&format!("{line} -o one -j1 && {line} -o many -j3 && diff -r one many"));
+    assert_eq!(s.list("one"), ["lit.comp.spv", "lit.frag.spv", "sub/fog.frag.spv"]);
+    assert!(s.assembly("one/sub/fog.frag.spv").contains("%float_21"));
+
+    s.put("inc/base.glsl", "#define BASE 4.0\n");
+    let changed = s.ok(&format!(
+        "touch -t 200001010000 old one/lit.*; {line} -o one; find one/lit.* -newer old"
+    ));
+    assert_eq!(changed, "one/lit.frag.spv\n");
+
+    s.ok(&format!(
+        "cp one/lit.comp.spv src/old.spv && {line} -o compiled && {line} -o both --sources"
+    ));
+    assert_eq!(s.list("compiled"), ["old.spv"]);
+    assert_eq!(s.list("both"), s.list("one"));
+    s.fails("rnir opt one --sources -o none", &["no sources"]);
+}
+
+#[test]
+fn a_bad_source_in_a_folder_shows_its_errors_and_stops_no_other() {
+    let s = Sandbox::new();
+    s.put("src/a.comp", "#version 450\nvoid main() { oops(); }");
+    s.put("src/b.comp", "#version 450\nvoid main() {}");
+    s.fails("rnir opt src -o out", &["src/a.comp:2:15", "void main() { oops(); }"]);
+    assert_eq!(s.list("out"), ["b.comp.spv"]);
+}
+
+#[test]
+fn a_header_holds_the_words_for_c() {
+    let s = Sandbox::new();
+    s.put("a.comp", "#version 450\nvoid main() {}");
+    s.ok("for o in a.spv default.h 2d.comp.spv.h; do rnir opt a.comp -o $o; done");
+    s.ok("rnir opt a.comp --array kWords -o - > named.inc");
+    s.put(
+        "main.c",
+        "#include <stdio.h>
+        #include \"default.h\"
+        #include \"default.h\"
+        #include \"2d.comp.spv.h\"
+        #include \"named.inc\"
+        int main(void) {
+            fwrite(default_spv, sizeof default_spv, 1, stdout);
+            fwrite(shader_2d_comp_spv, sizeof shader_2d_comp_spv, 1, stdout);
+            fwrite(kWords, sizeof kWords, 1, stdout);
+        }",
+    );
+    s.ok("cc -Wall -Werror main.c -o main && ./main > words");
+    assert_eq!(s.get("words"), s.get("a.spv").repeat(3));
+    assert_eq!(s.sh("rnir opt a.comp --array 1st -o a.h").status, Some(2));
+}

@@ -70,3 +70,39 @@ fn mistakes_leave_no_output() {
         assert_eq!(sandbox.list(""), ["a.frag", "list.json"]);
     }
 }
+
+const WITH_MACROS: &str = "#version 450
+layout(location = 0) out vec2 color;
+#if FOG
+layout(constant_id = 0) const bool THICK = false;
+void main() { color = TINT * (THICK ? 2.0 : 3.0); }
+#else
+void main() { color = vec2(0); }
+#endif";
+
+#[test]
+fn macros_multiply_with_constants() {
+    let sandbox = Sandbox::new();
+    let line =
+        "rnir variants a.frag -D FOG=0,1 -D 'TINT=vec2(1, 5),vec2(7)' --spec 0=false,true --strip";
+    sandbox.put("a.frag", WITH_MACROS).ok(&format!("{line} -o one -j1 && {line} -o many -j3"));
+    let index = index(&sandbox, "one");
+    assert_eq!((index.len(), sandbox.list("one").len()), (8, 1 + 4 + 1));
+    assert_eq!(index[5]["defines"], json!({"FOG": "1", "TINT": "vec2(1, 5)"}));
+    assert!(assembly(&sandbox, "one", &index[5]).contains("%float_10"));
+    sandbox.ok("rnir variants a.frag --list one/index.json --strip -o listed");
+    sandbox.ok("diff -r one many && diff -r one listed");
+}
+
+#[test]
+fn a_bad_permutation_is_named_once_and_nothing_is_written() {
+    let sandbox = Sandbox::new();
+    sandbox.put("a.frag", WITH_MACROS).ok("rnir convert a.frag -o a.spv");
+    let words = ["a.frag:5", "with -D FOG=1"];
+    let errors = sandbox.fails("rnir variants a.frag -D FOG=0,1,2 -o out", &words);
+    assert!(!errors.contains("FOG=2"), "{errors}");
+    sandbox.fails("rnir variants a.frag -D FOG=0 --spec 0=true -o out", &["no specialization"]);
+    sandbox.fails("rnir variants a.frag -D FOG=0 -D FOG=1 -o out", &["twice"]);
+    sandbox.fails("rnir variants a.spv -D FOG=0,1 -o out", &["macros need source"]);
+    assert_eq!(sandbox.list(""), ["a.frag", "a.spv"]);
+}

@@ -5,7 +5,7 @@
 use std::path::Path;
 
 use rnir_ir::DebugOperand::{self, Node, Number, Text};
-use rnir_ir::spv::SourceLanguage;
+use rnir_ir::spv::{Opcode, SourceLanguage};
 use rnir_ir::{
     Anchor, DebugId, DebugNode, DebugOp, DebugRecord, DebugValue, Location, Module, Name, Var,
 };
@@ -59,6 +59,10 @@ impl Shader<'_> {
             let operands =
                 [version, dwarf_version, Node(sources[0]), Number(SourceLanguage::GLSL.0)];
             self.described.unit = Some(add_node(module, DebugOp::COMPILATION_UNIT, operands));
+        } else if self.options.source_lines {
+            for (name, written) in self.unit.sources.files() {
+                self.source(module, name, Some(written));
+            }
         }
     }
 
@@ -73,7 +77,14 @@ impl Shader<'_> {
         let source = self.described.sources.entry(name).or_insert_with(|| {
             let written =
                 written.map(|it| Text(text(module, &it.replace("\r\n", "\n").replace('\r', "\n"))));
-            add_node(module, DebugOp::SOURCE, [Text(name)].into_iter().chain(written))
+            let operands = [Text(name)].into_iter().chain(written);
+            if self.options.debug_info {
+                return add_node(module, DebugOp::SOURCE, operands);
+            }
+            let (language, version) = module.info.source.expect("the stage has been declared");
+            let language = [language.0, version];
+            let operands = language.map(DebugOperand::Literal).into_iter().chain(operands);
+            module.add_debug_node(DebugNode::core(Opcode::SOURCE, operands))
         });
         (name, *source)
     }
@@ -118,7 +129,7 @@ impl FunctionBuilder<'_, '_, '_> {
     /// Gives the instructions that follow the place of a span.
     #[inline]
     pub(super) fn locate(&mut self, span: Span) {
-        if self.shader.options.debug_info {
+        if self.shader.options.debug_info || self.shader.options.source_lines {
             let scope = self.b.location.scope;
             self.b.location = self.shader.location(self.b.module_mut(), span.first).0;
             self.b.location.scope = scope;

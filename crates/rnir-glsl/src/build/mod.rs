@@ -79,8 +79,8 @@ pub fn run<'a>(
         instructions: 0,
         described: debug::Described::default(),
     };
-    shader.describe_sources(&mut module);
     shader.declare_stage(&mut module);
+    shader.describe_sources(&mut module);
     let interface = shader.declare_interface(&mut module)?;
     let function =
         shader.instance(&mut module, call::Instance { function: main, handles: Vec::new() })?;

@@ -231,7 +231,7 @@ impl<'a> FunctionBuilder<'_, '_, 'a> {
     fn component(&mut self, vector: Place, lane: u32) -> Place {
         // In a row-major matrix a component lies a whole stride on, which is a multiple of this.
         let offsets =
-            vector.offsets | self.b.pointee(vector.base).bits() / 8 * u32::from(lane != 0);
+            vector.offsets | (self.b.pointee(vector.base).bits() / 8 * u32::from(lane != 0));
         let index = self.word(lane);
         let address = self.b.deref_array(vector.base, index);
         Place { base: self.add_flags(address, vector.flags()), swizzle: None, offsets, ..vector }

@@ -191,7 +191,7 @@ impl<'a> Checker<'a, '_> {
             // glslang lets this pass in a block, and only one thing can be meant.
             if let Err(error) = self.check_interpolation(&it) {
                 self.reports.add(error.warning());
-                it.qualifiers.marks = it.qualifiers.marks - Marks::INTERPOLATION | Marks::FLAT;
+                it.qualifiers.marks = (it.qualifiers.marks - Marks::INTERPOLATION) | Marks::FLAT;
             }
             self.check_interface_type(&it)?;
         }

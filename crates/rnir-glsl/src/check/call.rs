@@ -166,7 +166,7 @@ impl<'a> Checker<'a, '_> {
         }
         match count {
             0 => error.note("its first argument is a texture or an image, of a kind that it suits"),
-            ..=LISTED => error.note(text),
+            1..=LISTED => error.note(text),
             _ => error.note(format!("{text}\nand {} more", count - LISTED)),
         }
     }

@@ -360,7 +360,7 @@ impl<'a> Checker<'a, '_> {
         let words = vector.map_or(4, |ty| ty.components() * ty.bits().div_ceil(32));
         let scalar = vector.unwrap_or(rnir_ir::Type::F32);
         let interpolation =
-            qualifiers.marks & (Marks::INTERPOLATION - Marks::SMOOTH | Marks::AUXILIARY);
+            qualifiers.marks & ((Marks::INTERPOLATION - Marks::SMOOTH) | Marks::AUXILIARY);
         let kind = (is_integer(scalar), scalar.bits(), interpolation);
         for offset in 0..count {
             // A vector of more than four words ends in the first components of a second location.

@@ -3,6 +3,7 @@
 
 mod access;
 mod assign;
+mod atomic;
 mod block;
 mod built_in_call;
 mod call;

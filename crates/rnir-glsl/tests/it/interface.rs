@@ -183,7 +183,7 @@ fn only_what_main_reaches_is_built() {
 fn instructions_can_have_their_source_locations() {
     let text = "#version 450\nlayout(location = 0) in float x;\nlayout(location = 0) out float y;\nvoid main() {\n\ty =\n\t\t  sqrt(x);\n}";
     let mut options = Options::default();
-    (options.source_locations, options.entry_name) = (true, Some("shade".into()));
+    (options.source_lines, options.entry_name) = (true, Some("shade".into()));
     let module = compile_with("frag", text, &options);
     let code = module.code(module.entry_points[0].function).unwrap();
     let root = code.walk(code.root()).find(|&inst| code.op(inst).alu().is_some()).unwrap();

@@ -15,6 +15,7 @@ fn options_for(options: &SourceOptions) -> Result<Options, String> {
     own.auto_bind_uniforms = options.auto_bind_uniforms;
     own.auto_map_locations = options.auto_map_locations;
     own.debug_info = options.debug_info;
+    own.source_lines = options.source_lines;
     Ok(own)
 }
 

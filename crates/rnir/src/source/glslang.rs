@@ -94,7 +94,7 @@ fn command(path: &Path, language: Language, stage: Stage, options: &SourceOption
     command.arg("-S").args(stages().find(|known| known.0 == stage).map(|known| known.1));
     command.args(options.auto_bind_uniforms.then_some("--auto-map-bindings"));
     command.args(options.auto_map_locations.then_some("--auto-map-locations"));
-    command.args(options.debug_info.then_some("-gVS"));
+    command.args(options.debug_info.then_some("-gVS").or(options.source_lines.then_some("-g")));
     match (language, options.entry.as_deref()) {
         (Language::Hlsl, entry) => drop(command.args(["-D", "-e", entry.unwrap_or("main")])),
         // GLSL's function is always `main`; the name is what the pipeline will ask for.

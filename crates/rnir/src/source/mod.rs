@@ -149,6 +149,8 @@ pub struct SourceOptions {
     pub auto_map_locations: bool,
     /// Whether GLSL and HLSL get what a source debugger needs: the text, lines, scopes, types and variables.
     pub debug_info: bool,
+    /// Whether, without `debug_info`, they get just the text and the lines, which need no extension of Vulkan.
+    pub source_lines: bool,
 }
 
 impl SourceOptions {
