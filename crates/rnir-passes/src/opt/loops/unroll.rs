@@ -40,7 +40,7 @@ pub struct Unrolling {
 
 /// Unrolls the counted loops that ask for it, get no larger, or come to at most `limit` operations
 /// each, and folds their counters. The counters must be values, as
-/// [`promote_vars`](crate::promote_vars) leaves them.
+/// [`promote_vars`](crate::passes::promote_vars) leaves them.
 pub fn unroll(module: &mut Module, limit: u32) -> bool {
     let (mut sweep, mut room) = (Sweep::default(), module.limits.instructions);
     let enabled = Simplifications::COPIES | Simplifications::FOLDING | Simplifications::BRANCHES;
