@@ -41,10 +41,11 @@ pub use module::{
     GraphEntryPoint, Inlining, Location, Module, Param, Qualifiers, ShaderInfo, Stage, Target,
     Variable,
 };
+pub use module::{BufferFormat, TargetError, TargetFeatures};
 pub use op::NarrowSwizzle;
 pub use op::{
-    Access, AtomicOp, CustomIntrinsic, Divergence, Effects, Flags, Generic, Index, Intrinsic,
-    IntrinsicClass, Op, Operand, Src, Swizzle, Swizzles, Tex, TexOp, TexSrc, ValueKind,
+    Access, AtomicOp, CustomAccess, CustomIntrinsic, Divergence, Effects, Flags, Generic, Index,
+    Intrinsic, IntrinsicClass, Op, Operand, Src, Swizzle, Swizzles, Tex, TexOp, TexSrc, ValueKind,
 };
 pub use print::Listing;
 pub use storage::ValueMap;

@@ -79,7 +79,7 @@ fn filter(patterns: &[&[Expr]]) -> String {
 /// The `OperandKind` of value that a pattern needs, unless it takes any.
 fn kind(pattern: &Expr) -> Option<String> {
     match pattern {
-        Expr::Variable(_) | Expr::Splat(_) => None,
+        Expr::Variable(_) | Expr::Splat(_) | Expr::Component(..) => None,
         Expr::Literal(_) | Expr::Undef | Expr::Constant(_) => Some("OperandKind::Constant".into()),
         Expr::Named(_, inner) => kind(inner),
         Expr::Call(opcode, _) => Some(format!("OperandKind::Alu({})", variant(opcode))),
@@ -133,7 +133,8 @@ impl<'a> RuleWriter<'a> {
 
     fn node(&mut self, expr: &'a Expr) -> Result<String, String> {
         Ok(match expr {
-            Expr::Literal(literal) => format!("Node::Literal(Literal::{literal})"),
+            Expr::Literal(literal) => format!("Node::Literal(Literal::{literal:?})"),
+            Expr::Component(..) => return Err("only a `RuleSet` can name components".into()),
             Expr::Undef => "Node::Undef".into(),
             Expr::Variable(name) => {
                 let slot = self.slot(name)?;

@@ -2,6 +2,7 @@
 //! `docs/rules.md` describes the language of the rules.
 
 mod emit;
+#[path = "../src/rules/parse.rs"]
 mod parse;
 mod registry;
 
@@ -17,7 +18,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     for name in FILES {
         let path = format!("src/rules/{name}.rules");
         println!("cargo::rerun-if-changed={path}");
-        rules.extend(parse::file(&path, &fs::read_to_string(&path)?)?);
+        rules.extend(parse::file(&path, &fs::read_to_string(&path)?)?.rules);
     }
     let out = PathBuf::from(env::var("OUT_DIR")?);
     fs::write(out.join("rules.rs"), emit::tables(&rules)?)?;

@@ -17,6 +17,7 @@ pub use link::{LinkReport, link};
 pub use opt::optimizer::Optimizer;
 pub use pass::{OptimizeOptions, PassResult};
 pub use pipeline::{Observer, Pipeline, PipelineError};
+pub use rules::{RuleError, RuleSet};
 pub use specialize::{
     SpecKey, SpecValue, Specialization, set_spec_defaults, specialize, specialized,
 };

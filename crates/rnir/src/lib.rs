@@ -116,6 +116,10 @@ pub use rnir_passes::{
     SpecKey, SpecValue, Specialization, set_spec_defaults, specialize, specialized,
 };
 
+// Targets and their rules.
+pub use rnir_ir::{BufferFormat, CustomAccess, TargetError, TargetFeatures};
+pub use rnir_passes::{RuleError, RuleSet};
+
 // SPIR-V.
 pub use rnir_spirv::{ReadError, ReadErrorKind, WriteError};
 

@@ -1,5 +1,6 @@
 //! The subcommands, one in each file.
 
+mod check_rules;
 mod completions;
 mod convert;
 mod glslc;
@@ -40,6 +41,7 @@ pub enum Cli {
     Glslc(Glslc),
     SpirvOpt(SpirvOpt),
     Passes(passes::Passes),
+    CheckRules(check_rules::CheckRules),
     Completions(completions::Completions),
 }
 
@@ -72,6 +74,7 @@ impl Cli {
             Self::Glslc(command) => command.run(),
             Self::SpirvOpt(command) => command.run(),
             Self::Passes(command) => command.run(),
+            Self::CheckRules(command) => command.run(),
             Self::Completions(command) => command.run(),
         }
     }

@@ -31,6 +31,8 @@ pub struct Opt {
     #[arg(long, value_name = "LIST", default_value = "optimize")]
     passes: Pipeline,
     #[command(flatten)]
+    rules: super::check_rules::RulesArgs,
+    #[command(flatten)]
     cache: CacheArgs,
     #[command(flatten)]
     observers: ObserverArgs,
@@ -71,7 +73,7 @@ impl OptimizeArgs {
 
 impl Opt {
     pub fn run(self) -> Result<()> {
-        let pipeline = self.observers.prepare(self.passes)?;
+        let pipeline = self.observers.prepare(self.rules.add_to(self.passes)?)?;
         let values = self.spec.iter().cloned();
         let values = values.fold(Specialization::new(), |all, (key, value)| all.set(key, value));
         let optimizer = Optimizer::new()

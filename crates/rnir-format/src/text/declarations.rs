@@ -4,8 +4,9 @@ use rnir_ir::spv::{
     AddressingModel, Capability, ExecutionMode, ExecutionModel, MemoryModel, SourceLanguage,
 };
 use rnir_ir::{
-    Body, CustomIntrinsic, Effects, EntryMode, EntryPoint, Flags, Function, FunctionId,
-    GraphEntryPoint, Inlining, LocationId, Modes, Name, Param, Type, Var, Variable,
+    Body, CustomAccess, CustomIntrinsic, Divergence, Effects, EntryMode, EntryPoint, Flags,
+    Function, FunctionId, GraphEntryPoint, Inlining, LocationId, Modes, Name, Param, Type, Var,
+    Variable,
 };
 
 use super::attributes::flag;
@@ -280,6 +281,20 @@ impl<'t> Parser<'t> {
         Ok(start)
     }
 
+    fn divergence(&mut self) -> Parsed<Divergence> {
+        let token = self.advance();
+        match token.text {
+            "sources" => Ok(Divergence::Sources),
+            "after_first" => Ok(Divergence::AfterFirst),
+            _ => Err(token.is_not("`sources` or `after_first`")),
+        }
+    }
+
+    fn memory_mode(&mut self) -> Parsed<Modes> {
+        let token = self.advance();
+        flag(token.text).ok_or_else(|| token.is_not("a mode"))
+    }
+
     fn intrinsic_declaration(&mut self) -> Parsed {
         let symbol = self.symbol('@')?;
         let name = self.debug_name(symbol)?.ok_or_else(|| symbol.is_not("a name"))?;
@@ -287,13 +302,19 @@ impl<'t> Parser<'t> {
         let sources = self.list(")", |parser, _| parser.ty())?;
         let mut custom = CustomIntrinsic::new(name, sources, self.result()?);
         custom.effects = Effects::empty();
+        let (mut modes, mut offset) = (Modes::empty(), 0);
         self.parenthesized(|parser| {
-            let mut index = None;
+            let (mut index, mut mode) = (None, Modes::empty());
             let is_known = parser.flag(&mut custom.effects)
+                || parser.field("divergence", &mut custom.divergence, Self::divergence)?
+                || parser.field("memory", &mut mode, Self::memory_mode)?
+                || parser.field("offset", &mut offset, Self::integer::<u8>)?
                 || parser.field("index", &mut index, Self::name)?;
             custom.indices.extend::<Option<Name>>(index);
+            modes |= mode;
             Ok(is_known)
         })?;
+        custom.access = (!modes.is_empty()).then(|| CustomAccess::new(modes, offset));
         if custom.indices.len() > MAX_INDICES {
             return Err(symbol.fault(format!("an intrinsic has at most {MAX_INDICES} indices")));
         }

@@ -241,6 +241,7 @@ impl Parser<'_> {
                 ValueKind::Pointee => parent.map(|parent| parent.pointee),
                 ValueKind::First => arg(0),
                 ValueKind::Bool => Some(Type::BOOL),
+                ValueKind::Ballot => Some(Type::UVEC4),
                 ValueKind::Int => Some(Type::U32),
                 ValueKind::Words(count) => Some(Type::U32.with_components(count.into())),
                 _ => None,

@@ -2,7 +2,7 @@
 
 use std::ops::{ControlFlow, Range};
 
-use rnir_ir::{FunctionId, Label, LabelKind, Op, Region, Value};
+use rnir_ir::{FunctionId, Intrinsic, Label, LabelKind, Op, Region, Value};
 
 use super::Machine;
 use crate::error::Consequence;
@@ -94,6 +94,12 @@ impl Machine<'_, '_> {
             }
             Op::Call(callee) => self.call(callee)?,
             Op::Return if !self.this.calls.is_empty() => self.leave_function(),
+            Op::Intrinsic(Intrinsic::TerminateIf, _) => {
+                if self.decisive(self.scalar_arg(0), Consequence::Branch) != 0 {
+                    return self.finish(Op::Terminate).map(ControlFlow::Break);
+                }
+                self.advance();
+            }
             op if op.is_terminator() => return self.finish(op).map(ControlFlow::Break),
             op => {
                 let result = self.execute(op)?;

@@ -3,10 +3,10 @@
 use rnir_ir::{AluOp, AtomicOp, Index, Intrinsic, Type};
 
 use super::Machine;
-use super::access::moved;
 use super::texture::SAMPLER_BITS;
 use crate::address::Object;
-use crate::scalar::{Data, Scalar};
+use crate::error::Consequence;
+use crate::scalar::{Data, Scalar, first_undefined};
 use crate::{Binding, Cause, Error};
 
 impl Machine<'_, '_> {
@@ -44,6 +44,11 @@ impl Machine<'_, '_> {
             GetSsboSize => {
                 let buffer = self.scalar_arg(0);
                 one(Scalar { bits: self.bytes_after(buffer.bits << 32), ..buffer })
+            }
+            LoadBufferDescriptor => {
+                let buffer = self.scalar_arg(0);
+                let words = [0, buffer.bits, self.bytes_after(buffer.bits << 32), 0];
+                Ok(words.map(|bits| Scalar { bits, ..buffer }).into())
             }
             SampledImage => {
                 let (image, sampler) = (self.scalar_arg(0), self.scalar_arg(1));
@@ -100,6 +105,11 @@ impl Machine<'_, '_> {
             StoreReg => self.define(self.arg(1), &self.arg_data(0)),
             StorePreamble => drop(self.preamble.insert(self.index(Index::Base), self.arg_data(0))),
             Demote => self.discard(),
+            DemoteIf => {
+                if self.decisive(self.scalar_arg(0), Consequence::Branch) != 0 {
+                    self.discard();
+                }
+            }
             EmitVertex => self.emit_vertex(),
             EndPrimitive => self.end_primitive(),
             // Every write is visible at once.
@@ -112,23 +122,27 @@ impl Machine<'_, '_> {
     /// The address that the arguments of a lowered access spell, from position `first` on.
     fn lowered_address(&self, intrinsic: Intrinsic, first: usize) -> Scalar {
         use Intrinsic::*;
-        let (storage, leading) = (&self.program.storage, self.scalar_arg(first));
-        let object = match intrinsic {
-            LoadScratch | StoreScratch => Object::SCRATCH,
-            LoadShared | StoreShared | SharedAtomic | SharedAtomicSwap => storage.lowered_shared(),
-            LoadConstant => storage.constant_data(),
-            LoadPushConstant => storage.push_constants(),
-            LoadGlobal | StoreGlobal | GlobalAtomic | GlobalAtomicSwap => return leading,
+        let (storage, base) = (&self.program.storage, u64::from(self.index(Index::Base)));
+        let (leading, mut offset) = (self.value(self.arg(first)), self.scalar_arg(first));
+        let start = match intrinsic {
+            LoadScratch | StoreScratch => Object::SCRATCH.address(),
+            LoadShared | StoreShared | SharedAtomic | SharedAtomicSwap => {
+                storage.lowered_shared().address()
+            }
+            LoadConstant => storage.constant_data().address(),
+            LoadPushConstant => storage.push_constants().address(),
+            LoadGlobal | StoreGlobal | GlobalAtomic | GlobalAtomicSwap => {
+                let high = leading.get(1).map_or(0, |word| word.bits << 32);
+                let bits = (high | offset.bits).wrapping_add(base);
+                return Scalar { bits, undefined: first_undefined(leading) };
+            }
             _ => {
-                let offset = self.scalar_arg(first + 1);
-                return Scalar { bits: leading.bits << 32 | offset.bits, ..offset }
-                    .after(leading.undefined);
+                offset = self.scalar_arg(first + 1).after(first_undefined(leading));
+                // A buffer's index is the high word of its address, which a descriptor has second.
+                leading.get(1).unwrap_or(&leading[0]).bits << 32
             }
         };
-        moved(
-            Scalar { bits: object.address() | leading.bits, ..leading },
-            self.index(Index::Base).into(),
-        )
+        Scalar { bits: start | (offset.bits + base) & u64::from(u32::MAX), ..offset }
     }
 
     /// An atomic whose last argument is its data, after the comparator if it is a swap.

@@ -72,7 +72,7 @@ impl Machine<'_, '_> {
                     .active()
                     .filter(holds)
                     .fold(0u128, |ballot, (lane, _)| ballot | 1 << lane);
-                (0..4)
+                (0..self.result_type().components())
                     .map(|word| Scalar {
                         bits: u64::from((ballot >> (32 * word)) as u32),
                         undefined,

@@ -83,7 +83,8 @@ impl Machine<'_, '_> {
         if stored.ty.is_void() { Ok(arg) } else { Ok(self.load(arg, stored)?[0]) }
     }
 
-    /// The handle that a source names, or else a texture's or sampler's index: a binding of set 0.
+    /// The handle that a source names, or else a texture's or sampler's index: a set and a binding,
+    /// in its high and low 16 bits.
     fn source_handle(
         &mut self,
         sources: Sources,
@@ -95,7 +96,8 @@ impl Machine<'_, '_> {
             Some(position) => self.handle_arg(position),
             None => {
                 let element = sources.scalar(offset).unwrap_or_default();
-                Ok(Scalar::new(self.handle(Binding::new(0, index).element(element.bits as u32))))
+                let binding = Binding::new(index >> 16, index & 0xffff);
+                Ok(Scalar::new(self.handle(binding.element(element.bits as u32))))
             }
         }
     }

@@ -13,7 +13,7 @@ pub enum AluSpirv {
     CoreMember(u16, u32),
     /// An instruction of GLSL.std.450 that gives a struct of two, and the member that is wanted.
     GlslMember(u32, u32),
-    /// No instruction: the operand's swizzle is all there is.
+    /// No instruction of its own, as for `mov`, whose swizzle is all there is.
     None,
 }
 

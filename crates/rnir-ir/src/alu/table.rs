@@ -341,6 +341,12 @@ macro_rules! for_each_alu_op {
         148 OuterProduct outer_product(column: Float, row: Float) -> Float, Outer, [], Core(147), whole(linear::outer_product);
         /// The matrix with rows and columns swapped.
         149 Transpose transpose(matrix: Float) -> Float, Transpose, [CorrectlyRounded], Core(84), whole(linear::transpose);
+
+        // What lowering makes for machines that have it. SPIR-V gets the formula.
+        /// `1 / a`.
+        150 Frcp frcp(a: Float) -> Float, Same, [], Nothing, each(a.like(1.0) / a);
+        /// `nclamp(a, 0, 1)`, and so 0 for NaN.
+        151 Fsat fsat(a: Float) -> Float, Same, [], Nothing, each(a.max(a.like(0.0)).min(a.like(1.0)));
     }};
 }
 

@@ -184,6 +184,7 @@ impl Builder<'_> {
             ValueKind::First => self.ty(sources[0]),
             ValueKind::Bool => Type::BOOL,
             ValueKind::Words(count) => Type::U32.with_components(count.into()),
+            ValueKind::Ballot => Type::UVEC4,
             _ => Type::VOID,
         };
         self.intrinsic(intrinsic, ty, sources, indices)
@@ -206,6 +207,7 @@ impl Builder<'_> {
             ValueKind::Bool => ty == Type::BOOL,
             ValueKind::Words(count) => ty.same_shape(Type::U32.with_components(count.into())),
             ValueKind::First => first.is_some_and(|first| self.ty(first).same_shape(ty)),
+            ValueKind::Address | ValueKind::Buffer | ValueKind::Ballot => slot.has_form(ty),
             ValueKind::Any | ValueKind::Register => !ty.is_void(),
         }
     }

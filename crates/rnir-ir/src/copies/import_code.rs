@@ -150,7 +150,7 @@ impl Importer<'_> {
             sources: custom.sources.iter().map(|&ty| self.map_type(ty)).collect(),
             result: self.map_type(custom.result),
             indices: custom.indices.iter().map(|&name| self.map_name(name)).collect(),
-            effects: custom.effects,
+            ..*custom
         }
     }
 }

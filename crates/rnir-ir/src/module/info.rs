@@ -61,14 +61,6 @@ impl Default for Target {
     }
 }
 
-/// What a back end asks of the builder and the passes.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub struct CompilerOptions {
-    /// Whether the hardware's vertex id starts at zero, whatever the first vertex of the draw.
-    pub vertex_id_zero_based: bool,
-}
-
 /// Where an instruction came from. A number that is not known is zero.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]

@@ -5,6 +5,7 @@ mod constant;
 mod entry_point;
 mod function;
 mod info;
+mod options;
 mod payloads;
 mod variable;
 
@@ -12,7 +13,8 @@ pub use attributes::{Annotation, Attributes, Qualifiers};
 pub use constant::Constant;
 pub use entry_point::{EntryMode, EntryPoint, GraphEntryPoint, Stage};
 pub use function::{Function, Inlining, Param};
-pub use info::{CompilerOptions, Location, ShaderInfo, Target};
+pub use info::{Location, ShaderInfo, Target};
+pub use options::{BufferFormat, CompilerOptions, TargetError, TargetFeatures};
 pub use variable::Variable;
 
 use crate::storage::Strings;
@@ -52,7 +54,7 @@ pub struct Module {
     pub workgroup_size: Option<Value>,
     /// Specialization constants that are declared even if nothing uses them.
     pub spec_constants: Vec<Value>,
-    /// What a back end asks of the builder and the passes. It is not stored in files.
+    /// What the machine has that it is compiled for. It is not stored in files.
     pub options: CompilerOptions,
     /// How far passes may grow the module. It is not stored in files.
     pub limits: Limits,

@@ -1,7 +1,7 @@
 //! Instructions that no pass looks into: SPIR-V's long tail, and users' own intrinsics.
 
 use crate::spv::Opcode;
-use crate::{Annotation, Effects, FunctionId, Name, Type, Value, Var};
+use crate::{Annotation, Divergence, Effects, FunctionId, Modes, Name, Type, Value, Var};
 
 /// An operand of a generic instruction, type, decoration or execution mode.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -80,6 +80,33 @@ pub struct CustomIntrinsic {
     pub indices: Vec<Name>,
     /// What it does besides giving a result.
     pub effects: Effects,
+    /// When its result may differ within a subgroup.
+    pub divergence: Divergence,
+    /// The memory that it loads or stores, if it is such an access.
+    pub access: Option<CustomAccess>,
+}
+
+/// Makes a user's intrinsic a [`MemoryAccess`](crate::analysis::MemoryAccess), which is joined,
+/// split and aligned as ours are.
+///
+/// With a result it is a load, or an atomic if its effects say that it writes. Without one it
+/// stores its first source. The constant indices `base`, `align`, `align_offset`, `access` and
+/// `write_mask` mean what they do in ours. An access of another width is another declaration with
+/// the same name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct CustomAccess {
+    /// The memory.
+    pub modes: Modes,
+    /// The position of the source that is an offset in bytes.
+    pub offset: u8,
+}
+
+impl CustomAccess {
+    /// An access to this memory, at the offset in the source with this position.
+    pub fn new(modes: Modes, offset: u8) -> Self {
+        Self { modes, offset }
+    }
 }
 
 impl CustomIntrinsic {
@@ -91,6 +118,8 @@ impl CustomIntrinsic {
             result,
             indices: Vec::new(),
             effects: Effects::all(),
+            divergence: Divergence::Always,
+            access: None,
         }
     }
 }

@@ -60,7 +60,7 @@ named! {
     Index {
         /// The bits of [`Access`]. In a copy, those of the destination.
         Access = 0 "access",
-        /// The alignment of the address in bytes, or 0 if it is not stated.
+        /// The bytes that the address, less any `align_offset`, is a multiple of, or 0 if that is not stated.
         Align = 1 "align",
         /// The number of the memory [`Scope`](crate::spv::Scope).
         Scope = 2 "scope",
@@ -102,6 +102,10 @@ named! {
         Set = 20 "set",
         /// The binding in a descriptor set.
         Binding = 21 "binding",
+        /// How many bytes the address is past a multiple of `align`.
+        AlignOffset = 22 "align_offset",
+        /// The location of the slot at `base`, or for a built-in 65,536 more than its number.
+        Location = 23 "location",
     }
 }
 

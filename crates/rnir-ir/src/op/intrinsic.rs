@@ -9,7 +9,7 @@
 
 use super::index::named;
 use crate::spv::Opcode;
-use crate::{Effects, Index};
+use crate::{Effects, Index, Type};
 
 /// What a source or the result of an intrinsic must be.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -39,6 +39,25 @@ pub enum ValueKind {
     Any,
     /// A `decl_reg`.
     Register,
+    /// A global address: 64 bits, or two words with the low one first.
+    Address,
+    /// One word from `resource_index`, or four from `load_buffer_descriptor`.
+    Buffer,
+    /// Four words, or in lowered code one or two, with a bit for each invocation.
+    Ballot,
+}
+
+impl ValueKind {
+    /// Whether a type is one of the forms of an address, a buffer or a ballot.
+    pub(crate) fn has_form(self, ty: Type) -> bool {
+        let words = if ty.is_numeric() && ty.bits() == 32 { ty.components() } else { 0 };
+        match self {
+            Self::Address => words == 2 || ty.same_shape(Type::U64),
+            Self::Buffer => matches!(words, 1 | 4),
+            Self::Ballot => matches!(words, 1 | 2 | 4),
+            _ => false,
+        }
+    }
 }
 
 /// What fills it, in the words of a message.
@@ -57,6 +76,9 @@ impl std::fmt::Display for ValueKind {
             Self::First => "shaped like the first source",
             Self::Any => "a value",
             Self::Register => "a register",
+            Self::Address => "64 bits or two words",
+            Self::Buffer => "one word or four",
+            Self::Ballot => "one, two or four words",
         })
     }
 }
@@ -107,7 +129,8 @@ macro_rules! intrinsics {
             /// Subgroup operations have subgroup scope. From `load_system_value` on, the intrinsics
             /// are what lowering leaves:
             ///
-            /// - **Memory** is little-endian bytes, and an access lies at `base` plus its offset.
+            /// - **Memory** is little-endian bytes, and an access lies at `base` plus its offset,
+            ///   a sum that wraps at the size of the offset.
             ///   The components of a vector are neighbours, each aligned to its own size. No value
             ///   is a bool. A store skips the components that a `write_mask` other than 0 lacks.
             ///   An atomic's result is shaped like its data.
@@ -275,7 +298,7 @@ intrinsics! {
     /// The value in the first active invocation.
     35 ReadFirstInvocation "read_first_invocation" (value: Numeric) -> First, [] [CONVERGENT] Subgroup AfterFirst 338;
     /// A bit for each active invocation in which the condition holds.
-    36 Ballot "ballot" (condition: Bool) -> Words(4), [] [CONVERGENT] Subgroup AfterFirst 339;
+    36 Ballot "ballot" (condition: Bool) -> Ballot, [] [CONVERGENT] Subgroup AfterFirst 339;
     /// This invocation's bit of a ballot.
     37 InverseBallot "inverse_ballot" (ballot: Words(4)) -> Bool, [] [CONVERGENT] Subgroup Always 340;
     /// One bit of a ballot.
@@ -308,49 +331,49 @@ intrinsics! {
     /// A built-in input, or an element or column of one, which `base` picks. It needs no variable.
     64 LoadSystemValue "load_system_value" () -> Numeric, [BuiltIn, Base, Access] [] Memory Sources;
     /// Reads scratch memory: the invocation's own `scratch_size` bytes, undefined at first.
-    65 LoadScratch "load_scratch" (offset: Words(1)) -> Numeric, [Align] [READS, GUARDED] Memory Always;
+    65 LoadScratch "load_scratch" (offset: Words(1)) -> Numeric, [Align, Base, AlignOffset] [READS, GUARDED] Memory Always;
     /// Writes scratch memory.
-    66 StoreScratch "store_scratch" (value: Numeric, offset: Words(1)) -> Void, [Align, WriteMask] [KEEP] Memory Always;
+    66 StoreScratch "store_scratch" (value: Numeric, offset: Words(1)) -> Void, [Align, WriteMask, Base, AlignOffset] [KEEP] Memory Always;
     /// Reads the module's constant data.
-    67 LoadConstant "load_constant" (offset: Words(1)) -> Numeric, [Base, Range, Align] [GUARDED] Memory Sources;
+    67 LoadConstant "load_constant" (offset: Words(1)) -> Numeric, [Base, Range, Align, AlignOffset] [GUARDED] Memory Sources;
     /// An opaque number for an element of a binding, counted across all levels of arrays.
     68 ResourceIndex "resource_index" (element: Words(1)) -> Words(1), [Set, Binding] [] Handle Sources;
     /// Reads a uniform buffer.
-    69 LoadUbo "load_ubo" (buffer: Words(1), offset: Words(1)) -> Numeric, [Access, Align] [GUARDED] Memory Sources;
+    69 LoadUbo "load_ubo" (buffer: Buffer, offset: Words(1)) -> Numeric, [Access, Align, Base, AlignOffset] [GUARDED] Memory Sources;
     /// Reads a storage buffer.
-    70 LoadSsbo "load_ssbo" (buffer: Words(1), offset: Words(1)) -> Numeric, [Access, Align, Scope] [READS, GUARDED] Memory Sources;
+    70 LoadSsbo "load_ssbo" (buffer: Buffer, offset: Words(1)) -> Numeric, [Access, Align, Scope, Base, AlignOffset] [READS, GUARDED] Memory Sources;
     /// Writes a storage buffer.
-    71 StoreSsbo "store_ssbo" (value: Numeric, buffer: Words(1), offset: Words(1)) -> Void, [Access, Align, Scope, WriteMask] [WRITES, KEEP] Memory Always;
+    71 StoreSsbo "store_ssbo" (value: Numeric, buffer: Buffer, offset: Words(1)) -> Void, [Access, Align, Scope, WriteMask, Base, AlignOffset] [WRITES, KEEP] Memory Always;
     /// As `deref_atomic`, in a storage buffer.
-    72 SsboAtomic "ssbo_atomic" (buffer: Words(1), offset: Words(1), data: Numeric) -> Numeric, [AtomicOp, Scope, Semantics, Access] [READS, WRITES, KEEP] Memory Always;
+    72 SsboAtomic "ssbo_atomic" (buffer: Buffer, offset: Words(1), data: Numeric) -> Numeric, [AtomicOp, Scope, Semantics, Access, Base] [READS, WRITES, KEEP] Memory Always;
     /// As `deref_atomic_swap`, in a storage buffer.
-    73 SsboAtomicSwap "ssbo_atomic_swap" (buffer: Words(1), offset: Words(1), comparator: Numeric, data: Numeric) -> Numeric, [Scope, Semantics, UnequalSemantics, Access] [READS, WRITES, KEEP] Memory Always;
-    /// The bytes of a storage buffer.
+    73 SsboAtomicSwap "ssbo_atomic_swap" (buffer: Buffer, offset: Words(1), comparator: Numeric, data: Numeric) -> Numeric, [Scope, Semantics, UnequalSemantics, Access, Base] [READS, WRITES, KEEP] Memory Always;
+    /// The bytes of a storage or uniform buffer.
     74 GetSsboSize "get_ssbo_size" (buffer: Words(1)) -> Words(1), [] [GUARDED] Other Sources;
     /// Reads push constants.
-    75 LoadPushConstant "load_push_constant" (offset: Words(1)) -> Numeric, [Base, Range, Align] [GUARDED] Memory Sources;
+    75 LoadPushConstant "load_push_constant" (offset: Words(1)) -> Numeric, [Base, Range, Align, AlignOffset] [GUARDED] Memory Sources;
     /// Reads shared memory: the workgroup's `shared_size` bytes, undefined at first.
-    76 LoadShared "load_shared" (offset: Words(1)) -> Numeric, [Access, Align, Scope] [READS, GUARDED] Memory Sources;
+    76 LoadShared "load_shared" (offset: Words(1)) -> Numeric, [Access, Align, Scope, Base, AlignOffset] [READS, GUARDED] Memory Sources;
     /// Writes shared memory.
-    77 StoreShared "store_shared" (value: Numeric, offset: Words(1)) -> Void, [Access, Align, Scope, WriteMask] [WRITES, KEEP] Memory Always;
+    77 StoreShared "store_shared" (value: Numeric, offset: Words(1)) -> Void, [Access, Align, Scope, WriteMask, Base, AlignOffset] [WRITES, KEEP] Memory Always;
     /// As `deref_atomic`, in shared memory.
-    78 SharedAtomic "shared_atomic" (offset: Words(1), data: Numeric) -> Numeric, [AtomicOp, Scope, Semantics, Access] [READS, WRITES, KEEP] Memory Always;
+    78 SharedAtomic "shared_atomic" (offset: Words(1), data: Numeric) -> Numeric, [AtomicOp, Scope, Semantics, Access, Base] [READS, WRITES, KEEP] Memory Always;
     /// As `deref_atomic_swap`, in shared memory.
-    79 SharedAtomicSwap "shared_atomic_swap" (offset: Words(1), comparator: Numeric, data: Numeric) -> Numeric, [Scope, Semantics, UnequalSemantics, Access] [READS, WRITES, KEEP] Memory Always;
-    /// Reads at a 64-bit address.
-    80 LoadGlobal "load_global" (address: Int) -> Numeric, [Access, Align, Scope] [READS, GUARDED] Memory Sources;
-    /// Writes at a 64-bit address.
-    81 StoreGlobal "store_global" (value: Numeric, address: Int) -> Void, [Access, Align, Scope, WriteMask] [WRITES, KEEP] Memory Always;
-    /// As `deref_atomic`, at a 64-bit address.
-    82 GlobalAtomic "global_atomic" (address: Int, data: Numeric) -> Numeric, [AtomicOp, Scope, Semantics, Access] [READS, WRITES, KEEP] Memory Always;
-    /// As `deref_atomic_swap`, at a 64-bit address.
-    83 GlobalAtomicSwap "global_atomic_swap" (address: Int, comparator: Numeric, data: Numeric) -> Numeric, [Scope, Semantics, UnequalSemantics, Access] [READS, WRITES, KEEP] Memory Always;
+    79 SharedAtomicSwap "shared_atomic_swap" (offset: Words(1), comparator: Numeric, data: Numeric) -> Numeric, [Scope, Semantics, UnequalSemantics, Access, Base] [READS, WRITES, KEEP] Memory Always;
+    /// Reads at a global address.
+    80 LoadGlobal "load_global" (address: Address) -> Numeric, [Access, Align, Scope, Base, AlignOffset] [READS, GUARDED] Memory Sources;
+    /// Writes at a global address.
+    81 StoreGlobal "store_global" (value: Numeric, address: Address) -> Void, [Access, Align, Scope, WriteMask, Base, AlignOffset] [WRITES, KEEP] Memory Always;
+    /// As `deref_atomic`, at a global address.
+    82 GlobalAtomic "global_atomic" (address: Address, data: Numeric) -> Numeric, [AtomicOp, Scope, Semantics, Access, Base] [READS, WRITES, KEEP] Memory Always;
+    /// As `deref_atomic_swap`, at a global address.
+    83 GlobalAtomicSwap "global_atomic_swap" (address: Address, comparator: Numeric, data: Numeric) -> Numeric, [Scope, Semantics, UnequalSemantics, Access, Base] [READS, WRITES, KEEP] Memory Always;
     /// Reads an input that is not interpolated.
-    84 LoadInput "load_input" (offset: Words(1)) -> Numeric, [Base, Component, Range] [GUARDED] Memory Always;
+    84 LoadInput "load_input" (offset: Words(1)) -> Numeric, [Base, Component, Range, Location] [GUARDED] Memory Always;
     /// Reads an input of one vertex.
-    85 LoadPerVertexInput "load_per_vertex_input" (vertex: Words(1), offset: Words(1)) -> Numeric, [Base, Component, Range] [GUARDED] Memory Always;
+    85 LoadPerVertexInput "load_per_vertex_input" (vertex: Words(1), offset: Words(1)) -> Numeric, [Base, Component, Range, Location] [GUARDED] Memory Always;
     /// Reads an input at a point of the primitive.
-    86 LoadInterpolatedInput "load_interpolated_input" (barycentric: Words(2), offset: Words(1)) -> Numeric, [Base, Component, Range] [GUARDED] Memory Always;
+    86 LoadInterpolatedInput "load_interpolated_input" (barycentric: Words(2), offset: Words(1)) -> Numeric, [Base, Component, Range, Location] [GUARDED] Memory Always;
     /// The point that inputs with these qualifiers are interpolated at. Its bits are opaque.
     87 LoadBarycentric "load_barycentric" () -> Words(2), [Interpolation] [] Other Always;
     /// The point of a sample.
@@ -358,13 +381,13 @@ intrinsics! {
     /// The point at an offset from the pixel's centre.
     89 LoadBarycentricAtOffset "load_barycentric_at_offset" (offset: Float) -> Words(2), [Interpolation] [CONVERGENT] Interpolation Always;
     /// Reads an output back.
-    90 LoadOutput "load_output" (offset: Words(1)) -> Numeric, [Base, Component, Range] [READS, GUARDED] Memory Always;
+    90 LoadOutput "load_output" (offset: Words(1)) -> Numeric, [Base, Component, Range, Location] [READS, GUARDED] Memory Always;
     /// Reads an output of one vertex or primitive back.
-    91 LoadPerVertexOutput "load_per_vertex_output" (vertex: Words(1), offset: Words(1)) -> Numeric, [Base, Component, Range] [READS, GUARDED] Memory Always;
+    91 LoadPerVertexOutput "load_per_vertex_output" (vertex: Words(1), offset: Words(1)) -> Numeric, [Base, Component, Range, Location] [READS, GUARDED] Memory Always;
     /// Writes an output.
-    92 StoreOutput "store_output" (value: Numeric, offset: Words(1)) -> Void, [Base, Component, Range, WriteMask] [WRITES, KEEP] Memory Always;
+    92 StoreOutput "store_output" (value: Numeric, offset: Words(1)) -> Void, [Base, Component, Range, WriteMask, Location] [WRITES, KEEP] Memory Always;
     /// Writes an output of one vertex or primitive.
-    93 StorePerVertexOutput "store_per_vertex_output" (value: Numeric, vertex: Words(1), offset: Words(1)) -> Void, [Base, Component, Range, WriteMask] [WRITES, KEEP] Memory Always;
+    93 StorePerVertexOutput "store_per_vertex_output" (value: Numeric, vertex: Words(1), offset: Words(1)) -> Void, [Base, Component, Range, WriteMask, Location] [WRITES, KEEP] Memory Always;
     /// Declares a register of its own type, undefined at first. Only `load_reg` and `store_reg` may use it.
     94 DeclReg "decl_reg" () -> Any, [] [READS] Other Always;
     /// Reads a register.
@@ -375,4 +398,10 @@ intrinsics! {
     97 LoadPreamble "load_preamble" () -> Numeric, [Base] [] Other Sources;
     /// Keeps a value for all invocations, in a preamble.
     98 StorePreamble "store_preamble" (value: Numeric) -> Void, [Base] [KEEP] Other Always;
+    /// `demote` if the condition holds.
+    99 DemoteIf "demote_if" (condition: Bool) -> Void, [] [READS, WRITES, KEEP] Other Always;
+    /// Ends the fragment if the condition holds.
+    100 TerminateIf "terminate_if" (condition: Bool) -> Void, [] [READS, WRITES, KEEP] Other Always;
+    /// The low and high words of a buffer's global address, its bytes, and a word of the driver's.
+    101 LoadBufferDescriptor "load_buffer_descriptor" (buffer: Words(1)) -> Words(4), [] [GUARDED] Handle Sources;
 }

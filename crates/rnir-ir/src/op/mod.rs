@@ -10,7 +10,7 @@ mod swizzle;
 mod tex;
 
 pub use flags::{Effects, Flags};
-pub use generic::{CustomIntrinsic, Generic, Operand};
+pub use generic::{CustomAccess, CustomIntrinsic, Generic, Operand};
 pub(crate) use generic_effects::generic_effects;
 pub(crate) use index::MAX_INDICES;
 pub use index::{Access, AtomicOp, Index};

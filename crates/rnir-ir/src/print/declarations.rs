@@ -205,6 +205,18 @@ impl Printer<'_> {
             printer.result(custom.result);
             printer.parenthesized(|printer| {
                 printer.flags(custom.effects);
+                let divergence = match custom.divergence {
+                    crate::Divergence::Always => None,
+                    crate::Divergence::Sources => Some("sources"),
+                    crate::Divergence::AfterFirst => Some("after_first"),
+                };
+                printer.field("divergence", divergence);
+                if let Some(access) = custom.access {
+                    for (name, _) in access.modes.iter_names() {
+                        printer.field("memory", Some(name.to_lowercase()));
+                    }
+                    printer.field("offset", Some(access.offset));
+                }
                 for &index in &custom.indices {
                     printer.field("index", Some(Word(module.text(index))));
                 }

@@ -102,6 +102,15 @@ impl Validator {
             self.check_type(module, ty)?;
         }
         ensure!(is_known(custom.effects), "an effect is not known");
+        if let Some(access) = custom.access {
+            let (offset, is_store) = (usize::from(access.offset), custom.result.is_void());
+            let is_offset = |ty: &Type| [Type::U32, Type::U64].contains(&ty.shape());
+            let has_offset = custom.sources.get(offset).is_some_and(is_offset);
+            ensure!(has_offset && !(is_store && offset == 0), "an access needs an offset");
+            let data = if is_store { custom.sources[0] } else { custom.result };
+            ensure!(data.is_numeric() && data.bits() > 1, "an access is of integers or floats");
+            ensure!(!access.modes.is_empty() && is_known(access.modes), "an access needs modes");
+        }
         let names = &custom.indices;
         let are_distinct = (0..names.len()).all(|last| !names[..last].contains(&names[last]));
         ensure!(are_distinct, "two constant indices have one name");

@@ -83,6 +83,11 @@ impl Instruction<'_> {
                 return expect_shape(module, what, Type::U32.with_components(count.into()), found);
             }
             ValueKind::First => return expect_shape(module, what, self.args[0], found),
+            ValueKind::Address | ValueKind::Buffer | ValueKind::Ballot => {
+                let fits = slot.has_form(found);
+                ensure!(fits, "{what} must be {slot}, but is {}", module.type_text(found));
+                return Ok(());
+            }
             ValueKind::Any => (!found.is_void(), "a value"),
             ValueKind::Register => {
                 let register = self.code.arg(self.inst, position.unwrap_or_default());
@@ -119,16 +124,10 @@ impl Instruction<'_> {
             self.gives(data)?;
         }
         match (intrinsic, self.args) {
-            (DerefAtomicSwap | SsboAtomicSwap | SharedAtomicSwap, &[.., comparator, _]) => {
-                expect_shape(module, "`comparator`", data, comparator)
-            }
-            (GlobalAtomicSwap, &[address, comparator, _]) => {
-                expect_shape(module, "`address`", Type::U64, address)?;
-                expect_shape(module, "`comparator`", data, comparator)
-            }
-            (LoadGlobal | GlobalAtomic, &[address, ..]) | (StoreGlobal, &[_, address]) => {
-                expect_shape(module, "`address`", Type::U64, address)
-            }
+            (
+                DerefAtomicSwap | SsboAtomicSwap | SharedAtomicSwap | GlobalAtomicSwap,
+                &[.., comparator, _],
+            ) => expect_shape(module, "`comparator`", data, comparator),
             (StoreReg, &[value, register]) => expect_shape(module, "`value`", register, value),
             (InterpDerefAtOffset | LoadBarycentricAtOffset, &[.., offset]) => {
                 expect_kind(module, "`offset`", offset.components() == 2, "two floats", offset)
@@ -189,6 +188,8 @@ impl Instruction<'_> {
             }
             Index::GroupOperation | Index::Direction => value <= 2,
             Index::Component => value <= 3,
+            Index::AlignOffset => value < self.code.index(self.inst, Index::Align).max(1),
+            Index::Location => true,
             Index::Interpolation => Qualifiers::from_bits(value).is_some(),
             Index::Base | Index::Range | Index::BuiltIn | Index::Set | Index::Binding => true,
         }

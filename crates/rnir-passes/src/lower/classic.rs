@@ -10,14 +10,16 @@ use crate::PassError;
 use crate::pass::PassInfo;
 
 pub(crate) const PASSES: &[PassInfo] = &[
-    PassInfo::sequence(
+    PassInfo::targeted(
         "classic",
         "Lowers everything, to scalar ALU, intrinsics, textures and registers",
         "specialize:freeze,inline,optimize,lower-var-copies,lower-composites,dce,lower-io,\
          lower-vars-to-scratch,\
          lower-explicit-io:modes=ubo+ssbo+push-constant+shared+global+constant+function+private,\
          scalarize,constant-fold,copy-prop,cse,dce,divergence,from-ssa,check-classic",
+        FOR_A_TARGET,
     )
+    .with_options(&[super::target::TARGET])
     .leaving_spirv(),
     PassInfo::new(
         "check-classic",
@@ -25,6 +27,27 @@ pub(crate) const PASSES: &[PassInfo] = &[
         |module, _| check_classic(module).map(|()| false),
     ),
 ];
+
+/// `classic` for a target. Each step may make what a later one lowers: accesses make conversions,
+/// 64-bit integers make carries and floats of other sizes, and all of them make opcodes. Control
+/// flow is last, since the optimizer would restore it.
+const FOR_A_TARGET: &str = "\
+    specialize:freeze,inline,optimize,lower-var-copies,lower-composites,dce,\
+    lower-io,lower-io-to-temporaries:for-target,optimize,lower-var-copies,lower-composites,dce,\
+    lower-vars-to-scratch,\
+    lower-explicit-io:modes=ubo+ssbo+push-constant+shared+global+constant+function+private,\
+    lower-continue:for-target,lower-compute-system-values:for-target,lower-io-to-scalar:for-target,\
+    lower-non-uniform:for-target,lower-robust-access:for-target,lower-subgroups:for-target,\
+    scalarize,optimize,shrink-stores,infer-alignment,infer-access,join-accesses,lower-addresses,\
+    lower-mem-access:for-target,fold-offsets,split-global-addresses:for-target,opt-idiv-const,\
+    scalarize,lower-int64:for-target,lower-bit-size:for-target,lower-int64:for-target,\
+    lower-alu:for-target,lower-doubles:for-target,lower-alu:for-target,\
+    scalarize,lower-int64:for-target,lower-bit-size:for-target,lower-alu:for-target,scalarize,\
+    optimize,algebraic-late,scalarize,conditional-discard:for-target,\
+    lower-returns:for-target,lower-switch:for-target,lower-continue:for-target,\
+    lower-int64:for-target,lower-bit-size:for-target,lower-alu:for-target,\
+    constant-fold,copy-prop,cse,dce,vectorize,copy-prop,dce,sink,move-to-use,\
+    lower-bool-to-int32:for-target,divergence,from-ssa,check-target";
 
 /// The modes that classic NIR has no derefs of.
 const LOWERED: Modes =
@@ -40,6 +63,15 @@ const LOWERED: Modes =
 ///   after one.
 /// - Only functions that may end the fragment are called.
 pub fn check_classic(module: &Module) -> Result<(), PassError> {
+    check_form("check-classic", module, &|_, _| false)
+}
+
+/// As [`check_classic`], where the arithmetic that `may_be_vector` picks need not be scalar.
+pub(super) fn check_form(
+    pass: &str,
+    module: &Module,
+    may_be_vector: &dyn Fn(Code, Value) -> bool,
+) -> Result<(), PassError> {
     let variables = VariableUses::new(module);
     let checker = Checker {
         carries_opaque: variables.carries_opaque(module),
@@ -48,10 +80,16 @@ pub fn check_classic(module: &Module) -> Result<(), PassError> {
     };
     for code in module.functions().filter_map(|function| module.code(function)) {
         let uses = code.uses();
-        for inst in code.definitions() {
-            if let Some((what, pass)) = checker.fault(code, &uses, inst) {
-                let reason = format!("{what} is left, which `{pass}` lowers: {}", code.quote(inst));
-                return Err(PassError::new("check-classic", reason));
+        let is_packed = |&inst: &Value| {
+            code.op(inst).alu().is_some_and(|op| op.is_per_component())
+                && code.ty(inst).is_vector()
+                && may_be_vector(code, inst)
+        };
+        for inst in code.definitions().filter(|inst| !is_packed(inst)) {
+            if let Some((what, remedy)) = checker.fault(code, &uses, inst) {
+                let reason =
+                    format!("{what} is left, which `{remedy}` lowers: {}", code.quote(inst));
+                return Err(PassError::new(pass, reason));
             }
         }
     }

@@ -153,7 +153,11 @@ fn rule(b: &Builder, value: Value) -> Uniformity {
                 tex.op == TexOp::ImageLoad && tex.dim == rnir_ir::spv::Dim::SUBPASS_DATA;
             !is_own_pixel && !tex.access.contains(Access::VOLATILE)
         }
-        Op::Param(_) | Op::Call(_) | Op::Generic(_) | Op::Custom(..) => false,
+        Op::Custom(id, _) => match b.module().custom_intrinsic(id).divergence {
+            Divergence::AfterFirst => return Uniformity::Follows(1),
+            divergence => divergence == Divergence::Sources,
+        },
+        Op::Param(_) | Op::Call(_) | Op::Generic(_) => false,
         _ => true,
     };
     if is_uniform { Uniformity::Follows(0) } else { Uniformity::Divergent }

@@ -13,7 +13,9 @@
 
 use std::convert::Infallible;
 
-use rnir_ir::{AluOp, Arg, Builder, Module, Op, Rewrite, Rounding, Src, Swizzle, Type, Value};
+use rnir_ir::{
+    AluOp, Arg, Builder, Code, Module, Op, Rewrite, Rounding, Src, Swizzle, Type, Value,
+};
 use smallvec::SmallVec;
 
 use super::support::{Splitting, lower_bodies, split_phis};
@@ -35,6 +37,17 @@ pub fn scalarize(module: &mut Module) -> bool {
         Ok::<_, Infallible>(
             split | b.rewrite_each(|b, inst| Some(lower(b, inst, b.op(inst).alu()?))),
         )
+    });
+    progress
+}
+
+/// As [`scalarize`], for the ALU instructions that `filter` picks. Phis stay.
+pub fn scalarize_with(module: &mut Module, filter: impl Fn(Code, Value) -> bool) -> bool {
+    let Ok(progress) = lower_bodies(module, |b| {
+        Ok::<_, Infallible>(b.rewrite_each(|b, inst| {
+            let op = b.op(inst).alu().filter(|&op| !is_scalar_alu(op, b.ty(inst)))?;
+            filter(b.code(), inst).then(|| lower(b, inst, op))
+        }))
     });
     progress
 }
@@ -89,7 +102,7 @@ fn look_through_vectors(b: &mut Builder, inst: Value, op: AluOp) -> Rewrite {
 }
 
 /// The first value that holds one component.
-fn origin(b: &mut Builder, mut src: Src) -> Src {
+pub(super) fn origin(b: &mut Builder, mut src: Src) -> Src {
     loop {
         let lane = src.swizzle.get(0);
         src = match b.op(src.value) {

@@ -2,7 +2,7 @@
 //!
 //! Each `pub mod` is [a pass](crate::pass), or several that share their machinery.
 
-mod control;
+pub(crate) mod control;
 pub mod dead;
 pub mod inline;
 pub mod loops;
@@ -10,7 +10,7 @@ pub(crate) mod optimizer;
 mod phis;
 pub mod strip_nonsemantic;
 pub mod sweep;
-mod tree;
+pub(crate) mod tree;
 mod types;
 pub mod vars;
 mod worklist;

@@ -3,10 +3,10 @@
 use rnir_ir::{Body, Builder, Cursor, Label, LabelKind, Op, Region, Value};
 use smallvec::SmallVec;
 
-pub(super) type Values = SmallVec<[Value; 8]>;
+pub(crate) type Values = SmallVec<[Value; 8]>;
 
 /// Moves an instruction and all that follow it, the terminator too.
-pub(super) fn move_rest(body: &mut Body, first: Value, to: Cursor) {
+pub(crate) fn move_rest(body: &mut Body, first: Value, to: Cursor) {
     let end = body.terminator(body.region_of(first).expect("the instruction is in a region"));
     let last = body.previous(end).filter(|_| first != end);
     body.move_tail(first, to);
@@ -21,13 +21,13 @@ pub(super) fn move_contents(body: &mut Body, region: Region, to: Cursor) {
 }
 
 /// An undef for each phi of a label.
-pub(super) fn undefs_for(b: &mut Builder, label: Label) -> Values {
+pub(crate) fn undefs_for(b: &mut Builder, label: Label) -> Values {
     let (module, body) = b.parts();
     body.phis(label).iter().map(|&phi| module.undef(body.result_type(phi))).collect()
 }
 
 /// Replaces a label's phis by values, and takes the arguments from its jumps.
-pub(super) fn bind_phis(body: &mut Body, label: Label, values: &[Value]) {
+pub(crate) fn bind_phis(body: &mut Body, label: Label, values: &[Value]) {
     for (position, &value) in values.iter().enumerate() {
         body.replace(body.phis(label)[position], value);
     }
@@ -35,7 +35,7 @@ pub(super) fn bind_phis(body: &mut Body, label: Label, values: &[Value]) {
 }
 
 /// Replaces the phis of a jump's target by what the jump carries. It must be the only way there.
-pub(super) fn bind_phis_to_jump(body: &mut Body, jump: Value) {
+pub(crate) fn bind_phis_to_jump(body: &mut Body, jump: Value) {
     if let Op::Jump(label) = body.op(jump) {
         let args: Values = body.args(jump).collect();
         bind_phis(body, label, &args);
@@ -43,14 +43,14 @@ pub(super) fn bind_phis_to_jump(body: &mut Body, jump: Value) {
 }
 
 /// Replaces the phis of a loop's body or of a case by their values on entry.
-pub(super) fn bind_phis_on_entry(body: &mut Body, region: Region) {
+pub(crate) fn bind_phis_on_entry(body: &mut Body, region: Region) {
     let values: Values = body.phis(region.label()).iter().map(|&phi| body.arg(phi, 0)).collect();
     bind_phis(body, region.label(), &values);
 }
 
 /// Puts one region of a construct in its place. Nothing in that region but its terminator may jump
 /// to a label of the construct.
-pub(super) fn dissolve(b: &mut Builder, construct: Value, region: Region) {
+pub(crate) fn dissolve(b: &mut Builder, construct: Value, region: Region) {
     let (exit, end) = (b.exit(construct), b.terminator(region));
     bind_phis_on_entry(b, region);
     move_contents(b, region, Cursor::Before(construct));

@@ -32,6 +32,11 @@ pub(crate) enum Definition {
     /// The optimizer, whose scratch memory the pipeline keeps.
     Optimizer,
     Sequence(&'static str),
+    /// One list, or if the option `target` is given, that target and another list.
+    Targeted {
+        plain: &'static str,
+        for_target: &'static str,
+    },
 }
 
 /// A pass that a [`Pipeline`](crate::Pipeline) can name.
@@ -64,6 +69,16 @@ impl PassInfo {
         list: &'static str,
     ) -> Self {
         Self::defined(name, summary, Definition::Sequence(list))
+    }
+
+    /// A [sequence](Self::sequence) that has another list for when its option `target` is given.
+    pub(crate) const fn targeted(
+        name: &'static str,
+        summary: &'static str,
+        plain: &'static str,
+        for_target: &'static str,
+    ) -> Self {
+        Self::defined(name, summary, Definition::Targeted { plain, for_target })
     }
 
     pub(crate) const fn with_options(self, options: &'static [PassOption]) -> Self {

@@ -8,9 +8,9 @@ use std::fmt;
 use std::str::FromStr;
 use std::sync::Arc;
 
-use rnir_ir::Module;
+use rnir_ir::{CompilerOptions, Module};
 
-use crate::{OptimizeOptions, Optimizer};
+use crate::{OptimizeOptions, Optimizer, RuleSet};
 pub use observer::Observer;
 pub use syntax::PipelineError;
 
@@ -24,6 +24,9 @@ type UserFn = dyn Fn(&mut Module) -> Result<bool, PassError> + Send + Sync;
 enum Action {
     Named(PassFn, Settings),
     Optimize,
+    /// With the name or the path that it was given by.
+    SetTarget(Box<str>, CompilerOptions),
+    Rules(RuleSet),
     User(Arc<UserFn>),
 }
 
@@ -88,6 +91,19 @@ impl Pipeline {
         Ok(self)
     }
 
+    /// Applies your own rules as a pass named `rules`: before the first `lower-alu`, so that they
+    /// come before ours, and again last, but ahead of `divergence` and `from-ssa`.
+    pub fn with_rules(mut self, rules: RuleSet) -> Self {
+        let first_of = |names: &[&str]| self.names().position(|name| names.contains(&name));
+        let last = first_of(&["vectorize", "divergence", "from-ssa"]).unwrap_or(self.passes.len());
+        let early = first_of(&["lower-alu"]).filter(|&early| early < last);
+        for position in [last].into_iter().chain(early) {
+            let action = Action::Rules(rules.clone());
+            self.passes.insert(position, Scheduled { name: "rules".into(), action });
+        }
+        self
+    }
+
     /// Sets what the optimizing passes must keep and may assume.
     pub fn with_options(self, options: OptimizeOptions) -> Self {
         Self { options, ..self }
@@ -125,6 +141,11 @@ impl Pipeline {
                 Action::Named(pass, settings) => {
                     pass(module, PassContext { options: &self.options, settings })?
                 }
+                Action::SetTarget(_, target) => {
+                    module.options = *target;
+                    false
+                }
+                Action::Rules(rules) => rules.apply(module, &self.options)?,
                 Action::Optimize => self.optimizer.run(module, &self.options)?,
             };
             if self.validates
@@ -171,8 +192,10 @@ impl fmt::Display for Pipeline {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         for (index, Scheduled { name, action }) in self.passes.iter().enumerate() {
             write!(f, "{}{name}", if index == 0 { "" } else { "," })?;
-            if let Action::Named(_, settings) = action {
-                settings.fmt(f)?;
+            match action {
+                Action::Named(_, settings) => settings.fmt(f)?,
+                Action::SetTarget(source, _) => write!(f, ":target={source}")?,
+                _ => {}
             }
         }
         Ok(())
@@ -181,6 +204,15 @@ impl fmt::Display for Pipeline {
 
 impl fmt::Debug for Pipeline {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Pipeline({self}; {:?})", self.options)
+        write!(f, "Pipeline({self}; {:?}", self.options)?;
+        // A cache's key is made of this, so it has what the files held and not only their names.
+        for Scheduled { action, .. } in &self.passes {
+            match action {
+                Action::SetTarget(_, target) => write!(f, "; {target:?}")?,
+                Action::Rules(rules) => write!(f, "; {rules:?}")?,
+                _ => {}
+            }
+        }
+        f.write_str(")")
     }
 }

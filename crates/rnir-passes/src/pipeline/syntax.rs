@@ -1,5 +1,7 @@
 //! Reads lists of passes: `name:key=value:flag,name`.
 
+use rnir_ir::CompilerOptions;
+
 use super::{Action, Scheduled};
 use crate::pass::{Definition, PassInfo, Settings, unknown};
 
@@ -28,9 +30,28 @@ pub(super) fn parse(
                 passes.push(Scheduled { name: pass.name().into(), action: Action::Optimize });
             }
             Definition::Sequence(list) => parse(list, registry, passes)?,
+            Definition::Targeted { plain, for_target } => {
+                let target = settings.text("target");
+                if let Some(source) = target.filter(|&source| source != "module") {
+                    let options = read_target(source)
+                        .map_err(|reason| PipelineError(format!("{name}: {source}: {reason}")))?;
+                    let action = Action::SetTarget(source.into(), options);
+                    passes.push(Scheduled { name: "set-target".into(), action });
+                }
+                parse(target.map_or(plain, |_| for_target), registry, passes)?
+            }
         }
     }
     Ok(())
+}
+
+fn read_target(source: &str) -> Result<CompilerOptions, String> {
+    if source == "minimal" {
+        return Ok(CompilerOptions::minimal());
+    }
+    let text = std::fs::read_to_string(source)
+        .map_err(|error| format!("a target is `minimal`, `module` or a file: {error}"))?;
+    text.parse::<CompilerOptions>().map_err(|error| error.to_string())
 }
 
 #[cfg(test)]

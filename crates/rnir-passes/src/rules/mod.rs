@@ -1,11 +1,15 @@
 //! Algebraic rewrites of ALU instructions.
 //!
-//! Most are lines of the `.rules` files here, which the build script compiles into [`table`].
+//! Most are lines of the `.rules` files here, which the build script compiles into [`table`]. A
+//! [`RuleSet`] is read from the same language at run time, as those in [`lowering`] are.
 
 mod components;
+pub(crate) mod lowering;
 mod matcher;
+mod parse;
 mod plan;
 mod prefilter;
+mod set;
 mod signature;
 mod splat;
 mod table;
@@ -18,6 +22,7 @@ use rnir_ir::{AluOp, BaseType, Builder, Code, Src, Value, ValueMap};
 
 use matcher::Matcher;
 use prefilter::Prefilter;
+pub use set::{RuleError, RuleSet};
 use signature::Signature;
 use table::{Needs, Rule};
 pub(crate) use work::work_of;

@@ -33,6 +33,9 @@ pub fn replace(
     if !plan.steps.iter().all(|step| step.op.sign().is_none_or(|sign| plan.has_sign(sign))) {
         return None;
     }
+    if !plan.steps.iter().all(|step| code.module().options.can_compute(step.op, step.ty)) {
+        return None;
+    }
     // Regrouped integers may wrap where the old ones did not.
     let mut flags = found.flags - Flags::NO_SIGNED_WRAP - Flags::NO_UNSIGNED_WRAP;
     // A relaxed integer is extended by the sign of its type, so the mark cannot move to the other.

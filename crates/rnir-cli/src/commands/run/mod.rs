@@ -49,6 +49,8 @@ pub struct Run {
     /// Passes to run first; see `rnir passes`
     #[arg(long, value_name = "LIST")]
     passes: Option<Pipeline>,
+    #[command(flatten)]
+    rules: super::check_rules::RulesArgs,
     /// Print the results as JSON, with buffers in hex
     #[arg(long)]
     json: bool,
@@ -89,7 +91,8 @@ impl Run {
         let inputs = self.inputs(&declared)?;
 
         let mut module = declared.clone();
-        let pipeline = self.observers.prepare(self.passes.take().unwrap_or_default())?;
+        let pipeline = self.rules.add_to(self.passes.take().unwrap_or_default())?;
+        let pipeline = self.observers.prepare(pipeline)?;
         let transformed =
             self.observers.transform(&mut Optimizer::new().with_pipeline(pipeline), &mut module);
         std::mem::take(&mut self.observers).finish();

@@ -2,8 +2,8 @@
 
 use rnir_ir::spv::{Decoration, Dim, Opcode};
 use rnir_ir::{
-    Access, Annotation, CustomId, CustomIntrinsic, Effects, Generic, GenericId, ImageType,
-    IndicesId, Location, Operand, Tex, TexId, TexOp,
+    Access, Annotation, CustomAccess, CustomId, CustomIntrinsic, Divergence, Effects, Generic,
+    GenericId, ImageType, IndicesId, Location, Modes, Operand, Tex, TexId, TexOp,
 };
 
 use super::{Decoder, Fault, Result};
@@ -47,8 +47,16 @@ impl Decoder<'_> {
         let mut custom = CustomIntrinsic::new(self.name()?, self.list(Self::ty)?, self.ty()?);
         custom.indices = self.list(Self::name)?;
         self.require(custom.indices.len() <= INDICES, "at most 8 constant indices")?;
-        let effects = Effects::from_bits(self.byte()?);
-        custom.effects = self.found(effects, "known effects")?;
+        let byte = self.byte()?;
+        custom.effects = Effects::from_bits_truncate(byte);
+        let divergences = [Divergence::Always, Divergence::Sources, Divergence::AfterFirst];
+        let divergence = divergences.get(usize::from(byte >> 5 & 3)).copied();
+        custom.divergence = self.found(divergence, "a known divergence")?;
+        if byte >> 7 == 1 {
+            let modes = Modes::from_bits(self.number()?);
+            custom.access =
+                Some(CustomAccess::new(self.found(modes, "known modes")?, self.byte()?));
+        }
         let id = self.module.declare_intrinsic(custom);
         self.known.customs.push(id);
         Ok(id)

@@ -43,7 +43,17 @@ impl Encoder<'_> {
             this.list(&custom.sources, |this, &ty| this.ty(ty));
             this.ty(custom.result);
             this.list(&custom.indices, |this, &name| this.name(name));
-            this.byte(custom.effects.bits());
+            let divergence = match custom.divergence {
+                rnir_ir::Divergence::Sources => 1,
+                rnir_ir::Divergence::AfterFirst => 2,
+                _ => 0,
+            };
+            let has_access = u8::from(custom.access.is_some());
+            this.byte(custom.effects.bits() | divergence << 5 | has_access << 7);
+            if let Some(access) = custom.access {
+                this.number(access.modes.bits());
+                this.byte(access.offset);
+            }
         };
         self.shared(|this| &mut this.customs, id.index(), definition);
         if self.customs.count as usize > MAX_CUSTOMS {

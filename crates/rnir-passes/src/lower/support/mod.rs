@@ -4,6 +4,7 @@ mod access;
 mod job;
 mod phis;
 mod retype;
+mod target;
 mod usage;
 
 pub use access::{Copying, split_access, store_initializers};
@@ -12,6 +13,10 @@ pub use phis::{Splitting, redirect_uses, split_phis};
 pub use retype::{replace_capability, retype_images};
 use rnir_ir::spv::Opcode;
 use rnir_ir::{Builder, Flags, Generic, Modes, Module, Op, Operand, Type, Value, ValueMap};
+pub use target::{
+    FOR_TARGET, gather, has_instruction, has_size, moved, rebuild, split_constant, target_of,
+    until_settled,
+};
 pub use usage::{Usage, VariableUses, is_plain_data};
 
 /// The number of parts of a matrix, a struct or an array of known length.

@@ -7,11 +7,14 @@
 //!
 //! It needs nothing. An instruction that is lowered at all loses its projector first.
 
+mod forms;
 mod gradient;
 mod yuv;
 
+pub use forms::TexelSource;
+pub(super) use forms::make_gradients_explicit;
 use rnir_ir::spv::{Capability, Dim};
-use rnir_ir::{Builder, Flags, Module, Src, Tex, TexOp, TexSrc, Type, Value};
+use rnir_ir::{Builder, Code, Flags, Module, Src, Tex, TexOp, TexSrc, Type, Value};
 pub use yuv::{ColorSpace, Yuv, YuvLayout};
 
 use super::support::{replace_capability, retype_images};
@@ -24,6 +27,12 @@ pub(crate) const PASSES: &[PassInfo] =
             PassOption::flag("projector", "Divide by the projector"),
             PassOption::flag("rect", "Make rectangle textures 2D"),
             PassOption::flag("gradient", "Turn gradients into a level"),
+            PassOption::flag("offset", "Add offsets to the coordinates"),
+            PassOption::flag("gather-offsets", "Turn a gather with four offsets into four"),
+            PassOption::flag("implicit-lod", "Turn an implicit level into gradients"),
+            PassOption::flag("size-lod", "Compute the size of a level from that of level 0"),
+            PassOption::text("saturate", "Clamp these coordinates, as in `xy`, to the texture"),
+            PassOption::text("swizzle", "Reorder colours, as in `bgr1`"),
             PassOption::choice(
                 "yuv",
                 &["y-uv", "y-u-v", "yx-xuxv"],
@@ -50,6 +59,19 @@ pub struct TexLowering {
     pub gradient: bool,
     /// Turns sampling of a YUV image into sampling of its planes, and a conversion to RGB.
     pub yuv: Option<Yuv>,
+    /// Adds offsets to the coordinates, but not to the layer. For a sample they count texels of
+    /// level 0, whichever level it reads.
+    pub offset: bool,
+    /// Turns a gather with an offset for each texel into four gathers, unless it is sparse.
+    pub gather_offsets: bool,
+    /// Turns an implicit level and its bias into gradients, or into level 0 in a stage without any.
+    pub implicit_lod: bool,
+    /// Computes the size of a level from that of level 0.
+    pub size_lod: bool,
+    /// A bit for each coordinate that is clamped to the texture before a sample.
+    pub saturate: u8,
+    /// Where each component of a colour comes from.
+    pub swizzle: Option<[TexelSource; 4]>,
 }
 
 /// Lowers the forms of texture instructions that `lowering` names.
@@ -62,15 +84,29 @@ pub struct TexLowering {
 /// rnir::passes::lower_tex(&mut module, &lowering);
 /// ```
 pub fn lower_tex(module: &mut Module, lowering: &TexLowering) -> bool {
-    let retyped = lowering.rect && retype_rectangles(module);
+    (lowering.rect && retype_rectangles(module)) | lower_each(module, |_, _| *lowering)
+}
+
+/// As [`lower_tex`], with what `choose` gives for each instruction, such as its own texture's
+/// swizzle. It changes no types, so [`rect`](TexLowering::rect) is only for [`lower_tex`].
+pub fn lower_tex_with(module: &mut Module, choose: impl Fn(Code, Value) -> TexLowering) -> bool {
+    lower_each(module, |code, inst| TexLowering { rect: false, ..choose(code, inst) })
+}
+
+fn lower_each(module: &mut Module, choose: impl Fn(Code, Value) -> TexLowering) -> bool {
     module.lower_textures(|b, inst, tex| {
+        let lowering = &choose(b.code(), inst);
         let is_rect = lowering.rect && tex.dim == Dim::RECT;
         let mut sampling = Sampling::of(b, inst, tex);
         sampling.tex.dim = if is_rect { Dim::D2 } else { tex.dim };
         let has_gradient =
             lowering.gradient && tex.op == TexOp::Txd && sampling.tex.dim != Dim::RECT;
         let yuv = lowering.yuv.filter(|yuv| yuv.applies_to(b, &sampling));
+        if lowering.size_lod && tex.op == TexOp::Txs && !is_rect {
+            return sampling.size_from_base(b);
+        }
         if !(is_rect
+            || sampling.has_form(lowering)
             || has_gradient
             || yuv.is_some()
             || lowering.projector && tex.has(TexSrc::Projector))
@@ -81,14 +117,15 @@ pub fn lower_tex(module: &mut Module, lowering: &TexLowering) -> bool {
         if is_rect {
             sampling.normalize(b);
         }
-        if has_gradient {
+        sampling.lower_sources(b, lowering);
+        if lowering.gradient && sampling.tex.op == TexOp::Txd && sampling.tex.dim != Dim::RECT {
             gradient::lower(b, &mut sampling);
         }
         Some(match yuv {
             Some(yuv) => yuv.sample(b, &sampling),
-            None => sampling.build(b),
+            None => sampling.build_lowered(b, lowering),
         })
-    }) | retyped
+    })
 }
 
 fn retype_rectangles(module: &mut Module) -> bool {
@@ -213,11 +250,33 @@ fn run(module: &mut Module, PassContext { settings, .. }: PassContext) -> Result
     });
     let [projector, rect, gradient] =
         ["projector", "rect", "gradient"].map(|name| settings.flag(name));
-    let lowering = TexLowering { projector, rect, gradient, yuv };
+    let [offset, gather_offsets, implicit_lod, size_lod] =
+        ["offset", "gather-offsets", "implicit-lod", "size-lod"].map(|name| settings.flag(name));
+    let refuse = |reason| PassError::new("lower-tex", reason);
+    let axes = settings.text("saturate").unwrap_or_default().chars().map(|axis| "xyz".find(axis));
+    let saturate =
+        axes.collect::<Option<Vec<_>>>().ok_or_else(|| refuse("`saturate` is some of `xyz`"))?;
+    let saturate = saturate.iter().fold(0, |mask, axis| mask | 1 << axis);
+    let swizzle = settings.text("swizzle").map(|letters| {
+        TexelSource::parse(letters).ok_or_else(|| refuse("`swizzle` is four of `rgba01`"))
+    });
+    let swizzle = swizzle.transpose()?;
+    let lowering = TexLowering {
+        projector,
+        rect,
+        gradient,
+        yuv,
+        offset,
+        gather_offsets,
+        implicit_lod,
+        size_lod,
+        saturate,
+        swizzle,
+    };
     if lowering == TexLowering::default() {
         return Err(PassError::new(
             "lower-tex",
-            "name what to lower: projector, rect, gradient or yuv",
+            "name what to lower: projector, rect, gradient, yuv or another option",
         ));
     }
     Ok(lower_tex(module, &lowering))

@@ -25,7 +25,7 @@ struct Detour {
 /// The detours of one function. Terminators must take them in tree order, and their destinations
 /// must gain no phis meanwhile.
 #[derive(Default)]
-pub(in crate::opt) struct Detours {
+pub(crate) struct Detours {
     by_exit: FxHashMap<(Label, Op), Detour>,
     flags: FxHashSet<Value>,
 }

@@ -2,7 +2,7 @@
 
 pub(super) mod branches;
 pub(super) mod breaks;
-pub(super) mod detours;
+pub(crate) mod detours;
 pub(super) mod loops;
 pub(super) mod portable;
 pub(super) mod select;

@@ -6,7 +6,7 @@
 //! ```
 
 use rnir_ir::analysis::{Features, can_speculate};
-use rnir_ir::{AluOp, Builder, ControlHint, Cursor, Flags, Op, Src, Swizzle, Value};
+use rnir_ir::{AluOp, Builder, ControlHint, Cursor, Flags, Module, Op, Src, Swizzle, Value};
 
 use crate::opt::tree;
 
@@ -18,11 +18,33 @@ const MAX_SELECTED: u32 = 1;
 const MAX_WHEN_ASKED: u32 = 256;
 
 pub(in crate::opt) fn is_worthwhile(b: &Builder, branch: Value, features: &Features) -> bool {
+    is_within(b, branch, features, (MAX_SPECULATED, MAX_SELECTED))
+}
+
+/// Turns each `if` into selects whose arms are safe to run and have at most `limit` scalar
+/// operations together, and whose phis have at most as many components.
+pub fn peephole_select_within(module: &mut Module, limit: u32) -> bool {
+    let features = Features::of(module);
+    module.for_each_body(|b| {
+        let is_if = |&inst: &Value| matches!(b.op(inst), Op::If(_));
+        let (branches, mut progress) = (b.walk(b.root()).filter(is_if).collect::<Vec<_>>(), false);
+        for branch in branches.into_iter().rev() {
+            if is_within(b, branch, &features, (limit, limit)) {
+                flatten(b, branch);
+                progress = true;
+            }
+        }
+        progress
+    })
+}
+
+#[inline]
+fn is_within(b: &Builder, branch: Value, features: &Features, limits: (u32, u32)) -> bool {
     let exit = b.exit(branch);
     let (max_speculated, max_selected) = match b.hint(branch) {
         ControlHint::Avoid => return false,
         ControlHint::Prefer => (MAX_WHEN_ASKED, MAX_WHEN_ASKED),
-        ControlHint::None => (MAX_SPECULATED, MAX_SELECTED),
+        ControlHint::None => limits,
     };
     let types = || b.phis(exit).iter().map(|&phi| b.ty(phi));
     if b.jumps(exit).len() != 2

@@ -19,6 +19,7 @@ mod summary;
 
 pub use dead_functions::remove_dead_functions;
 pub use one_call::inline_call;
+pub(crate) use returns::merge_returns;
 use rnir_ir::analysis::{AccessQualifiers, CallGraph};
 use rnir_ir::{
     Builder, Copier, Cursor, Flags, Function, FunctionId, Inlining, LabelKind, Modes, Module, Op,

@@ -11,7 +11,7 @@ use rnir_ir::{Builder, Cursor, Flags, LabelKind, Op, Region, Type, Value};
 use crate::opt::control::detours::{Detours, carried};
 use crate::opt::tree::{self, Values};
 
-pub(super) fn merge_returns(b: &mut Builder) {
+pub(crate) fn merge_returns(b: &mut Builder) {
     let returns = hoist_out_of_loops(b);
     let root = b.root();
     let first = returns.first().map_or(b.terminator(root), |&first| ancestor_in(b, first, root));

@@ -38,8 +38,9 @@ use rnir_ir::analysis::{AccessQualifiers, Features};
 use rnir_ir::{Builder, Cursor, Effects, Intrinsic, Module, Op, Region, Value};
 use rustc_hash::FxHashMap;
 
+pub use super::control::select::peephole_select_within;
 use super::worklist::Worklist;
-use crate::pass::PassInfo;
+use crate::pass::{PassInfo, PassOption};
 
 pub(crate) const PASSES: &[PassInfo] = &[
     PassInfo::new(
@@ -66,9 +67,13 @@ pub(crate) const PASSES: &[PassInfo] = &[
         "Resolves known branches, and removes control flow that decides nothing",
         |module, _| Ok(simplify_branches(module)),
     ),
-    PassInfo::new("peephole-select", "Turns small ifs into selects", |module, _| {
-        Ok(peephole_select(module))
-    }),
+    PassInfo::new("peephole-select", "Turns small ifs into selects", |module, context| {
+        Ok(match context.settings.number("limit") {
+            Some(limit) => peephole_select_within(module, limit),
+            None => peephole_select(module),
+        })
+    })
+    .with_options(&[PassOption::number("limit", "The most operations, and selects, for one `if`")]),
 ];
 
 bitflags::bitflags! {

@@ -90,7 +90,7 @@ impl FunctionWriter<'_, '_> {
                 (operands[0], operands[1]) = (self.out.glsl(), number);
                 (Opcode::EXT_INST, 0)
             }
-            AluSpirv::None => return,
+            AluSpirv::None => return self.with_constants(inst, op, ty, operands[2]),
         };
         let operands = &operands[start..2 + count];
         if let AluSpirv::CoreMember(_, member) | AluSpirv::GlslMember(_, member) = op.spirv() {
@@ -164,6 +164,25 @@ impl FunctionWriter<'_, '_> {
         let zero = self.out.number(ty, &[0; 16][..ty.components() as usize]);
         let operands = [zero, self.typed(self.src(inst, swizzles, 0), ty)];
         self.define(inst, Opcode::I_SUB, ty, &operands);
+    }
+
+    /// An opcode that is another with some operands fixed.
+    #[cold]
+    fn with_constants(&mut self, inst: Value, op: AluOp, ty: Type, operand: Id) {
+        let mut splat = |value| {
+            let lanes = [rnir_ir::float_to_bits(value, ty.bits()); 16];
+            self.out.number(ty, &lanes[..ty.components() as usize])
+        };
+        let (opcode, operands): (_, &[Id]) = match (op, AluOp::Nclamp.spirv()) {
+            (AluOp::Frcp, _) => (Opcode::F_DIV, &[splat(1.0), operand]),
+            (AluOp::Fsat, AluSpirv::Glsl(clamp)) => {
+                let (zero, one) = (splat(0.0), splat(1.0));
+                (Opcode::EXT_INST, &[self.out.glsl(), clamp, operand, zero, one])
+            }
+            _ => return,
+        };
+        let id = self.define(inst, opcode, ty, operands);
+        self.mark_arithmetic(inst, op, id);
     }
 
     pub(super) fn vector(&mut self, inst: Value, ty: Type) {

@@ -27,6 +27,12 @@ impl FunctionWriter<'_, '_> {
             }
             I::Reduce | I::InclusiveScan | I::ExclusiveScan => self.reduce(inst, intrinsic),
             I::LoadSystemValue => self.system_value(inst),
+            I::Ballot if self.code.result_type(inst).components() != 4 => {
+                self.out.fail("a `ballot` of fewer than four words is a lowered form");
+            }
+            I::LoadScratch | I::StoreScratch if self.code.index(inst, Index::Base) != 0 => {
+                self.out.fail("an access to scratch memory with a `base` is a lowered form");
+            }
             I::LoadScratch | I::LoadConstant => self.load_words(inst, intrinsic),
             I::StoreScratch => self.store_words(inst),
             _ => match intrinsic.opcode() {
