@@ -187,6 +187,10 @@ fn run_once(b: &mut Builder, switch: Value, cases: &[Region]) {
                 is_named[position]
             }
         };
+        if cases.len() == 1 {
+            fill(b, case);
+            break;
+        }
         let (branch, end) = (b.push_if(condition), b.terminator(case));
         fill(b, case);
         let next = cases.get(position + 1).map(|next| next.label());
@@ -202,8 +206,10 @@ fn run_once(b: &mut Builder, switch: Value, cases: &[Region]) {
             fell = Some((flag, values));
         }
     }
-    let (end, undefs) = (b.terminator(body), tree::undefs_for(b, loop_exit));
-    b.rewrite(end, Op::Jump(loop_exit), &undefs);
+    if cases.len() > 1 {
+        let (end, undefs) = (b.terminator(body), tree::undefs_for(b, loop_exit));
+        b.rewrite(end, Op::Jump(loop_exit), &undefs);
+    }
     tree::bind_phis(b, exit, &results);
     b.remove(switch);
 }

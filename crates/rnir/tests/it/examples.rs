@@ -12,6 +12,9 @@ mod custom_pass;
 mod library;
 #[path = "../../examples/reduction.rs"]
 mod reduction;
+#[expect(dead_code, reason = "its `main` takes the command line")]
+#[path = "../../examples/toy_gpu/main.rs"]
+mod toy_gpu;
 
 use std::process::Command;
 use std::{env, fs};
@@ -137,4 +140,29 @@ fn the_c_back_end_names_what_it_lacks() {
     let error =
         c_backend::compile(rnir::read(&to_bytes(&glsl("comp", source))).unwrap()).unwrap_err();
     assert!(error.to_string().contains("no C for `f64"), "{error}");
+}
+
+#[test]
+fn the_toy_gpu_computes_what_the_interpreter_does() {
+    assert_eq!(toy_gpu::rules().unwrap().check(1000), []);
+    let sum = "#version 450
+        layout(local_size_x = 8) in;
+        layout(binding = 0) buffer B { uint total; float v[]; };
+        shared float part[8];
+        void main() {
+            uint i = gl_LocalInvocationIndex;
+            part[i] = clamp(atan(float(i), 3.0), 0.0, 1.0);
+            barrier();
+            v[gl_GlobalInvocationID.x] = part[7 - i] / 3.0;
+            atomicAdd(total, 1000 / (i + 1));
+        }";
+    let mut all = String::new();
+    for source in (0..6).map(random_program).chain([sum.into()]) {
+        let module = rnir::read(&to_bytes(&glsl("comp", &source))).unwrap();
+        let inputs = Inputs::seeded(&module, &module.entry_points[0], 1).unwrap();
+        all += &toy_gpu::compile_and_compare(&module, inputs).unwrap();
+    }
+    for mnemonic in ["imad", "fsat", "barrier", "atomic.iadd", "store.scratch+"] {
+        assert!(all.contains(mnemonic), "no program has {mnemonic}");
+    }
 }

@@ -3,8 +3,10 @@
 mod classic;
 mod declarations;
 mod divergence;
+mod expansions;
 mod interface;
 mod memory;
+mod targets;
 mod textures;
 mod values;
 
