@@ -10,15 +10,15 @@ use crate::PassError;
 use crate::pass::PassInfo;
 
 pub(crate) const PASSES: &[PassInfo] = &[
-    PassInfo::targeted(
+    PassInfo::sequence(
         "classic",
         "Lowers everything, to scalar ALU, intrinsics, textures and registers",
         "specialize:freeze,inline,optimize,lower-var-copies,lower-composites,dce,lower-io,\
          lower-vars-to-scratch,\
          lower-explicit-io:modes=ubo+ssbo+push-constant+shared+global+constant+function+private,\
          scalarize,constant-fold,copy-prop,cse,dce,divergence,from-ssa,check-classic",
-        FOR_A_TARGET,
     )
+    .or_for_target(FOR_A_TARGET)
     .with_options(&[super::target::TARGET])
     .leaving_spirv(),
     PassInfo::new(

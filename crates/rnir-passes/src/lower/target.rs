@@ -17,7 +17,8 @@ pub(super) const TARGET: PassOption = PassOption::text(
 );
 
 pub(crate) const PASSES: &[PassInfo] = &[
-    PassInfo::targeted("set-target", "Says which machine the passes after it are for", "", "")
+    PassInfo::sequence("set-target", "Says which machine the passes after it are for", "")
+        .or_for_target("")
         .with_options(&[TARGET.or("minimal")]),
     PassInfo::new(
         "check-target",

@@ -31,12 +31,8 @@ pub(crate) enum Definition {
     Function(PassFn),
     /// The optimizer, whose scratch memory the pipeline keeps.
     Optimizer,
-    Sequence(&'static str),
-    /// One list, or if the option `target` is given, that target and another list.
-    Targeted {
-        plain: &'static str,
-        for_target: &'static str,
-    },
+    /// A list of passes, and another for when the option `target` is given.
+    Sequence(&'static str, Option<&'static str>),
 }
 
 /// A pass that a [`Pipeline`](crate::Pipeline) can name.
@@ -68,17 +64,14 @@ impl PassInfo {
         summary: &'static str,
         list: &'static str,
     ) -> Self {
-        Self::defined(name, summary, Definition::Sequence(list))
+        Self::defined(name, summary, Definition::Sequence(list, None))
     }
 
-    /// A [sequence](Self::sequence) that has another list for when its option `target` is given.
-    pub(crate) const fn targeted(
-        name: &'static str,
-        summary: &'static str,
-        plain: &'static str,
-        for_target: &'static str,
-    ) -> Self {
-        Self::defined(name, summary, Definition::Targeted { plain, for_target })
+    /// Gives a [sequence](Self::sequence) another list, which follows the setting of the target that
+    /// its option `target` names.
+    pub(crate) const fn or_for_target(self, list: &'static str) -> Self {
+        let Definition::Sequence(plain, _) = self.definition else { panic!("not a sequence") };
+        Self { definition: Definition::Sequence(plain, Some(list)), ..self }
     }
 
     pub(crate) const fn with_options(self, options: &'static [PassOption]) -> Self {

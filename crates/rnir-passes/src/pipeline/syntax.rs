@@ -29,8 +29,8 @@ pub(super) fn parse(
             Definition::Optimizer => {
                 passes.push(Scheduled { name: pass.name().into(), action: Action::Optimize });
             }
-            Definition::Sequence(list) => parse(list, registry, passes)?,
-            Definition::Targeted { plain, for_target } => {
+            Definition::Sequence(list, None) => parse(list, registry, passes)?,
+            Definition::Sequence(plain, Some(for_target)) => {
                 let target = settings.text("target");
                 if let Some(source) = target.filter(|&source| source != "module") {
                     let options = read_target(source)
