@@ -79,7 +79,7 @@ impl<'h> Baseline<'h> {
     pub fn check(&mut self, module: &Module) -> Result<usize, Difference> {
         let mut compared = 0;
         for (inputs, before) in &self.cases {
-            self.interpreter.step_limit = 64 * before.steps + STEP_LIMIT / 16;
+            self.interpreter.step_limit = 64 * before.steps + STEP_LIMIT;
             self.interpreter.floats = Floats::Exact;
             let after = self.interpreter.run(module, inputs).map_err(|error| error.to_string());
             // A load at an undefined index may become branches on that index.

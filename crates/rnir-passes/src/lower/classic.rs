@@ -43,10 +43,10 @@ const FOR_A_TARGET: &str = "\
     scalarize,lower-int64:for-target,lower-bit-size:for-target,lower-int64:for-target,\
     lower-alu:for-target,lower-doubles:for-target,lower-alu:for-target,\
     scalarize,lower-int64:for-target,lower-bit-size:for-target,lower-alu:for-target,scalarize,\
-    optimize,algebraic-late,scalarize,conditional-discard:for-target,\
+    opt-ranges,optimize,algebraic-late,scalarize,conditional-discard:for-target,\
     lower-returns:for-target,lower-switch:for-target,lower-continue:for-target,\
     lower-int64:for-target,lower-bit-size:for-target,lower-alu:for-target,\
-    constant-fold,copy-prop,cse,dce,vectorize,copy-prop,dce,sink,move-to-use,\
+    constant-fold,copy-prop,cse,dce,vectorize,copy-prop,dce,opt-sink,move-to-use,\
     lower-bool-to-int32:for-target,divergence,from-ssa,check-target";
 
 /// The modes that classic NIR has no derefs of.

@@ -1,4 +1,4 @@
-//! `sink`, `move-to-use` and `gcm`: instructions move to where their results are wanted, which
+//! `opt-sink`, `move-to-use` and `gcm`: instructions move to where their results are wanted, which
 //! shortens their lives and spares the paths that do not want them.
 //!
 //! ```text
@@ -11,7 +11,8 @@
 //! implicit levels of detail stay. Nothing moves into a loop.
 
 use rnir_ir::analysis::ancestor_in;
-use rnir_ir::{Builder, Code, Cursor, Effects, LabelKind, Module, Region, Value, ValueMap};
+use rnir_ir::spv::BuiltIn;
+use rnir_ir::{Builder, Code, Cursor, Effects, Index, LabelKind, Module, Region, Value, ValueMap};
 use smallvec::SmallVec;
 
 use crate::opt::loops::licm;
@@ -25,7 +26,7 @@ pub(crate) const PASSES: &[PassInfo] = &[
         "sink",
         "Moves instructions into the branch that uses them",
         |module, context| {
-            Ok(sink(module, |code, inst| {
+            Ok(opt_sink(module, |code, inst| {
                 context.settings.flag("all") || is_cheap_to_move(code, inst)
             }))
         },
@@ -52,17 +53,28 @@ fn is_cheap_to_move(code: Code, inst: Value) -> bool {
 }
 
 fn is_movable(b: &Builder, inst: Value) -> bool {
-    b.region_of(inst).is_some() && (b.effects(inst) - Effects::GUARDED).is_empty()
+    // These two change when the invocation is demoted or reports a hit.
+    let changes = [BuiltIn::HELPER_INVOCATION, BuiltIn::RAY_TMAX_KHR]
+        .contains(&BuiltIn(b.index(inst, Index::BuiltIn)));
+    b.region_of(inst).is_some() && !changes && (b.effects(inst) - Effects::GUARDED).is_empty()
 }
 
 /// Global code motion: out of each loop that an instruction does not depend on, and then as deep
 /// into branches as its uses allow.
 pub fn gcm(module: &mut Module) -> bool {
-    licm(module) | sink(module, |_, _| true)
+    licm(module) | opt_sink(module, |_, _| true)
 }
 
 /// Moves each instruction that `filter` picks to the innermost arm or case that holds all its uses.
-pub fn sink(module: &mut Module, filter: impl Fn(Code, Value) -> bool) -> bool {
+pub fn opt_sink(module: &mut Module, filter: impl Fn(Code, Value) -> bool) -> bool {
+    sink_where(module, |b, inst| is_movable(b, inst) && filter(b.code(), inst))
+}
+
+/// As [`opt_sink`], where `can_move` alone answers for an instruction's effects.
+pub(crate) fn sink_where(
+    module: &mut Module,
+    mut can_move: impl FnMut(&Builder, Value) -> bool,
+) -> bool {
     module.for_each_body(|b| {
         // The regions that hold all the uses seen so far, from the root in.
         let mut around = ValueMap::<Option<SmallVec<[Region; 4]>>>::new();
@@ -80,7 +92,7 @@ pub fn sink(module: &mut Module, filter: impl Fn(Code, Value) -> bool) -> bool {
             let deeper = around[inst].take().and_then(|uses| {
                 uses.iter().skip(path.len()).take_while(is_branch).last().copied()
             });
-            if let Some(region) = deeper.filter(|_| is_movable(b, inst) && filter(b.code(), inst)) {
+            if let Some(region) = deeper.filter(|_| can_move(b, inst)) {
                 b.insert(inst, Cursor::Start(region));
                 (path, progress) = (path_of(b), true);
             }

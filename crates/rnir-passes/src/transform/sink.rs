@@ -8,8 +8,9 @@
 //! ```
 
 use rnir_ir::analysis::{AccessQualifiers, is_constant_memory};
-use rnir_ir::{Body, Builder, Cursor, LabelKind, Modes, Module, Op, Region, Value, ValueMap};
+use rnir_ir::{Builder, LabelKind, Modes, Module, Op, Value};
 
+use crate::lower::placement::sink_where;
 use crate::pass::PassInfo;
 
 pub(crate) const PASSES: &[PassInfo] = &[PassInfo::new(
@@ -22,25 +23,14 @@ pub(crate) const PASSES: &[PassInfo] = &[PassInfo::new(
 /// innermost arm or case that holds all its uses. Nothing moves into a loop.
 pub fn sink(module: &mut Module) -> bool {
     let mut qualifiers = AccessQualifiers::default();
-    module.for_each_body(|b| {
-        // The innermost region that holds all uses of a value. Users come first, so they have moved.
-        let (mut wanted, mut progress) = (ValueMap::<Option<Region>>::new(), false);
-        for inst in b.definitions().collect::<Vec<_>>().into_iter().rev() {
-            if let Some(target) = wanted[inst].filter(|_| can_sink(b, inst, &mut qualifiers)) {
-                progress |= move_towards(b, inst, target);
-            }
-            let place = if let Op::Phi(label) = b.op(inst) { b.owner(label) } else { Some(inst) };
-            let Some(region) = place.and_then(|place| b.region_of(place)) else { continue };
-            for arg in b.args(inst).filter(|arg| arg.is_instruction()) {
-                wanted[arg] = Some(wanted[arg].map_or(region, |it| common_ancestor(b, it, region)));
-            }
-        }
-        progress
-    })
+    sink_where(module, |b, inst| can_sink(b, inst, &mut qualifiers))
 }
 
 fn can_sink(b: &Builder, inst: Value, qualifiers: &mut AccessQualifiers) -> bool {
-    if !matches!(b.op(inst), Op::LOAD | Op::DerefStruct(_) | Op::DerefArray) {
+    // The test that ends a `do`-`while` must stay free of loads.
+    let is_in_test =
+        b.region_of(inst).is_some_and(|it| b.label_kind(it.label()) == LabelKind::Continue);
+    if is_in_test || !matches!(b.op(inst), Op::LOAD | Op::DerefStruct(_) | Op::DerefArray) {
         return false;
     }
     let (address, module) = (b.arg(inst, 0), b.module());
@@ -48,25 +38,4 @@ fn can_sink(b: &Builder, inst: Value, qualifiers: &mut AccessQualifiers) -> bool
         && b.deref_root(address).as_var().is_some_and(|var| {
             is_constant_memory(module, var) && qualifiers.of_variable(module, var).is_empty()
         })
-}
-
-fn common_ancestor(body: &Body, a: Region, b: Region) -> Region {
-    if a == b {
-        return a;
-    }
-    let [a, b] = [a, b].map(|region| body.ancestors(region).collect::<Vec<_>>());
-    let shared = a.iter().rev().zip(b.iter().rev()).take_while(|(a, b)| a == b);
-    shared.last().map_or(body.root(), |(&region, _)| region)
-}
-
-fn move_towards(b: &mut Builder, inst: Value, target: Region) -> bool {
-    let home = b.region_of(inst);
-    let is_loop = |kind| matches!(kind, LabelKind::Body | LabelKind::Continue);
-    // The test that ends a `do`-`while` must stay free of loads.
-    if home.is_none_or(|home| b.label_kind(home.label()) == LabelKind::Continue) {
-        return false;
-    }
-    let way: Vec<Region> = b.ancestors(target).take_while(|&it| Some(it) != home).collect();
-    let outside_loops = way.iter().rev().take_while(|it| !is_loop(b.label_kind(it.label())));
-    outside_loops.last().copied().map(|region| b.insert(inst, Cursor::Start(region))).is_some()
 }

@@ -1,9 +1,9 @@
 //! Where the lowered variables lie in their memory.
 
-use rnir_ir::spv::BuiltIn;
+use rnir_ir::spv::{BuiltIn, Decoration};
 use rnir_ir::{
     Access, BlockKind, Builder, Cursor, Index, Intrinsic, Layout, LayoutError, Modes, Module,
-    Packing, Qualifiers, Type, Value, Var,
+    Operand, Packing, Qualifiers, Type, Value, Var,
 };
 
 use super::BUFFERS;
@@ -155,6 +155,10 @@ fn place(module: &mut Module, var: Var, shared_start: u32) -> Result<u32, Layout
         _ => {}
     }
     let (size, align) = module.size_and_align(ty, Packing::Scalar)?;
+    let align = match module.variable(var).attributes.annotation(Decoration::ALIGNMENT) {
+        Some(&[Operand::Literal(asked)]) => align.max(asked),
+        _ => align,
+    };
     let after = |start: u32| {
         let offset = start.checked_next_multiple_of(align.max(WORD))?;
         Some((offset, offset.checked_add(size)?.checked_next_multiple_of(WORD)?))

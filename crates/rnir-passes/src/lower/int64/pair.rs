@@ -82,8 +82,19 @@ impl Pair {
         Self::select(b, is_far, Self { low: high, high: fill }, Self { low, high })
     }
 
-    /// Long division, one bit a round. The quotient's bits take the place of the dividend's.
+    /// The unsigned quotient. Most numbers fit in a word, and are spared the long way.
     pub fn divide(self, b: &mut Builder, divisor: Self) -> Self {
+        let are_words = nest!(b.ieq(b.ior(self.high, divisor.high), 0));
+        let short = |b: &mut Builder| [b.udiv(self.low, divisor.low), b.imm(0)];
+        let [low, high] = b.if_else(are_words, short, |b| {
+            let Self { low, high } = self.long_division(b, divisor);
+            [low, high]
+        });
+        Self { low, high }
+    }
+
+    /// One bit a round. The quotient's bits take the place of the dividend's.
+    fn long_division(self, b: &mut Builder, divisor: Self) -> Self {
         let step = |b: &mut Builder, [low, high, rest_low, rest_high]: [Value; 4]| {
             let doubled =
                 |b: &mut Builder, word, below| nest!(b.ior(b.ishl(word, 1), b.ushr(below, 31)));
@@ -103,6 +114,7 @@ impl Pair {
                 (0..64).fold([self.low, self.high, zero, zero], |it, _| step(b, it));
             return Self { low, high };
         }
+        // A phi has the type of its first value, which must not be a float that a cast read.
         let [low, high] = [self.low, self.high].map(|word| b.ior(word, 0));
         let [_, low, high, ..] =
             b.repeat_with([zero, low, high, zero, zero], |b, [round, words @ ..]| {
