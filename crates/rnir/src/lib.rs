@@ -140,6 +140,8 @@ mod manual {
     mod glsl {}
     #[doc = include_str!("../../../docs/passes.md")]
     mod passes {}
+    #[doc = include_str!("../../../docs/targets.md")]
+    mod targets {}
     #[doc = include_str!("../../../docs/limits.md")]
     mod limits {}
     #[doc = include_str!("../../../docs/specialization.md")]

@@ -60,7 +60,8 @@ pub fn lower_vars_to_explicit_types(
                 module.retype_variable(var, packed, mode);
                 let annotations = &mut module.variable_mut(var).attributes.annotations;
                 annotations.retain(|it| it.decoration != Decoration::ALIGNMENT);
-                annotations.push(Annotation::new(Decoration::ALIGNMENT, [Operand::Literal(align)]));
+                let operands = vec![Operand::Literal(align)];
+                annotations.push(Annotation { decoration: Decoration::ALIGNMENT, operands });
                 changed.insert(var);
             }
         }

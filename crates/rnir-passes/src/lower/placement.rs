@@ -23,7 +23,7 @@ const ALL: PassOption =
 
 pub(crate) const PASSES: &[PassInfo] = &[
     PassInfo::new(
-        "sink",
+        "opt-sink",
         "Moves instructions into the branch that uses them",
         |module, context| {
             Ok(opt_sink(module, |code, inst| {
