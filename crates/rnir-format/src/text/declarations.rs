@@ -290,11 +290,6 @@ impl<'t> Parser<'t> {
         }
     }
 
-    fn memory_mode(&mut self) -> Parsed<Modes> {
-        let token = self.advance();
-        flag(token.text).ok_or_else(|| token.is_not("a mode"))
-    }
-
     fn intrinsic_declaration(&mut self) -> Parsed {
         let symbol = self.symbol('@')?;
         let name = self.debug_name(symbol)?.ok_or_else(|| symbol.is_not("a name"))?;
@@ -304,14 +299,13 @@ impl<'t> Parser<'t> {
         custom.effects = Effects::empty();
         let (mut modes, mut offset) = (Modes::empty(), 0);
         self.parenthesized(|parser| {
-            let (mut index, mut mode) = (None, Modes::empty());
+            let mut index = None;
             let is_known = parser.flag(&mut custom.effects)
                 || parser.field("divergence", &mut custom.divergence, Self::divergence)?
-                || parser.field("memory", &mut mode, Self::memory_mode)?
+                || parser.field("memory", &mut modes, |it| it.flag_set::<Modes>("a mode"))?
                 || parser.field("offset", &mut offset, Self::integer::<u8>)?
                 || parser.field("index", &mut index, Self::name)?;
             custom.indices.extend::<Option<Name>>(index);
-            modes |= mode;
             Ok(is_known)
         })?;
         custom.access = (!modes.is_empty()).then(|| CustomAccess::new(modes, offset));

@@ -10,7 +10,7 @@ mod validate;
 use rnir_ir::{Limits, Module};
 
 /// Modules that together use every kind of instruction and field, as the printer writes them.
-const SAMPLES: [(&str, &str); 10] = [
+const SAMPLES: [(&str, &str); 11] = [
     ("alu", include_str!("../samples/alu.nir")),
     ("codes", include_str!("../samples/codes.nir")),
     ("control", include_str!("../samples/control.nir")),
@@ -20,6 +20,7 @@ const SAMPLES: [(&str, &str); 10] = [
     ("intrinsics", include_str!("../samples/intrinsics.nir")),
     ("memory", include_str!("../samples/memory.nir")),
     ("plain", include_str!("../samples/plain.nir")),
+    ("targets", include_str!("../samples/targets.nir")),
     ("textures", include_str!("../samples/textures.nir")),
 ];
 

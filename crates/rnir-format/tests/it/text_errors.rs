@@ -27,7 +27,7 @@ fn declarations() {
         [
             ("// nothing|^", "found the end of the text"),
             ("^#version 450", "expected a declaration"),
-            ("^nir 2", "version 2 of the format"),
+            ("^nir 3", "version 3 of the format"),
             ("spirv ^1.7", "1.0 to 1.6"),
             ("internal ^internal", "the end of the line"),
             ("capability ^Shadr", "a capability"),

@@ -233,7 +233,7 @@ fn intrinsics() {
         ("^store_scratch %b, 0", "integers or floats"),
         ("^u64 %y = shared_atomic 0, 1", "the result must be"),
         ("^u32 %y = shared_atomic_swap 0, 1u64, 1", "`comparator`"),
-        ("^u32 %y = load_global 0", "`address` must be u64"),
+        ("^u32 %y = load_global 0", "`address` must be 64 bits or two words"),
         ("^%y = load_deref @v (access=512)", "access cannot be 512"),
         ("^%y = load_deref @v (align=3)", "align cannot be 3"),
         ("^%y = load_deref @v (scope=99)", "scope cannot be 99"),

@@ -212,9 +212,7 @@ impl Printer<'_> {
                 };
                 printer.field("divergence", divergence);
                 if let Some(access) = custom.access {
-                    for (name, _) in access.modes.iter_names() {
-                        printer.field("memory", Some(name.to_lowercase()));
-                    }
+                    printer.field("memory", Some(Names(access.modes, "+")));
                     printer.field("offset", Some(access.offset));
                 }
                 for &index in &custom.indices {

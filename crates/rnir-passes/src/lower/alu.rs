@@ -12,10 +12,11 @@ use rnir_ir::analysis::Features;
 use rnir_ir::{AluOp, Code, CompilerOptions, Intrinsic, Module, Value};
 
 use super::bit_size::lower_bit_size;
+use super::control_flow::lower_continue;
 use super::doubles::lower_doubles;
 use super::int64::lower_int64;
 use super::scalarize::scalarize_with;
-use super::support::{FOR_TARGET, has_instruction, target_of};
+use super::support::{FOR_TARGET, has_instruction, is_in_continue, target_of};
 use crate::pass::{PassContext, PassInfo, PassOption, unknown};
 use crate::rules::lowering;
 use crate::{OptimizeOptions, PassError};
@@ -51,7 +52,13 @@ pub fn lower_alu(
     filter: impl Fn(Code, Value) -> bool,
 ) -> Result<bool, PassError> {
     let picks = |code: Code, inst| code.op(inst).alu().is_some() && filter(code, inst);
-    let mut progress = false;
+    // Packing converts to integers, which nothing may after a continue region's conditional break.
+    let packs_late = |code: Code, inst| {
+        code.op(inst).alu().is_some_and(AluOp::is_packing)
+            && is_in_continue(code, inst)
+            && picks(code, inst)
+    };
+    let mut progress = has_instruction(module, packs_late) && lower_continue(module);
     for _ in 0..MAX_ROUNDS {
         let mut changed = lowering::expand("lower-alu", module, picks)?;
         if !has_instruction(module, picks) {

@@ -264,6 +264,10 @@ fn lower_intrinsic(b: &mut Builder, inst: Value, intrinsic: Intrinsic) -> Rewrit
     use Intrinsic::*;
     let (ty, mut args) = (b.ty(inst), b.args(inst).collect::<Vec<_>>());
     match intrinsic {
+        // Moving it by an offset is arithmetic on the type that the access has.
+        LoadInterpolatedInput if b.op(args[0]).intrinsic() == Some(LoadBarycentricAtOffset) => {
+            Rewrite::Keep
+        }
         StoreOutput | StorePerVertexOutput => {
             let words = each_lane(b, args[0], |b, lane| extended(b, lane, false));
             b.set_arg(inst, 0, words);

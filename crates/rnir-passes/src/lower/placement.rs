@@ -15,6 +15,7 @@ use rnir_ir::spv::BuiltIn;
 use rnir_ir::{Builder, Code, Cursor, Effects, Index, LabelKind, Module, Region, Value, ValueMap};
 use smallvec::SmallVec;
 
+use super::support::is_in_continue;
 use crate::opt::loops::licm;
 use crate::pass::{PassInfo, PassOption};
 
@@ -56,7 +57,11 @@ fn is_movable(b: &Builder, inst: Value) -> bool {
     // These two change when the invocation is demoted or reports a hit.
     let changes = [BuiltIn::HELPER_INVOCATION, BuiltIn::RAY_TMAX_KHR]
         .contains(&BuiltIn(b.index(inst, Index::BuiltIn)));
-    b.region_of(inst).is_some() && !changes && (b.effects(inst) - Effects::GUARDED).is_empty()
+    // Nothing guarded may pass the conditional break of a continue region.
+    let effects = b.effects(inst);
+    let is_free =
+        effects.is_empty() || effects == Effects::GUARDED && !is_in_continue(b.code(), inst);
+    b.region_of(inst).is_some() && !changes && is_free
 }
 
 /// Global code motion: out of each loop that an instruction does not depend on, and then as deep

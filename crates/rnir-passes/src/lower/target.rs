@@ -3,11 +3,11 @@
 
 use rnir_ir::analysis::{AccessKind, MemoryAccess};
 use rnir_ir::{
-    AluOp, Code, CompilerOptions, Index, IntrinsicClass, LabelKind, Module, Op, Stage,
-    TargetFeatures, Value,
+    AluOp, Code, CompilerOptions, Index, IntrinsicClass, Module, Op, Stage, TargetFeatures, Value,
 };
 
 use super::classic::check_form;
+use super::support::is_in_continue;
 use crate::PassError;
 use crate::pass::{PassInfo, PassOption};
 
@@ -59,9 +59,6 @@ fn fault(
     shares_outputs: bool,
 ) -> Option<&'static str> {
     let (ty, lacks) = (code.ty(inst), |feature| !target.features.contains(feature));
-    let in_continue = || {
-        code.region_of(inst).is_some_and(|it| code.label_kind(it.label()) == LabelKind::Continue)
-    };
     Some(match code.op(inst) {
         Op::Switch(_) if lacks(TargetFeatures::SWITCH) => "run `lower-switch`",
         Op::Return
@@ -69,7 +66,7 @@ fn fault(
         {
             "run `lower-returns`"
         }
-        Op::Alu(..) if lacks(TargetFeatures::CONTINUE_REGION) && in_continue() => {
+        Op::Alu(..) if lacks(TargetFeatures::CONTINUE_REGION) && is_in_continue(code, inst) => {
             "run `lower-continue`"
         }
         Op::Alu(op, _) if !target.has_opcode(op) => "run `lower-alu`, or give a rule for it",

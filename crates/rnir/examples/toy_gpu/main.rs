@@ -21,6 +21,7 @@ use std::error::Error;
 use rnir::interp::{Baseline, Inputs, Interpreter};
 use rnir::{Lanes, Module, Pipeline, RuleSet, Stage, Type};
 
+/// The rules that form the machine's own instructions.
 pub fn rules() -> Result<RuleSet, rnir::RuleError> {
     RuleSet::parse("toy.rules", include_str!("toy.rules"))
 }

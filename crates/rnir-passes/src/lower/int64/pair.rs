@@ -1,6 +1,6 @@
 //! Arithmetic on a 64-bit integer as its two words.
 
-use rnir_ir::{AluOp, Builder, LabelKind, Value, nest};
+use rnir_ir::{AluOp, Builder, Value, nest};
 
 #[derive(Clone, Copy)]
 pub struct Pair {
@@ -107,13 +107,7 @@ impl Pair {
             let next = nest!(b.ior(b.ishl(low, 1), b.bcsel(is_short, 0, 1)));
             [next, doubled(b, high, low), rest.low, rest.high]
         };
-        let (zero, region) = (b.imm(0), b.locate(b.cursor).0);
-        // Part of a continue region may hold no loop.
-        if b.ancestors(region).any(|region| b.label_kind(region.label()) == LabelKind::Continue) {
-            let [low, high, ..] =
-                (0..64).fold([self.low, self.high, zero, zero], |it, _| step(b, it));
-            return Self { low, high };
-        }
+        let zero = b.imm(0);
         // A phi has the type of its first value, which must not be a float that a cast read.
         let [low, high] = [self.low, self.high].map(|word| b.ior(word, 0));
         let [_, low, high, ..] =

@@ -14,8 +14,8 @@ pub use retype::{replace_capability, retype_images};
 use rnir_ir::spv::Opcode;
 use rnir_ir::{Builder, Flags, Generic, Modes, Module, Op, Operand, Type, Value, ValueMap};
 pub use target::{
-    FOR_TARGET, gather, has_instruction, has_size, moved, rebuild, split_constant, target_of,
-    until_settled,
+    FOR_TARGET, gather, has_instruction, has_size, is_in_continue, moved, rebuild, split_constant,
+    target_of, until_settled,
 };
 pub use usage::{Usage, VariableUses, is_plain_data};
 

@@ -33,6 +33,12 @@ pub fn has_instruction(module: &Module, picks: impl Fn(Code, Value) -> bool) -> 
     bodies.any(|code| code.walk(code.root()).any(|inst| picks(code, inst)))
 }
 
+/// Whether an instruction is in a continue region, at any depth.
+pub fn is_in_continue(code: Code, inst: Value) -> bool {
+    let mut regions = code.region_of(inst).into_iter().flat_map(|region| code.ancestors(region));
+    regions.any(|region| code.label_kind(region.label()) == rnir_ir::LabelKind::Continue)
+}
+
 /// Whether an instruction gives or takes a number of one of these sizes.
 pub fn has_size(code: Code, inst: Value, sizes: &[u32]) -> bool {
     code.args(inst).chain([inst]).any(|value| sizes.contains(&code.ty(value).bits()))
