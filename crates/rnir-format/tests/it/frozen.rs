@@ -21,6 +21,7 @@ const FROZEN: &[(&str, u32, u32)] = &[
     ("version-1/plain", 0x03f0_5b5e, 0x2e1a_9048),
     ("version-1/results", 0x598d_484a, 0x9d17_7ceb),
     ("version-1/shorthand", 0x92aa_3734, 0xa732_2b05),
+    ("version-1/targets", 0x9619_1525, 0xe556_6a65),
     ("version-1/textures", 0x1486_34d1, 0xfa5e_d194),
     ("version-2/debug", 0x28e6_6ebd, 0x8464_90cf),
 ];
