@@ -121,15 +121,20 @@ impl<'a> Parser<'a, '_> {
 
     #[inline]
     fn take(&mut self, kind: Kind) -> bool {
-        let is_next = self.kind() == kind;
-        self.at += usize::from(is_next);
-        is_next
+        // Rust 1.95 miscompiles `self.at += usize::from(is_next)` where a caller branches on the result.
+        if self.kind() != kind {
+            return false;
+        }
+        self.at += 1;
+        true
     }
 
     fn take_keyword(&mut self, keyword: Keyword) -> bool {
-        let is_next = self.keyword() == Some(keyword);
-        self.at += usize::from(is_next);
-        is_next
+        if self.keyword() != Some(keyword) {
+            return false;
+        }
+        self.at += 1;
+        true
     }
 
     #[inline]
