@@ -62,7 +62,10 @@ pub fn lower_tex_handles(module: &mut Module, index: impl Fn(&Variable) -> Optio
         Some(lowered)
     });
     let is_handle = |b: &Builder, inst| !b.ty(inst).is_numeric() && !b.ty(inst).is_void();
-    progress && (module.for_each_body(|b| remove_unused(b, is_handle)) || progress)
+    if progress {
+        module.for_each_body(|b| remove_unused(b, is_handle));
+    }
+    progress
 }
 
 /// The variable that a handle or its address comes from, its element, and any non-uniform mark.
