@@ -68,7 +68,8 @@ fn lives(instructions: &mut [Instruction]) -> BTreeMap<Register, RangeInclusive<
         let may_carry = is_copied_to.get(register) == Some(&true) && life.end() - life.start() > 1;
         for around in &loops {
             let (starts, ends) = (around.contains(life.start()), around.contains(life.end()));
-            if ends && !starts || may_carry && (starts || ends) {
+            let must_survive = if may_carry { starts || ends } else { ends && !starts };
+            if must_survive {
                 *life = *life.start().min(around.start())..=*life.end().max(around.end());
             }
         }

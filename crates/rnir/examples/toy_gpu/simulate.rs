@@ -111,8 +111,9 @@ impl Machine<'_> {
                         Memory::Scratch => (Some(&mut thread.scratch), &words[..]),
                     };
                     let start = words[0].wrapping_add(base) as usize;
-                    let rest =
-                        bytes.and_then(|bytes| bytes.get_mut(start..)).filter(|_| start % 4 == 0);
+                    let rest = bytes
+                        .and_then(|bytes| bytes.get_mut(start..))
+                        .filter(|_| start.is_multiple_of(4));
                     access(
                         *opcode,
                         rest.unwrap_or_default().as_chunks_mut().0,
