@@ -24,7 +24,7 @@ if(NOT RNIR_LIBRARY_DIR)
   find_program(CARGO cargo REQUIRED)
   add_custom_target(rnir-cargo ALL
     COMMAND "${CARGO}" build --locked --package rnir-c --profile ${profile} --target-dir "${PROJECT_BINARY_DIR}/cargo"
-    BYPRODUCTS "${rnir_shared_library}" "${rnir_static_library}"
+    BYPRODUCTS "${rnir_shared_library}" "${rnir_static_library}" ${rnir_import_library}
     WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}"
     USES_TERMINAL VERBATIM)
   add_dependencies(rnir::rnir rnir-cargo)
@@ -42,7 +42,7 @@ if(PROJECT_IS_TOP_LEVEL)
   configure_file(cmake/rnir.pc.in rnir.pc @ONLY)
 
   install(FILES include/rnir.h TYPE INCLUDE)
-  install(FILES "${rnir_shared_library}" "${rnir_static_library}" TYPE LIB)
+  install(FILES "${rnir_shared_library}" "${rnir_static_library}" ${rnir_import_library} TYPE LIB)
   install(FILES "${PROJECT_BINARY_DIR}/rnir.pc" DESTINATION "${CMAKE_INSTALL_LIBDIR}/pkgconfig")
   install(FILES cmake/rnirTargets.cmake "${PROJECT_BINARY_DIR}/rnirConfig.cmake"
     "${PROJECT_BINARY_DIR}/rnirConfigVersion.cmake" DESTINATION "${package_dir}")

@@ -54,9 +54,10 @@ fn ending_signals() -> impl Iterator<Item = c_int> {
     })
 }
 
-#[cfg(not(unix))]
+/// Ctrl+C and Ctrl+Break, which is what build tools send.
+#[cfg(windows)]
 fn ending_signals() -> impl Iterator<Item = c_int> {
-    [SIGINT, SIGTERM].into_iter()
+    [SIGINT, SIGTERM, signal_hook::consts::SIGBREAK].into_iter()
 }
 
 /// Holds back a signal that would end the process, and delivers it when dropped. A second

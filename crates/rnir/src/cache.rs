@@ -82,7 +82,9 @@ impl Cache {
         file.metadata().ok().filter(|entry| entry.len() <= self.size_limit)?;
         file.read_exact(&mut stated).and_then(|()| file.read_to_end(&mut contents)).ok()?;
         // This marks it as used. Where that is not allowed, it is only evicted sooner.
-        let _ = file.set_modified(SystemTime::now());
+        // Windows sets times only through a handle that may write.
+        let file = if cfg!(windows) { File::options().write(true).open(path) } else { Ok(file) };
+        let _ = file.and_then(|file| file.set_modified(SystemTime::now()));
         (checksum(key, &contents) == stated).then_some(contents)
     }
 

@@ -177,14 +177,14 @@ impl Convert {
             }
         }
 
-        jobs.sort_unstable_by(|a, b| a.output.as_os_str().cmp(b.output.as_os_str()));
+        jobs.sort_by_cached_key(|job| files::identity(&job.output));
         let mut contested = HashSet::new();
         for [a, b] in jobs.array_windows() {
-            if a.output.as_os_str() == b.output.as_os_str() {
+            if files::identity(&a.output) == files::identity(&b.output) {
                 let target = output.join(&a.output);
                 let [first, second] = [&a.input, &b.input].map(|path| path.display());
                 refuse(anyhow!("{first} and {second} have one output, {}", target.display()));
-                contested.insert(a.output.clone());
+                contested.extend([a.output.clone(), b.output.clone()]);
             }
         }
         jobs.retain(|job| !contested.contains(&job.output));

@@ -53,7 +53,11 @@ impl Link {
         for (input, mut module) in self.inputs.iter().zip(stages) {
             let form = self.emit.or(Form::of_path(input)).unwrap_or_default();
             let name = output_name(input, form);
-            ensure!(taken.insert(name.clone()), "two inputs have one output, {}", name.display());
+            ensure!(
+                taken.insert(files::identity(&name)),
+                "two inputs have one output, {}",
+                name.display()
+            );
             if self.strip {
                 module.strip();
             }

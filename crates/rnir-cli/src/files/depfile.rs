@@ -14,7 +14,11 @@ fn escaped(path: &Path) -> Result<Vec<u8>> {
     let mut word = Vec::new();
     for &byte in path.as_os_str().as_encoded_bytes() {
         ensure!(!b"\r\n".contains(&byte), "a depfile cannot hold the line break in {path:?}");
+        // Every tool on Windows takes `/`, and none reads it as an escape.
+        let byte = if cfg!(windows) && byte == b'\\' { b'/' } else { byte };
         match byte {
+            // It follows a drive letter, where Make and Ninja expect it as it is.
+            b':' if cfg!(windows) => {}
             // Backslashes are plain characters, except in front of a blank.
             b' ' | b'\t' => {
                 let backslashes = word.iter().rev().take_while(|&&byte| byte == b'\\').count();

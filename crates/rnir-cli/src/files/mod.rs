@@ -6,6 +6,7 @@ mod find;
 mod input;
 mod output;
 mod pending;
+mod platform;
 mod sources;
 
 use std::path::Path;
@@ -15,6 +16,8 @@ pub use depfile::make_rule;
 pub use find::{Kind, compiled_or_sources_in, find_shaders, no_shaders_in, shaders_in};
 pub use input::{Input, SourceArgs, compile, load, load_to_debug, preprocess, read_into};
 pub use output::{OutputFolder, check_is_no_source, write, write_and_touch};
+pub use platform::identity;
+use platform::rename;
 
 /// How the names of files and folders begin while they are being written.
 const UNFINISHED: &str = ".rnir-unfinished-";
@@ -27,7 +30,7 @@ pub fn is_stream(path: &Path) -> bool {
 pub fn is_same_file(first: &Path, second: &Path) -> bool {
     let resolved = |path: &Path| {
         let in_folder = || Some(folder_of(path).canonicalize().ok()?.join(path.file_name()?));
-        path.canonicalize().ok().or_else(in_folder)
+        path.canonicalize().ok().or_else(in_folder).map(|path| identity(&path))
     };
     let is_device = first.exists() && !first.is_file();
     !is_stream(first)

@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 use tempfile::TempDir;
 
 use super::pending::Pending;
-use super::{UNFINISHED, folder_of, is_stream, sources};
+use super::{UNFINISHED, folder_of, is_stream, rename, sources};
 use crate::signals::Interrupts;
 
 /// Creates or replaces a file, unless it holds these bytes already. If that fails, the old file is
@@ -33,7 +33,9 @@ pub fn write_and_touch(path: &Path, bytes: &[u8]) -> Result<()> {
     write(path, bytes)?;
     if !is_stream(path) && path.is_file() {
         // Only a file's owner may set its time, and the output is right without that.
-        let _ = File::open(path).and_then(|file| file.set_modified(SystemTime::now()));
+        // Windows sets it only through a handle that may write.
+        let file = File::options().read(true).write(cfg!(windows)).open(path);
+        let _ = file.and_then(|file| file.set_modified(SystemTime::now()));
     }
     Ok(())
 }
@@ -118,7 +120,7 @@ fn create(path: &Path, bytes: &[u8]) -> io::Result<()> {
 
 /// Renames a folder, or moves its contents if another process has made the target meanwhile.
 fn merge(from: &Path, to: &Path) -> io::Result<()> {
-    match fs::rename(from, to) {
+    match rename(from, to) {
         Err(_) if from.is_dir() && to.is_dir() => fs::read_dir(from)?.try_for_each(|entry| {
             let name = entry?.file_name();
             merge(&from.join(&name), &to.join(&name))

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use tempfile::TempPath;
 
-use super::{UNFINISHED, folder_of, is_stream, sources};
+use super::{UNFINISHED, folder_of, is_stream, rename, sources};
 
 /// The most symbolic links that may lead to a file, as on Linux.
 const MOST_LINKS: usize = 40;
@@ -29,6 +29,10 @@ impl<'a> Pending<'a> {
             return Ok(Self::StandardOutput(bytes));
         }
         let mut path = path.to_owned();
+        // Windows has no metadata for its null device.
+        if cfg!(windows) && path.as_os_str().eq_ignore_ascii_case("nul") {
+            return Ok(Self::Stream(path, bytes));
+        }
         for _ in 0..MOST_LINKS {
             let old = match fs::symlink_metadata(&path) {
                 Err(error) if error.kind() == ErrorKind::NotFound => {
@@ -75,7 +79,9 @@ impl<'a> Pending<'a> {
         let send = |stream: &mut dyn Write, bytes| stream.write_all(bytes).and(stream.flush());
         match self {
             Self::Unchanged => Ok(()),
-            Self::File(finished, path) => Ok(finished.persist(path)?),
+            Self::File(mut finished, path) => {
+                rename(&finished, &path).map(|()| finished.disable_cleanup(true))
+            }
             Self::StandardOutput(bytes) => send(&mut io::stdout().lock(), bytes),
             Self::StandardError(bytes) => send(&mut io::stderr().lock(), bytes),
             Self::Stream(path, bytes) => send(&mut File::options().append(true).open(path)?, bytes),

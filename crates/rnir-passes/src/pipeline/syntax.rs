@@ -16,7 +16,7 @@ pub(super) fn parse(
     passes: &mut Vec<Scheduled>,
 ) -> Result<(), PipelineError> {
     for written in list.split(',').filter(|written| !written.trim().is_empty()) {
-        let mut items = written.split(':').map(str::trim);
+        let mut items = split_at_colons(written).map(str::trim);
         let name = items.next().unwrap_or_default();
         let Some(pass) = registry.iter().find(|pass| pass.name() == name) else {
             return Err(PipelineError(unknown("pass", name, registry.iter().map(PassInfo::name))));
@@ -43,6 +43,13 @@ pub(super) fn parse(
         }
     }
     Ok(())
+}
+
+/// A colon in front of a slash is that of a drive letter, since no option starts with one.
+fn split_at_colons(text: &str) -> impl Iterator<Item = &str> {
+    let colons = text.match_indices(':').map(|(at, _)| at);
+    let ends = colons.filter(|at| !text[at + 1..].starts_with(['/', '\\'])).chain([text.len()]);
+    ends.scan(0, |start, end| Some(&text[std::mem::replace(start, end + 1)..end]))
 }
 
 fn read_target(source: &str) -> Result<CompilerOptions, String> {
@@ -97,6 +104,12 @@ mod tests {
     fn sequences_and_defaults_are_spelt_out() {
         let spelt = pipeline(" both, plain ,").unwrap().to_string();
         assert_eq!(spelt, "plain,tuned:fast:limit=64:modes=function+private,plain");
+    }
+
+    #[test]
+    fn a_path_keeps_its_drive_letter() {
+        let error = r"classic:target=Q:\absent.target".parse::<Pipeline>().unwrap_err();
+        assert!(error.to_string().starts_with(r"classic: Q:\absent.target: "), "{error}");
     }
 
     #[test]

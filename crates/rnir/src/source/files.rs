@@ -48,12 +48,15 @@ impl SourceFiles {
         })
     }
 
-    fn find(&self, include: Include, folders: &[PathBuf]) -> Result<Source, String> {
-        let beside =
-            |file: &Path| Some(file.parent()?.join(include.path)).filter(|_| include.is_relative);
-        let absolute = Path::new(include.path).is_absolute().then(|| include.path.into());
+    /// The file that an `#include` names, or else why there is none. An [`Includer`](crate::glsl::Includer)
+    /// can pass on to this what it does not have itself.
+    pub fn find(&self, include: Include, folders: &[PathBuf]) -> Result<Source, String> {
+        // A shader that was written on Windows means the same everywhere.
+        let name = include.path.replace('\\', "/");
+        let beside = |file: &Path| Some(file.parent()?.join(&name)).filter(|_| include.is_relative);
+        let absolute = Path::new(&name).has_root().then(|| PathBuf::from(&name));
         let paths = (absolute.into_iter().chain(beside(include.from)))
-            .chain(folders.iter().map(|folder| folder.join(include.path)))
+            .chain(folders.iter().map(|folder| folder.join(&name)))
             .chain(include.outer.iter().filter_map(|file| beside(file)));
         for path in paths {
             let found = self.get(&path).map_err(|error| format!("{}: {error}", path.display()))?;
