@@ -5,7 +5,7 @@ set -eu
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 git clone --quiet "$(dirname "$0")/.." "$work/clone"
-cp "$work/clone/examples/shaders/lighting.frag.spv" "$work/in.spv"
+cp "$work/clone/examples/shaders/lighting.frag" "$work"
 export CARGO_TARGET_DIR="$work/target"
 cd "$work"
 
@@ -13,7 +13,8 @@ cargo install --quiet --debug --locked --root from-git --git "file://$work/clone
 
 # A folder with the packages and all that they depend on stands in for the registry.
 (cd clone && cargo vendor --quiet --locked ../registry >/dev/null)
-(cd clone && cargo package --quiet --locked --no-verify --workspace --exclude rnir-testkit --exclude list-api)
+(cd clone && cargo package --quiet --locked --no-verify --workspace \
+    --exclude list-api --exclude rnir-python --exclude rnir-testkit --exclude rnir-wasm)
 for package in target/package/*.crate; do
     tar -xzf "$package" -C registry
     printf '{"files":{},"package":"%s"}' "$(shasum -a 256 "$package" | cut -d' ' -f1)" \
@@ -26,7 +27,7 @@ cargo install --quiet --debug --locked --root from-packages rnir-cli \
 rm -rf clone registry target
 for root in from-git from-packages; do
     "$root/bin/rnir" --version
-    "$root/bin/rnir" opt in.spv -o "$root.spv"
+    "$root/bin/rnir" opt lighting.frag -o "$root.spv"
     "$root/bin/rnir" validate "$root.spv"
 done
 cmp from-git.spv from-packages.spv

@@ -149,7 +149,7 @@ typedef struct RnirSourceOptions {
 extern "C" {
 #endif // __cplusplus
 
-// The version of rnir, such as "0.1.0".
+// The version of rnir, such as "0.2.0".
 const char *rnir_version(void);
 
 // Makes an optimizer, and never returns NULL. A mistake in the options is the error of each use.

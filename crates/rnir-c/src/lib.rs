@@ -33,7 +33,7 @@ pub struct RnirSpecConstant {
     pub bits: u64,
 }
 
-/// The version of rnir, such as "0.1.0".
+/// The version of rnir, such as "0.2.0".
 #[unsafe(no_mangle)]
 pub extern "C" fn rnir_version() -> *const c_char {
     concat!(env!("CARGO_PKG_VERSION"), "\0").as_ptr().cast()

@@ -13,6 +13,17 @@ use crate::report::{self, Reported};
 /// As much as a main thread usually has, which the default limits on nesting count on.
 const STACK_SIZE: usize = 8 << 20;
 
+/// Runs the main thread's work. On Windows that thread has only 1 MiB of stack, so another does it.
+pub fn with_full_stack(work: impl FnOnce() -> Result<()> + Send) -> Result<()> {
+    if !cfg!(windows) {
+        return work();
+    }
+    thread::scope(|scope| {
+        let worker = thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, work)?;
+        worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
+}
+
 /// The `-j` flag.
 #[derive(clap::Args, Clone, Copy, Debug)]
 pub struct Threads {

@@ -16,6 +16,8 @@ mod stats;
 mod validate;
 mod variants;
 
+use std::ffi::OsString;
+
 use anyhow::Result;
 use clap::Parser;
 use glslc::Glslc;
@@ -53,10 +55,10 @@ Examples:
   rnir convert shader.spv --emit nir     Show a shader as text";
 
 impl Cli {
-    pub fn from_arguments() -> Self {
-        let as_glslc = Glslc::by_program_name().map(Self::Glslc);
-        let by_name = as_glslc.or_else(|| SpirvOpt::by_program_name().map(Self::SpirvOpt));
-        by_name.unwrap_or_else(Self::parse)
+    pub fn from_arguments(arguments: &[OsString]) -> Self {
+        let as_glslc = Glslc::by_program_name(arguments).map(Self::Glslc);
+        let by_name = as_glslc.or_else(|| SpirvOpt::by_program_name(arguments).map(Self::SpirvOpt));
+        by_name.unwrap_or_else(|| Self::parse_from(arguments))
     }
 
     pub fn run(self) -> Result<()> {

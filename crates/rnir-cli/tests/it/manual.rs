@@ -23,7 +23,7 @@ fn every_command_in_the_manual_runs_without_a_warning() {
         for block in blocks(&page, "sh") {
             let block = block.replace("cargo run --release -- ", "rnir ");
             // Building and testing are for `.ci/run`.
-            if !block.contains("cargo ") && !block.contains("./test.sh") {
+            if !["cargo ", "./test.sh", "npm ", "pip "].iter().any(|it| block.contains(it)) {
                 let run = s.sh(&format!("set -e; HOME=$PWD\n{block}"));
                 assert!(
                     run.status == Some(0) && !run.stderr.contains("warning"),

@@ -6,7 +6,7 @@ use rnir_glsl::{Diagnostic, Error, Includer, Options, Preprocessed, Source};
 
 use super::{Compiled, SourceOptions, glslang};
 
-fn options_for(options: &SourceOptions) -> Result<Options, String> {
+pub(super) fn options_for(options: &SourceOptions) -> Result<Options, String> {
     let mut own = Options::default();
     own.stage = options.stage.as_deref().map(glslang::stage_named).transpose()?;
     own.defines = options.defines.clone();

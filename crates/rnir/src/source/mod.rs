@@ -154,6 +154,11 @@ pub struct SourceOptions {
 }
 
 impl SourceOptions {
+    /// The same options for [`glsl::compile`](crate::glsl::compile), which gives each error as a value.
+    pub fn glsl_options(&self) -> Result<rnir_glsl::Options, Error> {
+        glsl::options_for(self).map_err(Error::Argument)
+    }
+
     fn language_of(&self, path: &Path) -> Language {
         self.language.or(Language::of_path(path)).unwrap_or(Language::Glsl)
     }

@@ -30,8 +30,8 @@ struct Product {
 
 impl Glslc {
     /// This command, if the program was started under its name.
-    pub fn by_program_name() -> Option<Self> {
-        let mut arguments = std::env::args_os();
+    pub fn by_program_name(arguments: &[OsString]) -> Option<Self> {
+        let mut arguments = arguments.iter().cloned();
         let is_named = Path::new(&arguments.next()?).file_stem()?.eq_ignore_ascii_case("glslc");
         is_named.then(|| Self { arguments: arguments.collect() })
     }

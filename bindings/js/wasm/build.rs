@@ -1,0 +1,8 @@
+//! Gives the module the stack that rnir's limits on nesting count on.
+
+fn main() {
+    println!("cargo::rerun-if-changed=build.rs");
+    if std::env::var("CARGO_CFG_TARGET_FAMILY").is_ok_and(|family| family == "wasm") {
+        println!("cargo::rustc-link-arg-cdylib=-zstack-size={}", 8 << 20);
+    }
+}
