@@ -19,5 +19,5 @@ pub use pass::{OptimizeOptions, PassResult};
 pub use pipeline::{Observer, Pipeline, PipelineError};
 pub use rules::{RuleError, RuleSet};
 pub use specialize::{
-    SpecKey, SpecValue, Specialization, set_spec_defaults, specialize, specialized,
+    SpecKey, SpecValue, Specialization, Variants, set_spec_defaults, specialize, specialized,
 };

@@ -172,6 +172,19 @@ impl Optimizer {
         Ok(progress)
     }
 
+    /// As [`transform`](Self::transform), for a variant of a shader that it has transformed before.
+    pub(crate) fn variant(
+        &mut self,
+        variants: &rnir_passes::Variants,
+        values: &Specialization,
+    ) -> Result<Module, Error> {
+        let mut module = variants.make(values, &mut self.settings.pipeline)?;
+        if self.settings.strip {
+            module.strip();
+        }
+        Ok(module)
+    }
+
     /// Writes a module in the form of the output.
     pub fn write(&mut self, module: &Module) -> Result<&[u8], Error> {
         self.codec.spirv_writer.trim_capabilities(self.settings.trim_capabilities);

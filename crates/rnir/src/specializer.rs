@@ -2,11 +2,14 @@
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use rnir_passes::Variants;
+
 use crate::{Error, Limits, Module, Optimizer, SpecKey, SpecValue, Specialization};
 
 /// Holds an optimized shader, and gives its SPIR-V for any values of its specialization constants.
 ///
-/// All that does not depend on the values is done once. Any number of threads may ask at once.
+/// All that does not depend on the values is done once, and a variant costs about as much as the code that it keeps.
+/// Any number of threads may ask at once.
 ///
 /// ```
 /// use rnir::{Specialization, Specializer};
@@ -23,7 +26,7 @@ use crate::{Error, Limits, Module, Optimizer, SpecKey, SpecValue, Specialization
 /// ```
 #[derive(Debug)]
 pub struct Specializer {
-    module: Module,
+    variants: Variants,
     settings: Optimizer,
     /// Scratch memory that no thread is using.
     idle: Mutex<Vec<Optimizer>>,
@@ -40,20 +43,19 @@ impl Specializer {
     pub fn with_optimizer(mut module: Module, optimizer: Optimizer) -> Result<Self, Error> {
         // Constants keep their names, so that values can be given by name.
         optimizer.clone().with_strip(false).transform(&mut module, &mut [])?;
-        Ok(Self { module: module.compacted(), settings: optimizer, idle: Mutex::default() })
+        Ok(Self { variants: Variants::new(&module), settings: optimizer, idle: Mutex::default() })
     }
 
     /// The optimized shader, with its constants open.
     pub fn module(&self) -> &Module {
-        &self.module
+        self.variants.module()
     }
 
     /// The shader with these constants fixed, and without the code that dies with them.
     pub fn specialize(&self, values: &Specialization) -> Result<Vec<u8>, Error> {
-        let mut module = crate::specialized(&self.module, values)?;
         let spare = self.idle().pop();
         let mut optimizer = spare.unwrap_or_else(|| self.settings.clone());
-        optimizer.transform(&mut module, &mut [])?;
+        let module = optimizer.variant(&self.variants, values)?;
         let bytes = optimizer.write(&module)?.to_vec();
         self.idle().push(optimizer);
         Ok(bytes)

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use rustc_hash::FxHashMap;
 
 use super::Body;
-use crate::{Anchor, Cursor, Label, LocationId, Op, Region, Step, Value, Var, Walk};
+use crate::{Anchor, Cursor, Flags, Label, LocationId, Op, Region, Step, Type, Value, Var, Walk};
 
 /// Copies regions within a body, or into another of the same module, and remembers what each value,
 /// variable and label became. Whatever it was not told about stands for itself.
@@ -18,6 +18,8 @@ pub struct Copier {
     variables: Vec<(u32, Var)>,
     round: u32,
     locations: FxHashMap<LocationId, LocationId>,
+    /// By label.
+    is_left_out: Vec<bool>,
 }
 
 impl Copier {
@@ -29,6 +31,7 @@ impl Copier {
         self.labels.extend((0..source.label_bound() as u32).map(Label));
         self.round += 1;
         self.locations.clear();
+        self.is_left_out.clear();
     }
 
     /// Says what an instruction, phi or parameter of the source becomes.
@@ -54,6 +57,31 @@ impl Copier {
     /// Says what a source location becomes.
     pub fn bind_location(&mut self, from: LocationId, to: LocationId) {
         self.locations.insert(from, to);
+    }
+
+    /// Says that a region of a construct never runs. Its copy holds only an `unreachable`.
+    pub fn leave_out(&mut self, region: Region) {
+        self.is_left_out.resize(self.labels.len(), false);
+        self.is_left_out[region.index()] = true;
+    }
+
+    #[inline]
+    fn is_left_out(&self, region: Region) -> bool {
+        self.is_left_out.get(region.index()) == Some(&true)
+    }
+
+    /// Copies a whole body into a new one that has room for `capacity` instructions and phis.
+    pub fn copy_body(&mut self, source: &Body, capacity: usize) -> Body {
+        let params = source.params().map(|param| source.result_type(param));
+        let mut copy = Body::with_capacity(params, capacity + source.params().len());
+        for param in source.params() {
+            copy.set_flags(param, source.flags(param));
+            self.record(&mut Bodies { source: Some(source), target: &mut copy }, param, param);
+        }
+        let root = source.root();
+        self.copy_region(source, root, &mut copy, Cursor::Start(root), |_, _| {});
+        copy.locals = source.locals.clone();
+        copy
     }
 
     #[inline]
@@ -104,7 +132,18 @@ impl Copier {
         while let Some(step) = walk.step(bodies.source()) {
             match step {
                 Step::Enter(inner) if inner != region => {
-                    cursor = Cursor::Start(Region(self.labels[inner.index()].0))
+                    let copy = Region(self.labels[inner.index()].0);
+                    cursor = Cursor::Start(copy);
+                    if self.is_left_out(inner) {
+                        bodies.target.append(
+                            copy,
+                            Op::Unreachable,
+                            Type::VOID,
+                            Flags::empty(),
+                            &[],
+                        );
+                        walk.skip_rest();
+                    }
                 }
                 Step::Exit(construct) => cursor = Cursor::After(self.value(construct)),
                 Step::Instruction(inst) => {
@@ -142,7 +181,12 @@ impl Copier {
                 Anchor::Start(region) => source.first(region),
                 Anchor::After(inst) => source.next(inst),
             };
-            if let Some(next) = next {
+            let is_copied = |&next: &Value| {
+                let mut around =
+                    source.region_of(next).into_iter().flat_map(|it| source.ancestors(it));
+                self.is_left_out.is_empty() || !around.any(|region| self.is_left_out(region))
+            };
+            if let Some(next) = next.filter(is_copied) {
                 let anchor = bodies.target.anchor_before(self.value(next));
                 bodies.target.add_records(anchor, copies);
             }
@@ -249,18 +293,8 @@ impl Body {
     }
 
     fn compacted(&self) -> Self {
-        let params = self.params().map(|param| self.result_type(param));
-        let mut compact =
-            Self::with_capacity(params, self.definitions().count() + self.params().len());
         let mut copier = Copier::default();
         copier.reset(self);
-        for param in self.params() {
-            compact.set_flags(param, self.flags(param));
-            copier.record(&mut Bodies { source: Some(self), target: &mut compact }, param, param);
-        }
-        let root = self.root();
-        copier.copy_region(self, root, &mut compact, Cursor::Start(root), |_, _| {});
-        compact.locals = self.locals.clone();
-        compact
+        copier.copy_body(self, self.definitions().count())
     }
 }

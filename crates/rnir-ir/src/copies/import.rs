@@ -1,7 +1,7 @@
 //! Copying from one module into another: types, constants and variables.
 
 use crate::{
-    Annotation, ArrayType, Attributes, Constant, FunctionId, Generic, Length, Module, Name,
+    Annotation, ArrayType, Attributes, Body, Constant, FunctionId, Generic, Length, Module, Name,
     Operand, PointerType, StructType, Type, TypeKind, Value, Var, Variable,
 };
 
@@ -31,6 +31,7 @@ pub struct Importer<'a> {
     constants: Vec<Option<Value>>,
     pub(super) variables: Vec<Option<Var>>,
     pub(super) functions: Vec<Option<FunctionId>>,
+    pub(super) bodies: Vec<(FunctionId, Body)>,
     /// What must be copied before the item in hand can be. No chain of references is followed by
     /// recursion, since nothing bounds its length.
     missing: Vec<Item>,
@@ -72,6 +73,7 @@ impl<'a> Importer<'a> {
             constants: vec![None; source.constants().len()],
             variables: vec![None; source.variable_bound()],
             functions: vec![None; source.function_bound()],
+            bodies: Vec::new(),
             missing: Vec::new(),
             hollow: Vec::new(),
             first_debug_node: None,
@@ -103,6 +105,12 @@ impl<'a> Importer<'a> {
     /// Makes a global of the target stand for one of the source that has the same type and mode.
     pub fn bind_variable(&mut self, from: Var, to: Var) {
         self.variables[from.index()] = Some(to);
+    }
+
+    /// Makes a body stand for that of a function of the source. It names the source's types and
+    /// constants, and has nothing removed, as a [copy](crate::Copier::copy_body) has. It keeps its ids.
+    pub fn bind_body(&mut self, function: FunctionId, body: Body) {
+        self.bodies.push((function, body));
     }
 
     /// The copy of a type.

@@ -85,12 +85,15 @@ impl Importer<'_> {
                 body: None,
             }
         });
-        copy.body = original.body.as_ref().map(|body| self.copy_body(body));
+        let body = match self.bodies.iter().position(|&(function, _)| function == from) {
+            Some(position) => Some(self.bodies.swap_remove(position).1),
+            None => original.body.as_ref().map(Body::dense_copy),
+        };
+        copy.body = body.map(|body| self.map_body(body));
         *self.target.function_mut(to) = copy;
     }
 
-    fn copy_body(&mut self, original: &Body) -> Body {
-        let mut body = original.dense_copy();
+    fn map_body(&mut self, mut body: Body) -> Body {
         body.locals_mut().iter_mut().for_each(|local| *local = self.map_variable(*local));
         for inst in (0..body.bound() as u32).map(Value) {
             match body.op(inst) {

@@ -2,7 +2,7 @@
 
 use std::mem::take;
 
-use rnir_ir::{Builder, Inlining, Module};
+use rnir_ir::{Builder, Inlining, Module, Value};
 
 use super::control::portable;
 use super::dead::{DeadCode, Globals};
@@ -98,9 +98,7 @@ impl Optimizer {
             if round > 0 && !inlined {
                 break;
             }
-            self.sweep.prepare(module, options.fast_math);
-            self.dead_code.prepare(module);
-            self.variables.prepare();
+            self.prepare(module, options);
             progress |= inlined | module.for_each_body(|b| self.function(b, options, &mut room));
             if module.functions().nth(1).is_none() {
                 break;
@@ -115,6 +113,36 @@ impl Optimizer {
         Ok(progress)
     }
 
+    /// Optimizes a module of one function that had been optimized before. Of its ALU instructions,
+    /// the rules look only at those that are `touched` or that change.
+    pub(crate) fn resume(
+        &mut self,
+        module: &mut Module,
+        options: &OptimizeOptions,
+        touched: &[Value],
+    ) -> Result<(), PassError> {
+        let mut room = module.limits.instructions;
+        self.prepare(module, options);
+        module.for_each_body(|b| {
+            self.worklist.reset(b);
+            self.worklist.add_only(b, touched);
+            // Array lengths may have become known.
+            self.worklist.wants_promotion = true;
+            self.rounds(b, options, &mut room)
+        });
+        self.globals.run(module, options);
+        if is_hlsl(module) && !is_legal(module) {
+            legalize(module, options)?;
+        }
+        Ok(())
+    }
+
+    fn prepare(&mut self, module: &Module, options: &OptimizeOptions) {
+        self.sweep.prepare(module, options.fast_math);
+        self.dead_code.prepare(module);
+        self.variables.prepare();
+    }
+
     fn function(&mut self, b: &mut Builder, options: &OptimizeOptions, room: &mut u32) -> bool {
         let mut progress = self.variables.run(b);
         self.worklist.reset(b);
@@ -122,21 +150,30 @@ impl Optimizer {
         progress |=
             self.sweep.run(b, Simplifications::all() - Simplifications::RULES, &mut self.worklist);
         self.worklist.add_all(b);
+        progress | self.rounds(b, options, room)
+    }
+
+    /// Removes dead code and simplifies in turn. Whenever that has settled, it takes the next of the
+    /// steps that are only worth it then.
+    fn rounds(&mut self, b: &mut Builder, options: &OptimizeOptions, room: &mut u32) -> bool {
+        let (mut progress, mut are_loops_judged, mut is_reshaped) = (false, false, false);
         for round in 0..MAX_ROUNDS {
             progress |= self.dead_code.run(b, &mut self.worklist);
             // Most loops can be judged at once, which spares the rounds that would follow at the end.
-            let mut changed = round == 0 && self.loops(b, options, room);
             // New copies of a loop have constant indices only after the sweep.
-            changed = changed
-                || take(&mut self.worklist.wants_promotion)
-                    && self.variables.left_some()
-                    && self.variables.run(b);
-            if take(&mut self.worklist.wants_sweep) || changed {
-                changed |= self.sweep.run(b, Simplifications::all(), &mut self.worklist);
+            let is_unrolled = round == 0 && self.loops(b, options, room, &mut progress);
+            let mut changed = self.simplify(b, is_unrolled);
+            are_loops_judged = (are_loops_judged || round == 0) && !changed;
+            if !changed && !are_loops_judged && !is_reshaped {
+                let is_unrolled = self.loops(b, options, room, &mut progress);
+                changed = self.simplify(b, is_unrolled);
+                are_loops_judged = !changed;
             }
-            // The first round has just looked at the loops.
-            if !(changed || round > 0 && self.loops(b, options, room) || self.reshape(b)) {
-                return progress;
+            if !changed {
+                if !portable::reshape(b) {
+                    return progress;
+                }
+                (is_reshaped, self.worklist.wants_sweep) = (true, true);
             }
             progress = true;
         }
@@ -144,13 +181,33 @@ impl Optimizer {
         progress
     }
 
-    fn reshape(&mut self, b: &mut Builder) -> bool {
-        let changed = portable::reshape(b);
-        self.worklist.wants_sweep |= changed;
+    /// Promotes and sweeps, as far as the worklist asks. Tells whether there may be dead code now.
+    fn simplify(&mut self, b: &mut Builder, is_unrolled: bool) -> bool {
+        let worklist = &mut self.worklist;
+        let mut changed = is_unrolled
+            || take(&mut worklist.wants_promotion)
+                && self.variables.left_some(b)
+                && self.variables.run(b);
+        let (wants_rules, wants_sweep) =
+            (take(&mut worklist.wants_rules), take(&mut worklist.wants_sweep));
+        if wants_rules && !wants_sweep && !changed {
+            changed = self.sweep.run_quickly(b, worklist);
+        }
+        if wants_sweep || changed {
+            (worklist.wants_rules, worklist.wants_sweep) = (false, false);
+            changed |= self.sweep.run(b, Simplifications::all(), worklist);
+        }
         changed
     }
 
-    fn loops(&mut self, b: &mut Builder, options: &OptimizeOptions, room: &mut u32) -> bool {
+    /// Tells whether a loop was unrolled.
+    fn loops(
+        &mut self,
+        b: &mut Builder,
+        options: &OptimizeOptions,
+        room: &mut u32,
+        progress: &mut bool,
+    ) -> bool {
         if b.loops().next().is_none() {
             return false;
         }
@@ -159,6 +216,7 @@ impl Optimizer {
         let changed = unrolled | hoist_invariants(b);
         self.worklist.wants_sweep |= changed;
         self.worklist.wants_promotion |= unrolled;
-        changed
+        *progress |= changed;
+        unrolled
     }
 }

@@ -32,6 +32,8 @@ pub(super) struct Worklist {
     distances: ValueMap<u8>,
     /// Whether a sweep may find something, besides at instructions that it has just visited.
     pub wants_sweep: bool,
+    /// Whether it may find something without its tables: at arithmetic on the list, or at a construct.
+    pub wants_rules: bool,
     /// Whether a variable may have become easier to promote.
     pub wants_promotion: bool,
 }
@@ -41,7 +43,7 @@ impl Worklist {
     pub fn reset(&mut self, body: &Body) {
         self.uses.reset(body);
         self.distances.reset(body);
-        (self.wants_sweep, self.wants_promotion) = (true, false);
+        (self.wants_sweep, self.wants_rules, self.wants_promotion) = (true, false, false);
     }
 
     /// Has the next sweep look at an instruction and those that use it.
@@ -57,7 +59,7 @@ impl Worklist {
         let assumed = std::mem::replace(&mut self.uses[value], uses);
         if uses < assumed && uses <= 2 && body.op(value).alu().is_some() {
             // It may now go with its user, which is what some rules wait for.
-            self.add(value);
+            (self.distances[value], self.wants_rules) = (0, true);
         }
     }
 
@@ -87,6 +89,17 @@ impl Worklist {
         distance <= RULE_DEPTH
     }
 
+    /// Whether an ALU instruction with resolved arguments is far from every change. It then counts as visited.
+    #[inline]
+    pub fn passes_over(&mut self, body: &Body, inst: Value) -> bool {
+        let is_far = |arg: &Value| self.distances[*arg].wrapping_sub(1) >= RULE_DEPTH - 1;
+        let is_settled = self.distances[inst] != 0 && body.stored_args(inst).iter().all(is_far);
+        if is_settled {
+            self.distances[inst] = RULE_DEPTH + 1;
+        }
+        is_settled
+    }
+
     /// Has an instruction that the sweep is about to visit again looked at in full.
     #[inline]
     pub fn revisit(&mut self, inst: Value) {
@@ -97,6 +110,14 @@ impl Worklist {
     pub fn add_all(&mut self, body: &Body) {
         self.distances.reset(body);
         self.wants_sweep = true;
+    }
+
+    /// Has the next sweep look only at these, at those that use them, and at those that change.
+    pub fn add_only(&mut self, body: &Body, instructions: &[Value]) {
+        for inst in body.walk(body.root()).filter(|&inst| body.op(inst).alu().is_some()) {
+            self.distances[inst] = RULE_DEPTH + 1;
+        }
+        instructions.iter().for_each(|&inst| self.add(inst));
     }
 
     /// Notes that an instruction other than ALU has changed or gone.

@@ -160,6 +160,21 @@ impl Pipeline {
         }
         Ok(progress)
     }
+
+    pub(crate) fn only_optimizes(&self) -> bool {
+        matches!(self.passes[..], [Scheduled { action: Action::Optimize, .. }])
+    }
+
+    /// As [`run`](Self::run), for a pipeline that only optimizes: see [`Optimizer::resume`].
+    pub(crate) fn resume(
+        &mut self,
+        module: &mut Module,
+        touched: &[rnir_ir::Value],
+    ) -> Result<(), PassError> {
+        self.optimizer.resume(module, &self.options, touched)?;
+        let checked = if self.validates { module.validate() } else { Ok(()) };
+        checked.map_err(|fault| PassError::new("optimize", format!("it left invalid IR: {fault}")))
+    }
 }
 
 impl Default for Pipeline {

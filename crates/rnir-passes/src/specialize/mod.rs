@@ -14,10 +14,12 @@
 //! from before is void.
 
 mod values;
+mod variants;
 
 use rnir_ir::analysis::{Features, fold_operation};
 use rnir_ir::{Constant, Importer, Length, Module, Op, Walk};
 pub use values::{SpecKey, SpecValue, Specialization};
+pub use variants::Variants;
 
 use crate::PassError;
 use crate::pass::{PassInfo, PassOption};
@@ -87,8 +89,20 @@ pub fn set_spec_defaults(module: &mut Module, values: &Specialization) -> Result
 }
 
 fn copy_with(source: &Module, values: &Specialization) -> Result<(Module, bool), PassError> {
-    let (mut target, mut progress) = (Module::new(), false);
-    let (mut importer, features) = (Importer::new(source, &mut target), Features::of(source));
+    let mut target = Module::new();
+    let mut importer = Importer::new(source, &mut target);
+    let progress = fix_constants(source, &mut importer, values)?;
+    finish_copy(source, importer, progress)?;
+    Ok((target, progress))
+}
+
+/// Gives the importer a substitute for each constant that is fixed, and tells whether there was one.
+fn fix_constants(
+    source: &Module,
+    importer: &mut Importer,
+    values: &Specialization,
+) -> Result<bool, PassError> {
+    let (features, mut progress) = (Features::of(source), false);
     for constant in source.constants().filter(|&constant| source.is_open(constant)) {
         let ty = source.constant_type(constant);
         let fixed = if let Constant::Operation(operation, args) = source.constant(constant) {
@@ -103,13 +117,17 @@ fn copy_with(source: &Module, values: &Specialization) -> Result<(Module, bool),
             progress = true;
         }
     }
+    Ok(progress)
+}
+
+fn finish_copy(source: &Module, mut importer: Importer, is_changed: bool) -> Result<(), PassError> {
     importer.module();
     let has_open_length =
         |ty| source.as_array(ty).is_some_and(|array| matches!(array.length, Length::Spec(_)));
-    if progress && source.types().any(has_open_length) {
-        mend_arrays(&mut target)?;
+    if is_changed && source.types().any(has_open_length) {
+        mend_arrays(importer.target())?;
     }
-    Ok((target, progress))
+    Ok(())
 }
 
 /// Deals with arrays whose lengths have just become known.

@@ -9,6 +9,8 @@
 
 use rnir_ir::{Body, Builder, Cursor, Flags, LabelKind, Op, Type, Value};
 
+use rustc_hash::FxHashSet;
+
 use super::detours::Detours;
 use crate::opt::tree::{self, Values};
 
@@ -16,12 +18,9 @@ pub(in crate::opt) fn reshape(b: &mut Builder) -> bool {
     if b.switches().next().is_none() {
         return false;
     }
-    let is_wrapper = |inst| {
-        matches!(b.op(inst), Op::Switch(_))
-            && b.regions(inst).len() == 1
-            && b.module().as_bits(b.arg(inst, 0)).is_some()
-    };
-    let wrappers: Values = b.walk(b.root()).filter(|&inst| is_wrapper(inst)).collect();
+    let is_wrapper =
+        |inst| b.regions(inst).len() == 1 && b.module().as_bits(b.arg(inst, 0)).is_some();
+    let wrappers: Values = b.switches().filter(|&inst| is_wrapper(inst)).collect();
     wrappers.iter().for_each(|&wrapper| become_loop(b, wrapper));
 
     // The first detours add phis to loops' exits, so they must all be made before those that lead there.
@@ -42,7 +41,16 @@ fn route_around(b: &mut Builder, barrier: LabelKind, destinations: &[LabelKind])
             .take_while(|&construct| construct != target)
             .find(|&construct| body.label_kind(body.exit(construct)) == barrier)
     };
-    let jumps: Values = b.walk(b.root()).filter(|&inst| crossed(b, inst).is_some()).collect();
+    let labels = b.loops().flat_map(|looping| tree::labels(b, looping));
+    let jumps = labels.flat_map(|label| b.jumps(label)).copied();
+    let mut jumps: Values = jumps.filter(|&inst| crossed(b, inst).is_some()).collect();
+    if jumps.len() > 1 {
+        // In tree order, so that the output does not depend on ids.
+        let wanted: FxHashSet<_> = jumps.drain(..).collect();
+        jumps.extend(
+            b.walk(b.root()).filter(|&inst| b.op(inst).is_terminator() && wanted.contains(&inst)),
+        );
+    }
     let mut detours = Detours::default();
     for &first in &jumps {
         let mut next = Some(first);

@@ -17,7 +17,7 @@ mod salvage;
 use demand::Demand;
 pub(super) use globals::Globals;
 pub use globals::remove_dead_variables;
-use rnir_ir::{Builder, LabelKind, Module, Op, Region, Value, ValueMap};
+use rnir_ir::{Builder, LabelKind, Modes, Module, Op, Region, Value, ValueMap};
 use smallvec::SmallVec;
 
 use super::worklist::Worklist;
@@ -64,16 +64,17 @@ impl DeadCode {
         }
         let mut progress = false;
         for inst in live.dead() {
-            let is_arithmetic = b.op(inst).alu().is_some();
-            if !is_arithmetic {
-                worklist.note_change(b, inst);
-            }
             // An `if` may now be small enough to go, and a store may have lost its reader.
             let can_vanish = |region: Region| {
                 !matches!(b.label_kind(region.label()), LabelKind::Root | LabelKind::Body)
             };
-            worklist.wants_sweep =
-                worklist.wants_sweep || !is_arithmetic || b.region_of(inst).is_some_and(can_vanish);
+            worklist.wants_rules =
+                worklist.wants_rules || b.region_of(inst).is_some_and(can_vanish);
+            if b.op(inst).alu().is_none() {
+                worklist.note_change(b, inst);
+                worklist.wants_rules = true;
+                worklist.wants_sweep = worklist.wants_sweep || bears_on_memory(b, inst);
+            }
             b.remove(inst);
             progress = true;
         }
@@ -91,6 +92,14 @@ impl DeadCode {
         }
         worklist.wants_sweep |= reshaped;
         progress | reshaped | narrow::narrow(b, live, &mut self.narrowed, worklist)
+    }
+}
+
+/// Whether removing an instruction can change what the sweep knows of memory or of other invocations.
+fn bears_on_memory(b: &Builder, inst: Value) -> bool {
+    match b.op(inst) {
+        Op::LOAD => !b.modes(b.arg(inst, 0)).is_in_set(Modes::READ_ONLY),
+        op => op.exit().is_some() || !b.effects(inst).is_empty(),
     }
 }
 

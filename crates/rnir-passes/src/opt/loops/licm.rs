@@ -65,13 +65,17 @@ fn define(depths: &mut ValueMap<u32>, phis: &[Value], depth: u32) {
     }
 }
 
-/// Whether an iteration that goes on may skip the region: a case, or an arm unless the other one
-/// breaks.
+/// Whether an iteration that goes on may skip the region: a case, the body of a loop that runs once,
+/// or an arm unless the other one breaks.
 fn is_conditional(body: &Body, region: Region) -> bool {
     let breaks = |other: Region| matches!(body.op(body.terminator(other)), Op::Jump(label) if body.label_kind(label) == LabelKind::LoopExit);
     match (body.label_kind(region.label()), body.owner(region.label())) {
         (LabelKind::Arm, Some(branch)) => {
             breaks(region) || !body.region_pair(branch).into_iter().any(breaks)
+        }
+        // What a loop that runs once computes would only be computed earlier.
+        (LabelKind::Body, Some(looping)) => {
+            body.jumps(body.region_pair(looping)[1].label()).is_empty()
         }
         (kind, _) => kind == LabelKind::Case,
     }

@@ -3,7 +3,7 @@
 //! Running them takes any step, comparison and type, floats too, and gets wrapping right.
 
 use rnir_ir::analysis::{Features, evaluate};
-use rnir_ir::{Code, Lanes, Op, Region, Value};
+use rnir_ir::{Code, LabelKind, Lanes, Op, Region, Value};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
@@ -39,8 +39,14 @@ impl<'a> Counters<'a> {
     pub fn new(code: Code<'a>, construct: Value) -> Option<Self> {
         let header = code.region_pair(construct)[0].label();
         let &[back_jump] = code.jumps(header) else { return None };
+        // Values are dear to compute, and most phis are ruled out by what they are made of.
+        let starts_known = |&phi: &Value| code.module().as_bits(code.arg(phi, 0)).is_some();
+        let known: SmallVec<[Value; 8]> =
+            code.phis(header).iter().copied().filter(starts_known).collect();
+        let follows = |value| follows_from(code, value, &known, &mut { FUEL });
+        let steps = |&&phi: &&Value| follows(code.arg(back_jump, code.phi_position(phi)));
         let on_entry = |&phi| Some((phi, code.module().as_lanes(code.arg(phi, 0))?));
-        let values = code.phis(header).iter().filter_map(on_entry).collect();
+        let values = known.iter().filter(steps).filter_map(on_entry).collect();
         let features = Features::of(code.module());
         let mut counters =
             Self { code, features, construct, back_jump, values, tests: SmallVec::new() };
@@ -50,7 +56,9 @@ impl<'a> Counters<'a> {
             return None;
         }
         let mut tests = counters.breaks();
-        tests.retain(|&mut (test, _)| counters.condition(test).is_some());
+        tests.retain(|&mut (test, _)| {
+            follows(code.arg(test, 0)) && counters.condition(test).is_some()
+        });
         counters.tests = tests;
         (!counters.tests.is_empty()).then_some(counters)
     }
@@ -141,5 +149,26 @@ impl<'a> Counters<'a> {
             }
         }
         tests
+    }
+}
+
+/// Whether a value may be made of constants and these phis alone. It says yes to whatever
+/// [`Counters::compute`] can compute.
+fn follows_from(code: Code, value: Value, phis: &[Value], fuel: &mut u32) -> bool {
+    let Some(rest) = fuel.checked_sub(1) else {
+        return !value.is_instruction() || phis.contains(&value);
+    };
+    match code.op(value) {
+        Op::Phi(label) if code.label_kind(label) == LabelKind::Continue => {
+            *fuel = rest;
+            code.phi_sources(value)
+                .next()
+                .is_some_and(|first| follows_from(code, first, phis, fuel))
+        }
+        Op::Alu(..) => {
+            *fuel = rest;
+            code.args(value).all(|arg| follows_from(code, arg, phis, fuel))
+        }
+        _ => code.module().as_bits(value).is_some() || phis.contains(&value),
     }
 }

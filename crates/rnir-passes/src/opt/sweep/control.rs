@@ -24,7 +24,7 @@ impl Sweep {
             self.worklist.wants_promotion = true;
             return previous.map_or(b.first(region), |previous| b.next(previous));
         }
-        let is_loop = matches!(b.op(construct), Op::Loop(_));
+        let is_loop = !self.is_quick && matches!(b.op(construct), Op::Loop(_));
         if is_loop {
             self.memory.enter_loop(construct);
         }
@@ -59,7 +59,8 @@ impl Sweep {
     }
 
     fn phis(&mut self, b: &mut Builder, label: Label) {
-        if self.enabled.intersects(Simplifications::COPIES | Simplifications::BRANCHES)
+        if !self.is_quick
+            && self.enabled.intersects(Simplifications::COPIES | Simplifications::BRANCHES)
             && !b.phis(label).is_empty()
             && simplify_phis(b, label)
         {

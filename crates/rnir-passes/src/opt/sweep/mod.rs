@@ -147,6 +147,8 @@ pub(super) struct Sweep {
     /// Whether an image or lowered buffer may change without a write that the function can see.
     has_coherent_memory: bool,
     progress: bool,
+    /// Whether it passes over all but arithmetic and constructs.
+    is_quick: bool,
     /// Each rule lowers a cost, but the sweep must end even if one is wrong about that.
     rewrites_left: usize,
     scope: OpenRegions,
@@ -207,13 +209,25 @@ impl Sweep {
         enabled: Simplifications,
         worklist: &mut Worklist,
     ) -> bool {
-        std::mem::swap(&mut self.worklist, worklist);
-        (self.enabled, self.progress) = (enabled, false);
-        self.rewrites_left = 8 * b.bound() + 64;
-        self.scope.run = 0;
         self.numbers.reset(b);
         self.memory.reset(b);
         self.declarations.reset(b);
+        (self.enabled, self.is_quick) = (enabled, false);
+        self.walk(b, worklist)
+    }
+
+    /// A sweep without value numbering, memory and phis, which is enough where code has only lost
+    /// uses. Mostly it finds nothing. If it does, a full one must follow.
+    pub fn run_quickly(&mut self, b: &mut Builder, worklist: &mut Worklist) -> bool {
+        self.enabled = Simplifications::all() - Simplifications::NUMBERING - Simplifications::LOADS;
+        self.is_quick = true;
+        self.walk(b, worklist)
+    }
+
+    fn walk(&mut self, b: &mut Builder, worklist: &mut Worklist) -> bool {
+        std::mem::swap(&mut self.worklist, worklist);
+        (self.progress, self.scope.run) = (false, 0);
+        self.rewrites_left = 8 * b.bound() + 64;
         // Clearing costs time in proportion to the room, so a large table must not outlive its shader.
         self.truths.clear();
         self.truths.shrink_to(b.label_bound() + 64);
@@ -246,6 +260,12 @@ impl Sweep {
             let op = b.op(inst);
             if op.exit().is_some() {
                 return Some(inst);
+            }
+            if self.is_quick
+                && (op.alu().is_none() || !self.progress && self.worklist.passes_over(b, inst))
+            {
+                inst = b.next(inst)?;
+                continue;
             }
             let has_new_args = b.resolve_args(inst);
             b.cursor = Cursor::Before(inst);

@@ -15,7 +15,7 @@ mod split;
 use crate::pass::PassInfo;
 use places::Places;
 use promote::Promoter;
-use rnir_ir::{Builder, Module};
+use rnir_ir::{Builder, Modes, Module, Var};
 use split::Split;
 
 pub(crate) const PASSES: &[PassInfo] = &[
@@ -58,15 +58,18 @@ pub fn opt_arrays(module: &mut Module) -> bool {
 pub(super) struct VariablePasses {
     places: Places,
     promoter: Promoter,
+    has_run: bool,
 }
 
 impl VariablePasses {
     /// Gets ready for the functions of a module.
     pub fn prepare(&mut self) {
         self.places.qualifiers.clear();
+        self.has_run = false;
     }
 
     pub fn run(&mut self, b: &mut Builder) -> bool {
+        self.has_run = true;
         let mut progress = self.places.scan(b);
         if split::split(b, &self.places, Split::AroundPinned) {
             self.places.scan(b);
@@ -75,8 +78,14 @@ impl VariablePasses {
         progress | self.promoter.run(b, &mut self.places) | arrays::simplify(b, &self.places)
     }
 
-    /// Whether the last run left a variable in memory, so that another may find more.
-    pub fn left_some(&self) -> bool {
+    /// Whether a variable may still be in memory, so that a run may find more.
+    pub fn left_some(&self, b: &Builder) -> bool {
+        if !self.has_run {
+            let is_private = |&var: &Var| {
+                b.module().variable(var).mode().intersects(Modes::LOCAL | Modes::CONSTANT)
+            };
+            return !b.locals().is_empty() || b.module().globals().iter().any(is_private);
+        }
         self.places.roots().any(|root| !self.places[root].is_promotable())
     }
 }
