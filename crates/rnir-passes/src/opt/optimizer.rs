@@ -6,6 +6,8 @@ use rnir_ir::{Builder, Inlining, Module, Value};
 
 use super::control::portable;
 use super::dead::{DeadCode, Globals};
+use super::inline::arguments::simplify_parameters;
+use super::inline::kept::{KeptFunctions, module_words};
 use super::inline::{Inliner, Policy, chooses_handle, has_phi_of_handles};
 use super::loops::{Unrolling, hoist_invariants, unroll_loops};
 use super::sweep::{Simplifications, Sweep};
@@ -24,6 +26,7 @@ pub(crate) const PASSES: &[PassInfo] = &[PassInfo::optimizer(
 /// Real shaders settle within a dozen rounds. These only bound the time that others take.
 const MAX_ROUNDS: u32 = 64;
 const MAX_INLININGS: u32 = 4;
+const MAX_SIZINGS: u32 = 16;
 /// The size of the largest function whose scratch memory is kept.
 const KEPT_INSTRUCTIONS: usize = 1 << 15;
 
@@ -68,6 +71,49 @@ impl Optimizer {
 
     /// As [`run`](Self::run), but it does not go on to legalize HLSL.
     pub(crate) fn run_plain(
+        &mut self,
+        module: &mut Module,
+        options: &OptimizeOptions,
+    ) -> Result<bool, PassError> {
+        if options.optimize_size
+            && let mut with_calls = module.clone()
+            && let Some(kept) = KeptFunctions::mark(&mut with_calls)
+        {
+            self.run_keeping(&mut with_calls, options, kept)?;
+            // Constant arguments and promoted globals can make the copies smaller than the calls.
+            let progress = self.run_inlining(module, options);
+            if progress.is_ok() && module_words(module) <= module_words(&with_calls) {
+                return progress;
+            }
+            *module = with_calls;
+            return Ok(true);
+        }
+        self.run_inlining(module, options)
+    }
+
+    /// Optimizes each of the kept functions on its own, and inlines those that turn out small.
+    fn run_keeping(
+        &mut self,
+        module: &mut Module,
+        options: &OptimizeOptions,
+        mut kept: KeptFunctions,
+    ) -> Result<(), PassError> {
+        for _ in 0..MAX_SIZINGS {
+            self.run_inlining(module, options)?;
+            let functions = kept.functions(module);
+            // A function is judged only once its parameters are out of memory.
+            if !simplify_parameters(module, functions) && !kept.give_up_some(module) {
+                kept.unmark(module);
+                return Ok(());
+            }
+        }
+        kept.give_up_some(module);
+        self.run_inlining(module, options)?;
+        kept.unmark(module);
+        Ok(())
+    }
+
+    fn run_inlining(
         &mut self,
         module: &mut Module,
         options: &OptimizeOptions,

@@ -11,7 +11,9 @@
 //! A call stays if its callee has no body, if it would nest deeper than the module's limit, or if
 //! it is in a continue region and the callee kills, which SPIR-V allows only through a call.
 
+pub(super) mod arguments;
 mod dead_functions;
+pub(super) mod kept;
 mod locations;
 mod one_call;
 mod returns;
