@@ -8,6 +8,7 @@ pub mod inline;
 pub mod loops;
 pub(crate) mod optimizer;
 mod phis;
+mod regroup;
 pub mod strip_nonsemantic;
 pub mod sweep;
 pub(crate) mod tree;

@@ -9,7 +9,8 @@ use super::dead::{DeadCode, Globals};
 use super::inline::arguments::simplify_parameters;
 use super::inline::kept::{KeptFunctions, module_words};
 use super::inline::{Inliner, Policy, chooses_handle, has_phi_of_handles};
-use super::loops::{Unrolling, hoist_invariants, unroll_loops};
+use super::loops::{Hoisting, Unrolling, hoist_invariants, unroll_loops};
+use super::regroup::regroup;
 use super::sweep::{Simplifications, Sweep};
 use super::vars::VariablePasses;
 use super::worklist::Worklist;
@@ -215,6 +216,7 @@ impl Optimizer {
                 changed = self.simplify(b, is_unrolled);
                 are_loops_judged = !changed;
             }
+            changed = changed || options.fast_math && regroup(b, &mut self.worklist);
             if !changed {
                 if !portable::reshape(b) {
                     return progress;
@@ -259,7 +261,7 @@ impl Optimizer {
         }
         let unrolled =
             unroll_loops(b, Unrolling { hinted: !options.optimize_size, limit: 0 }, room);
-        let changed = unrolled | hoist_invariants(b);
+        let changed = unrolled | hoist_invariants(b, Hoisting::FromLongLoops);
         self.worklist.wants_sweep |= changed;
         self.worklist.wants_promotion |= unrolled;
         *progress |= changed;

@@ -212,3 +212,130 @@ fn the_result_keeps_any_limit_on_nesting() {
     assert_ne!(shapes.first(), Some(&[0, 0]), "the tightest limit must hold something back");
     assert_eq!(shapes.last(), Some(&[0, 0]));
 }
+
+fn with_fast_math() -> OptimizeOptions {
+    let mut options = OptimizeOptions::default();
+    options.fast_math = true;
+    options
+}
+
+#[test]
+fn fast_math_shares_a_reciprocal_unless_the_result_is_precise() {
+    let divisions = |qualifier: &str, options| {
+        let body = format!(
+            "void main() {{ float w = abs(f[0]) + 1.0; {qualifier} float a = f[1] / w, b = f[2] / w, c = f[3] / w;
+             f[4] = a; f[5] = b; f[6] = c; }}"
+        );
+        count_opcode(&optimized_with(&compute("", &body), options), "OpFDiv")
+    };
+    assert_eq!(divisions("", OptimizeOptions::default()), 3);
+    assert_eq!(divisions("", with_fast_math()), 1);
+    assert_eq!(divisions("precise", with_fast_math()), 3);
+}
+
+#[test]
+fn fast_math_groups_uniform_work() {
+    let shader = compute(
+        "",
+        "layout(push_constant) uniform P { float gain, exposure; };
+         void main() { f[1] = f[0] * gain * exposure; }",
+    );
+    let multiplies_two_loads_of_constants = |options| {
+        let output = Optimizer::new().with_options(options).run(&to_bytes(&shader)).map(rnir::read);
+        let module = output.unwrap().unwrap();
+        let code = module.code(module.entry_points[0].function).unwrap();
+        let is_pushed = |arg| {
+            code.op(arg) == rnir::Op::LOAD
+                && code.modes(code.arg(arg, 0)) == rnir::Modes::PUSH_CONSTANT
+        };
+        code.walk(code.root())
+            .any(|inst| code.op(inst).alu().is_some() && code.args(inst).all(is_pushed))
+    };
+    assert!(multiplies_two_loads_of_constants(with_fast_math()));
+    assert!(!multiplies_two_loads_of_constants(OptimizeOptions::default()));
+}
+
+#[test]
+fn invariants_leave_a_long_loop_but_not_one_that_a_driver_unrolls() {
+    let is_hoisted = |trips: u32| {
+        let body = format!(
+            "void main() {{ float x = f[0], sum = 0.0;
+             for (uint i = 0; i < {trips}; i++) sum = sum * f[i & 15] + exp2(x); f[1] = sum; }}"
+        );
+        let assembly = optimized_with(&compute("", &body), OptimizeOptions::default());
+        assembly.find("Exp2").unwrap() < assembly.find("OpLoopMerge").unwrap()
+    };
+    assert!(is_hoisted(100) && !is_hoisted(6));
+}
+
+fn for_size() -> OptimizeOptions {
+    let mut options = OptimizeOptions::default();
+    options.optimize_size = true;
+    options
+}
+
+const LONG: &str =
+    "for (uint i = 0; i < (x & 3u); i++) { y = (y ^ x) * 747796405u + n[i]; y ^= y >> 13; }
+    y = (y >> ((y >> 28) + 4u) ^ y) * 277803737u; y += n[y & 15u] * x;";
+
+#[test]
+fn a_small_shader_keeps_its_long_functions_and_passes_values() {
+    let body = format!(
+        "uint tiny(uint x) {{ return x + 1u; }}
+         uint scramble(uint x, uint seed, uint unused) {{ uint y = seed; {LONG} return tiny(y); }}
+         void main() {{ if (gl_LocalInvocationIndex == 0u) {{
+            n[8] = scramble(n[0], 7u, n[1]) + scramble(tiny(n[2]), 7u, 0u) + scramble(n[3], 7u, 1u); }} }}"
+    );
+    let assembly = optimized_with(&compute("", &body), for_size());
+    let counts = ["OpFunction", "OpFunctionCall", "OpFunctionParameter"]
+        .map(|it| count_opcode(&assembly, it));
+    assert_eq!(counts, [2, 3, 1], "{assembly}");
+    assert!(
+        !assembly.contains("DontInline") && !assembly.contains("OpTypePointer Function"),
+        "{assembly}"
+    );
+}
+
+#[test]
+fn an_argument_that_is_also_written_stays_an_address() {
+    let text = "var ssbo $B @out (set=0, binding=0)
+        entry GLCompute @main (LocalSize(1, 1, 1))
+        fn @main() {
+            var function u32 @v
+            store_deref @v, 3
+            call @twice @v, @v
+            call @twice @v, @v
+            call @twice @v, @v
+            u32 %result = load_deref @v
+            %place = deref_struct @out, 0
+            store_deref %place, %result
+        }
+        fn @twice(ptr<function, u32> %to, ptr<function, u32> %from) {
+            %place = deref_struct @out, 0
+        ";
+    let step = |n| {
+        format!(
+        "u32 %s{n} = load_deref %place\n u32 %a{n} = load_deref %from\n u32 %b{n} = imul %a{n}, %a{n}
+         u32 %c{n} = iadd %b{n}, %s{n}\n store_deref %to, %c{n}\n"
+    )
+    };
+    let text = format!(
+        "struct $B (block) {{\n u32 x (offset=0)\n}}\n{text}{}}}",
+        (0..8).map(step).collect::<String>()
+    );
+    let spirv = rnir::write(&rnir::read(text.as_bytes()).unwrap(), rnir::Form::Spv).unwrap();
+    optimized_with(&to_words(&spirv), for_size());
+}
+
+#[test]
+fn random_programs_compute_the_same_when_calls_stay() {
+    for seed in 0..8 {
+        let (mut optimizer, input) = (
+            Optimizer::new().with_options(for_size()),
+            to_bytes(&glsl("comp", &random_program(seed))),
+        );
+        let output = optimizer.run(&input).unwrap();
+        assert_valid(&to_words(output));
+        interp::compare(&rnir::read(&input).unwrap(), &rnir::read(output).unwrap()).unwrap();
+    }
+}

@@ -5,15 +5,42 @@
 //! guarded instructions have effects, and stay.
 
 use rnir_ir::analysis::{can_speculate, regions_with_loops};
-use rnir_ir::{Body, Builder, Cursor, LabelKind, Module, Op, Region, Step, Value, ValueMap, Walk};
+use rnir_ir::{
+    Body, Builder, Code, ControlHint, Cursor, LabelKind, Module, Op, Region, Step, Value, ValueMap,
+    Walk,
+};
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
+
+use super::trips::Counters;
 
 /// Moves instructions whose arguments do not change in a loop to before it.
 pub fn licm(module: &mut Module) -> bool {
-    module.for_each_body(hoist_invariants)
+    module.for_each_body(|b| hoist_invariants(b, Hoisting::FromAllLoops))
 }
 
-pub fn hoist_invariants(b: &mut Builder) -> bool {
+/// Which loops give up their invariant code.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Hoisting {
+    FromAllLoops,
+    /// Not those of a few known trips. A driver unrolls them and then shares that code itself, where
+    /// it suits its registers. Hoisted, it is live from before the first trip.
+    FromLongLoops,
+}
+
+/// The most trips of a loop that a driver is expected to unroll.
+const FEW_TRIPS: u32 = 8;
+
+pub fn hoist_invariants(b: &mut Builder, hoisting: Hoisting) -> bool {
+    let mut is_short = FxHashMap::default();
+    let mut keeps = |code: Code, looping: Value| {
+        let has_few_trips = || {
+            code.hint(looping) != ControlHint::Avoid
+                && Counters::new(code, looping).and_then(|it| it.run(FEW_TRIPS)).is_some()
+        };
+        hoisting == Hoisting::FromLongLoops
+            && *is_short.entry(looping).or_insert_with(has_few_trips)
+    };
     let holds_loop = regions_with_loops(b);
     // The loops around each value's definition.
     let mut depths = ValueMap::<u32>::new();
@@ -46,7 +73,9 @@ pub fn hoist_invariants(b: &mut Builder) -> bool {
                     true => b.args(inst).map(|arg| depths[arg]).fold(floor, u32::max),
                     false => depth,
                 };
-                let moves = least < depth && can_speculate(b.code(), inst, loops[least as usize]);
+                let moves = least < depth
+                    && can_speculate(b.code(), inst, loops[least as usize])
+                    && !loops[least as usize..].iter().all(|&looping| keeps(b.code(), looping));
                 if moves {
                     b.insert(inst, Cursor::Before(loops[least as usize]));
                 }

@@ -5,8 +5,8 @@ mod trips;
 mod unroll;
 
 use crate::pass::{PassInfo, PassOption};
-pub(super) use licm::hoist_invariants;
 pub use licm::licm;
+pub(super) use licm::{Hoisting, hoist_invariants};
 pub use unroll::unroll;
 pub(super) use unroll::{Unrolling, unroll_loops};
 

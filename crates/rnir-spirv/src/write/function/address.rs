@@ -10,8 +10,10 @@ use crate::write::Id;
 use crate::write::section::Words;
 use crate::write::types::SpirvType;
 
-/// The words of an access chain or extract without its indices, and a share of those of its type.
-const PATH_COST: usize = 6;
+/// The words of an extract without its indices.
+const EXTRACT_COST: usize = 4;
+/// Those of an access chain, with a share of those of its pointer type.
+const CHAIN_COST: usize = 6;
 
 impl FunctionWriter<'_, '_> {
     /// Writes a deref or an extract where it stands, unless the longer paths through it can do without it.
@@ -23,7 +25,10 @@ impl FunctionWriter<'_, '_> {
             (0, 0 | 1) => false,
             // naga has no pointer to a runtime array.
             (0, _) if self.points_to_runtime_array(inst) => false,
-            (0, parts) => self.unwritten_steps(inst) * usize::from(parts - 1) > PATH_COST,
+            (0, parts) => {
+                let cost = if self.code.op(inst).is_deref() { CHAIN_COST } else { EXTRACT_COST };
+                self.unwritten_steps(inst) * usize::from(parts - 1) > cost
+            }
             _ => true,
         };
         if is_needed {
