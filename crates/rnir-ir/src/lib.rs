@@ -24,7 +24,7 @@ mod validate;
 pub use alu::{
     AluClass, AluOp, AluSpirv, Evaluated, Lanes, ShapeError, float_from_bits, float_to_bits,
 };
-pub use body::{Body, Code, ControlHint, Copier, Cursor, LabelKind, Step, Uses, Walk};
+pub use body::{Body, Code, ControlHint, Copier, Cursor, LabelKind, Pruning, Step, Uses, Walk};
 pub use builder::{Arg, Arm, Builder, Comparison, Phis, Rewrite, Rounding, Sources};
 pub use copies::Importer;
 pub use debug::{

@@ -5,7 +5,7 @@ use crate::{Error, Form, Limits, Module};
 /// The readers and writers of all forms, with their scratch memory.
 #[derive(Default)]
 pub(crate) struct Codec {
-    spirv_reader: rnir_spirv::Reader,
+    pub spirv_reader: rnir_spirv::Reader,
     pub spirv_writer: rnir_spirv::Writer,
     pub canonicalizes_ids: bool,
     words: Vec<u32>,

@@ -72,9 +72,9 @@ pub use rnir_ir::{
     Flags, Function, FunctionId, Generic, GenericId, GraphEntryPoint, ImageType, Importer, Index,
     IndicesId, Inlining, Intrinsic, IntrinsicClass, Label, LabelKind, Lanes, Layout, LayoutError,
     Length, Limits, Location, LocationId, Member, Modes, Module, Name, Op, Operand, Packing, Param,
-    Phis, PointerType, Qualifiers, Region, Rewrite, Rounding, ShaderInfo, ShapeError, Slots,
-    Sources, Src, Stage, Step, StructType, Swizzle, Swizzles, Target, Tex, TexId, TexOp, TexSrc,
-    Type, TypeKind, Uses, ValidationError, Value, ValueKind, ValueMap, Var, Variable, Walk,
+    Phis, PointerType, Pruning, Qualifiers, Region, Rewrite, Rounding, ShaderInfo, ShapeError,
+    Slots, Sources, Src, Stage, Step, StructType, Swizzle, Swizzles, Target, Tex, TexId, TexOp,
+    TexSrc, Type, TypeKind, Uses, ValidationError, Value, ValueKind, ValueMap, Var, Variable, Walk,
     float_from_bits, float_to_bits,
 };
 

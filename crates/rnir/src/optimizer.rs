@@ -136,6 +136,7 @@ impl Optimizer {
 
     /// Reads a shader in any form, known by its content.
     pub fn read(&mut self, input: &[u8]) -> Result<Module, Error> {
+        self.codec.spirv_reader.skip_source_text(self.settings.strip);
         let mut module = self.codec.read(input, &self.settings.limits)?;
         if let Some(name) = &self.settings.entry_point {
             crate::keep_entry_point(&mut module, name)?;

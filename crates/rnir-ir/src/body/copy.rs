@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use rustc_hash::FxHashMap;
 
 use super::Body;
-use crate::{Anchor, Cursor, Flags, Label, LocationId, Op, Region, Step, Type, Value, Var, Walk};
+use crate::{Anchor, Cursor, DebugRecord, Label, LocationId, Op, Region, Step, Value, Var, Walk};
 
 /// Copies regions within a body, or into another of the same module, and remembers what each value,
 /// variable and label became. Whatever it was not told about stands for itself.
@@ -18,8 +18,6 @@ pub struct Copier {
     variables: Vec<(u32, Var)>,
     round: u32,
     locations: FxHashMap<LocationId, LocationId>,
-    /// By label.
-    is_left_out: Vec<bool>,
 }
 
 impl Copier {
@@ -31,7 +29,6 @@ impl Copier {
         self.labels.extend((0..source.label_bound() as u32).map(Label));
         self.round += 1;
         self.locations.clear();
-        self.is_left_out.clear();
     }
 
     /// Says what an instruction, phi or parameter of the source becomes.
@@ -57,31 +54,6 @@ impl Copier {
     /// Says what a source location becomes.
     pub fn bind_location(&mut self, from: LocationId, to: LocationId) {
         self.locations.insert(from, to);
-    }
-
-    /// Says that a region of a construct never runs. Its copy holds only an `unreachable`.
-    pub fn leave_out(&mut self, region: Region) {
-        self.is_left_out.resize(self.labels.len(), false);
-        self.is_left_out[region.index()] = true;
-    }
-
-    #[inline]
-    fn is_left_out(&self, region: Region) -> bool {
-        self.is_left_out.get(region.index()) == Some(&true)
-    }
-
-    /// Copies a whole body into a new one that has room for `capacity` instructions and phis.
-    pub fn copy_body(&mut self, source: &Body, capacity: usize) -> Body {
-        let params = source.params().map(|param| source.result_type(param));
-        let mut copy = Body::with_capacity(params, capacity + source.params().len());
-        for param in source.params() {
-            copy.set_flags(param, source.flags(param));
-            self.record(&mut Bodies { source: Some(source), target: &mut copy }, param, param);
-        }
-        let root = source.root();
-        self.copy_region(source, root, &mut copy, Cursor::Start(root), |_, _| {});
-        copy.locals = source.locals.clone();
-        copy
     }
 
     #[inline]
@@ -131,20 +103,7 @@ impl Copier {
         let mut args = SmallVec::<[Value; 16]>::new();
         while let Some(step) = walk.step(bodies.source()) {
             match step {
-                Step::Enter(inner) if inner != region => {
-                    let copy = Region(self.labels[inner.index()].0);
-                    cursor = Cursor::Start(copy);
-                    if self.is_left_out(inner) {
-                        bodies.target.append(
-                            copy,
-                            Op::Unreachable,
-                            Type::VOID,
-                            Flags::empty(),
-                            &[],
-                        );
-                        walk.skip_rest();
-                    }
-                }
+                Step::Enter(inner) if inner != region => cursor = Cursor::Start(self.region(inner)),
                 Step::Exit(construct) => cursor = Cursor::After(self.value(construct)),
                 Step::Instruction(inst) => {
                     args.clear();
@@ -167,29 +126,71 @@ impl Copier {
     fn copy_records(&self, bodies: &mut Bodies, region: Region) {
         for anchor in bodies.source().anchors(region).collect::<Vec<_>>() {
             let source = bodies.source();
-            let copies = source.records_at(anchor).cloned().map(|mut record| {
-                let value = record.named().map(|value| source.resolve(value));
-                let value =
-                    value.filter(|&value| !value.is_instruction() || source.is_in_use(value));
-                record.rename(value.map(|value| self.value(value)));
-                record.location = self.location(record.location);
-                record
-            });
-            let copies: Vec<_> = copies.collect();
+            let copies: Vec<_> =
+                source.records_at(anchor).map(|it| self.copy_record(source, it)).collect();
             // The start of the region is no region's start in the target, so go by what follows.
             let next = match anchor {
                 Anchor::Start(region) => source.first(region),
                 Anchor::After(inst) => source.next(inst),
             };
-            let is_copied = |&next: &Value| {
-                let mut around =
-                    source.region_of(next).into_iter().flat_map(|it| source.ancestors(it));
-                self.is_left_out.is_empty() || !around.any(|region| self.is_left_out(region))
-            };
-            if let Some(next) = next.filter(is_copied) {
+            if let Some(next) = next {
                 let anchor = bodies.target.anchor_before(self.value(next));
                 bodies.target.add_records(anchor, copies);
             }
+        }
+    }
+
+    pub(super) fn copy_record(&self, source: &Body, record: &DebugRecord) -> DebugRecord {
+        let mut copy = record.clone();
+        let value = record.named().map(|value| source.resolve(value));
+        let value = value.filter(|&value| !value.is_instruction() || source.is_in_use(value));
+        copy.rename(value.and_then(|value| self.value(value).some()));
+        copy.location = self.location(record.location);
+        copy
+    }
+
+    /// Starts a copy of a whole body, with its parameters and locals. No instruction has a copy yet.
+    pub(super) fn start_body(&mut self, source: &Body, capacity: usize) -> Body {
+        self.reset(source);
+        self.values.fill(Value::NONE);
+        let params = source.params().map(|param| source.result_type(param));
+        let mut copy = Body::with_capacity(params, capacity + source.params().len());
+        for param in source.params() {
+            copy.set_flags(param, source.flags(param));
+            self.record(&mut Bodies { source: Some(source), target: &mut copy }, param, param);
+        }
+        copy.locals = source.locals.clone();
+        copy
+    }
+
+    /// What a region of the source became.
+    pub(super) fn region(&self, from: Region) -> Region {
+        Region(self.labels[from.index()].0)
+    }
+
+    /// Copies one instruction to the end of a region that has no terminator yet.
+    #[inline(always)]
+    pub(super) fn append_copy(
+        &mut self,
+        source: &Body,
+        inst: Value,
+        args: &[Value],
+        target: &mut Body,
+        region: Region,
+    ) {
+        let (op, mut bodies) = (source.op(inst), Bodies { source: Some(source), target });
+        if op.exit().is_some() || op.is_terminator() {
+            let copy = self.copy_instruction(&mut bodies, inst, args);
+            bodies.target.insert(copy, Cursor::End(region));
+        } else {
+            let copy = bodies.target.append(
+                region,
+                op,
+                source.result_type(inst),
+                source.flags(inst),
+                args,
+            );
+            self.record(&mut bodies, inst, copy);
         }
     }
 
@@ -293,8 +294,9 @@ impl Body {
     }
 
     fn compacted(&self) -> Self {
-        let mut copier = Copier::default();
-        copier.reset(self);
-        copier.copy_body(self, self.definitions().count())
+        let (mut copier, root) = (Copier::default(), self.root());
+        let mut compact = copier.start_body(self, self.definitions().count());
+        copier.copy_region(self, root, &mut compact, Cursor::Start(root), |_, _| {});
+        compact
     }
 }

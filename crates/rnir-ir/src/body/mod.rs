@@ -5,6 +5,7 @@ mod control;
 mod copy;
 mod edit;
 mod order;
+mod prune;
 mod uses;
 mod walk;
 
@@ -13,6 +14,7 @@ pub(crate) use code::typed_accessors;
 pub use control::{ControlHint, LabelKind};
 pub use copy::Copier;
 pub use order::Cursor;
+pub use prune::Pruning;
 use rustc_hash::FxHashMap;
 pub use uses::Uses;
 pub use walk::{Step, Walk};

@@ -108,7 +108,7 @@ impl<'a> Importer<'a> {
     }
 
     /// Makes a body stand for that of a function of the source. It names the source's types and
-    /// constants, and has nothing removed, as a [copy](crate::Copier::copy_body) has. It keeps its ids.
+    /// constants, and has nothing removed, as a [pruned copy](crate::Copier::copy_pruned) has. It keeps its ids.
     pub fn bind_body(&mut self, function: FunctionId, body: Body) {
         self.bodies.push((function, body));
     }

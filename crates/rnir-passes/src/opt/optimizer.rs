@@ -2,7 +2,7 @@
 
 use std::mem::take;
 
-use rnir_ir::{Builder, Inlining, Module, Value};
+use rnir_ir::{Builder, Inlining, Module, Value, ValueMap};
 
 use super::control::portable;
 use super::dead::{DeadCode, Globals};
@@ -30,6 +30,15 @@ const MAX_INLININGS: u32 = 4;
 const MAX_SIZINGS: u32 = 16;
 /// The size of the largest function whose scratch memory is kept.
 const KEPT_INSTRUCTIONS: usize = 1 << 15;
+
+/// What the optimizer had known of a function when it stopped, as far as that still holds.
+#[derive(Default)]
+pub(crate) struct Resumption {
+    /// At least the number of each value's uses.
+    pub uses: ValueMap<u32>,
+    /// The instructions at which the rules may find more.
+    pub touched: Vec<Value>,
+}
 
 /// The default pipeline. It keeps its scratch memory for the next module, unless a function was very
 /// large, so use one per thread.
@@ -160,22 +169,22 @@ impl Optimizer {
         Ok(progress)
     }
 
-    /// Optimizes a module of one function that had been optimized before. Of its ALU instructions,
-    /// the rules look only at those that are `touched` or that change.
+    /// Optimizes a module of one function that had been optimized before it was specialized.
     pub(crate) fn resume(
         &mut self,
         module: &mut Module,
         options: &OptimizeOptions,
-        touched: &[Value],
+        mut resumption: Resumption,
     ) -> Result<(), PassError> {
         let mut room = module.limits.instructions;
         self.prepare(module, options);
         module.for_each_body(|b| {
             self.worklist.reset(b);
-            self.worklist.add_only(b, touched);
-            // Array lengths may have become known.
+            self.worklist.uses = take(&mut resumption.uses);
+            self.worklist.add_only(b, &resumption.touched);
+            // Indices and array lengths may have become known.
             self.worklist.wants_promotion = true;
-            self.rounds(b, options, &mut room)
+            self.simplify(b, false) | self.rounds(b, options, &mut room)
         });
         self.globals.run(module, options);
         if is_hlsl(module) && !is_legal(module) {
@@ -203,19 +212,12 @@ impl Optimizer {
     /// Removes dead code and simplifies in turn. Whenever that has settled, it takes the next of the
     /// steps that are only worth it then.
     fn rounds(&mut self, b: &mut Builder, options: &OptimizeOptions, room: &mut u32) -> bool {
-        let (mut progress, mut are_loops_judged, mut is_reshaped) = (false, false, false);
+        let (mut progress, mut is_reshaped) = (false, false);
         for round in 0..MAX_ROUNDS {
             progress |= self.dead_code.run(b, &mut self.worklist);
             // Most loops can be judged at once, which spares the rounds that would follow at the end.
-            // New copies of a loop have constant indices only after the sweep.
-            let is_unrolled = round == 0 && self.loops(b, options, room, &mut progress);
-            let mut changed = self.simplify(b, is_unrolled);
-            are_loops_judged = (are_loops_judged || round == 0) && !changed;
-            if !changed && !are_loops_judged && !is_reshaped {
-                let is_unrolled = self.loops(b, options, room, &mut progress);
-                changed = self.simplify(b, is_unrolled);
-                are_loops_judged = !changed;
-            }
+            let mut changed = round == 0 && self.loops(b, options, room) || self.simplify(b, false);
+            changed = changed || round > 0 && !is_reshaped && self.loops(b, options, room);
             changed = changed || options.fast_math && regroup(b, &mut self.worklist);
             if !changed {
                 if !portable::reshape(b) {
@@ -230,6 +232,7 @@ impl Optimizer {
     }
 
     /// Promotes and sweeps, as far as the worklist asks. Tells whether there may be dead code now.
+    /// New copies of a loop have constant indices only after the sweep, so promotion waits for that.
     fn simplify(&mut self, b: &mut Builder, is_unrolled: bool) -> bool {
         let worklist = &mut self.worklist;
         let mut changed = is_unrolled
@@ -248,23 +251,19 @@ impl Optimizer {
         changed
     }
 
-    /// Tells whether a loop was unrolled.
-    fn loops(
-        &mut self,
-        b: &mut Builder,
-        options: &OptimizeOptions,
-        room: &mut u32,
-        progress: &mut bool,
-    ) -> bool {
+    /// Unrolls and hoists, and simplifies what that has changed.
+    fn loops(&mut self, b: &mut Builder, options: &OptimizeOptions, room: &mut u32) -> bool {
         if b.loops().next().is_none() {
             return false;
         }
-        let unrolled =
+        let is_unrolled =
             unroll_loops(b, Unrolling { hinted: !options.optimize_size, limit: 0 }, room);
-        let changed = unrolled | hoist_invariants(b, Hoisting::FromLongLoops);
-        self.worklist.wants_sweep |= changed;
-        self.worklist.wants_promotion |= unrolled;
-        *progress |= changed;
-        unrolled
+        let changed = is_unrolled | hoist_invariants(b, Hoisting::FromLongLoops);
+        if changed {
+            self.worklist.wants_sweep = true;
+            self.worklist.wants_promotion |= is_unrolled;
+            self.simplify(b, is_unrolled);
+        }
+        changed
     }
 }

@@ -27,7 +27,10 @@ pub(super) fn regroup(b: &mut Builder, worklist: &mut Worklist) -> bool {
     let mut divisions = FxHashMap::<(Region, Src), (Value, Option<Value>)>::default();
     for inst in b.walk(b.root()).collect::<Vec<_>>() {
         is_uniform[inst] = follows_from_uniforms(b, inst, &is_uniform);
-        if !is_free(b, inst) || features.has_float_modes() || !features.can_compute(b.result_type(inst)) {
+        if !is_free(b, inst)
+            || features.has_float_modes()
+            || !features.can_compute(b.result_type(inst))
+        {
             continue;
         }
         match (b.op(inst).alu(), b.region_of(inst)) {

@@ -15,6 +15,7 @@ pub use observer::Observer;
 pub use syntax::PipelineError;
 
 use crate::PassError;
+use crate::opt::optimizer::Resumption;
 use crate::pass::{PassContext, PassFn, PassResult, Settings};
 use crate::passes::registered;
 
@@ -169,9 +170,9 @@ impl Pipeline {
     pub(crate) fn resume(
         &mut self,
         module: &mut Module,
-        touched: &[rnir_ir::Value],
+        resumption: Resumption,
     ) -> Result<(), PassError> {
-        self.optimizer.resume(module, &self.options, touched)?;
+        self.optimizer.resume(module, &self.options, resumption)?;
         let checked = if self.validates { module.validate() } else { Ok(()) };
         checked.map_err(|fault| PassError::new("optimize", format!("it left invalid IR: {fault}")))
     }

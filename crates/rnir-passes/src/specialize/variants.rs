@@ -2,26 +2,45 @@
 //!
 //! A variant is made in three steps, and none of them enters code that the constants rule out:
 //!
-//! 1. A walk computes the scalars that follow from the constants, and so decides branches.
-//! 2. The function is copied with an `unreachable` in each region that never runs.
+//! 1. The scalars that follow from the constants are computed, which decides branches.
+//! 2. The function is copied, with the arm that runs in the place of each decided `if`.
 //! 3. The optimizer goes on where it had stopped, at the instructions that specializing bears on.
 
 use rnir_ir::analysis::{Features, evaluate};
 use rnir_ir::{
-    Code, Copier, FunctionId, Importer, Lanes, Module, Op, Region, Step, Value, ValueMap, Walk,
+    Code, Copier, FunctionId, Importer, Lanes, Module, Op, Pruning, Region, Value, ValueMap,
 };
 use smallvec::SmallVec;
 
 use super::{Specialization, finish_copy, fix_constants, specialized};
+use crate::opt::optimizer::Resumption;
 use crate::{PassError, Pipeline};
 
 /// An optimized shader, with all that its variants have in common.
 #[derive(Debug)]
 pub struct Variants {
     module: Module,
-    /// The ALU instructions at which a rule may find more: those that read an open constant, and
-    /// those that may lose a use with a branch. It is for a module of one function.
-    sensitive: Option<(FunctionId, ValueMap<bool>)>,
+    /// It is for a module of one function.
+    plan: Option<Plan>,
+}
+
+/// What is known of a function whatever the constants are.
+#[derive(Debug)]
+struct Plan {
+    function: FunctionId,
+    /// The scalar instructions that follow from constants alone, in tree order.
+    derived: Vec<Value>,
+    facts: ValueMap<Facts>,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Facts {
+    uses: u32,
+    is_derived: bool,
+    /// Whether it has a use besides deciding `if`s that can be dissolved.
+    is_needed: bool,
+    /// Whether it reads a value that specializing replaces, so that a rule may find more.
+    is_touched: bool,
 }
 
 impl Variants {
@@ -29,8 +48,8 @@ impl Variants {
     pub fn new(module: &Module) -> Self {
         let module = module.compacted();
         let only = module.functions().next().filter(|_| module.functions().count() == 1);
-        let sensitive = only.and_then(|id| Some((id, sensitive_instructions(module.code(id)?))));
-        Self { module, sensitive }
+        let plan = only.and_then(|id| Some(Plan::new(id, module.code(id)?)));
+        Self { module, plan }
     }
 
     /// The shader, with its constants open.
@@ -45,118 +64,156 @@ impl Variants {
         pipeline: &mut Pipeline,
     ) -> Result<Module, PassError> {
         let source = &self.module;
-        let (Some((function, sensitive)), true) = (&self.sensitive, pipeline.only_optimizes())
-        else {
+        let Some(plan) = self.plan.as_ref().filter(|_| pipeline.only_optimizes()) else {
             let mut module = specialized(source, values)?;
             pipeline.run(&mut module)?;
             return Ok(module);
         };
-        let (mut module, code) = (Module::new(), source.code(*function).expect("it has a body"));
+        let (mut module, code) =
+            (Module::new(), source.code(plan.function).expect("it has a body"));
         let mut importer = Importer::new(source, &mut module);
         let is_changed = fix_constants(source, &mut importer, values)?;
-
-        let mut copier = Copier::default();
-        copier.reset(&code);
-        let mut walk = LiveCode { code, importer: &mut importer, known: ValueMap::new() };
-        let (count, mut touched) = walk.run(&mut copier, sensitive);
-        importer.bind_body(*function, copier.copy_body(&code, count));
-        touched.iter_mut().for_each(|inst| *inst = copier.value(*inst));
+        let (mut decisions, mut copier) =
+            (Decisions::new(code, plan, &mut importer), Copier::default());
+        importer.bind_body(plan.function, copier.copy_pruned(&code, &mut decisions));
         finish_copy(source, importer, is_changed)?;
-        pipeline.resume(&mut module, &touched)?;
+        pipeline.resume(&mut module, decisions.resumption(&copier))?;
         Ok(module)
     }
 }
 
-fn sensitive_instructions(code: Code) -> ValueMap<bool> {
-    let mut sensitive = ValueMap::new();
-    for user in code.definitions() {
-        for arg in code.args(user) {
-            if arg.is_constant() && code.module().is_open(arg) {
-                sensitive[user] = true;
-            } else if code.op(arg).alu().is_some() && code.region_of(arg) != code.region_of(user) {
-                sensitive[arg] = true;
+impl Plan {
+    fn new(function: FunctionId, code: Code) -> Self {
+        let (mut derived, mut facts) = (Vec::new(), ValueMap::<Facts>::new());
+        let is_open = |value: Value| value.is_constant() && code.module().is_open(value);
+        for user in code.definitions() {
+            let is_settled = |facts: &ValueMap<Facts>, arg: Value| {
+                facts[arg].is_derived || arg.is_constant() && code.ty(arg).is_scalar()
+            };
+            let is_derived = code.op(user).alu().is_some()
+                && code.ty(user).is_scalar()
+                && code.args(user).all(|arg| is_settled(&facts, arg));
+            facts[user].is_derived = is_derived;
+            derived.extend(is_derived.then_some(user));
+            for arg in code.args(user) {
+                let is_decided = |construct: Value| {
+                    code.args(construct).any(|it| is_open(it) || facts[it].is_derived)
+                };
+                let is_chosen = matches!(code.op(arg), Op::Phi(label) if code.owner(label).is_some_and(is_decided));
+                facts[user].is_touched |= is_open(arg) || is_chosen;
+                if arg.is_instruction() {
+                    facts[arg].uses += 1;
+                    facts[arg].is_needed |= !is_derived && !can_dissolve(code, user);
+                }
             }
         }
+        for &inst in derived.iter().rev() {
+            if facts[inst].is_needed {
+                code.args(inst)
+                    .filter(|arg| arg.is_instruction())
+                    .for_each(|arg| facts[arg].is_needed = true);
+            }
+        }
+        Self { function, derived, facts }
     }
-    sensitive
 }
 
-/// A walk through the code that can run with the constants that an importer has been given.
-struct LiveCode<'a, 'i> {
+/// Whether an instruction is an `if` that goes on after either arm.
+fn can_dissolve(code: Code, inst: Value) -> bool {
+    matches!(code.op(inst), Op::If(exit) if code.jumps(exit).len() == 2)
+}
+
+/// What follows from the constants of one variant.
+struct Decisions<'a> {
     code: Code<'a>,
-    importer: &'a mut Importer<'i>,
-    /// The bits of each scalar that follows from constants.
-    known: ValueMap<Option<u64>>,
+    plan: &'a Plan,
+    /// The bits of each derived instruction, and those of each constant scalar by its index.
+    derived: ValueMap<Option<u64>>,
+    constants: Vec<Option<u64>>,
+    is_complete: bool,
+    /// The instructions that can run.
+    live: Vec<Value>,
 }
 
-impl LiveCode<'_, '_> {
-    /// Has `copier` leave out the other code. Gives the number of live instructions, and those among
-    /// them that are `sensitive`.
-    fn run(&mut self, copier: &mut Copier, sensitive: &ValueMap<bool>) -> (usize, Vec<Value>) {
-        let (code, mut count, mut touched) = (self.code, 0, Vec::new());
-        let (features, mut walk) = (Features::of(code.module()), Walk::new(code.root()));
-        while let Some(step) = walk.step(&code) {
-            count += 1;
-            match step {
-                Step::Enter(region) if self.never_runs(region) => {
-                    copier.leave_out(region);
-                    walk.skip_rest();
-                }
-                Step::Instruction(inst) => {
-                    if sensitive[inst] {
-                        touched.push(inst);
-                    }
-                    // An optimized function has nothing else to fold.
-                    let has_known =
-                        || code.stored_args(inst).iter().any(|&it| self.known[it].is_some());
-                    if (sensitive[inst] || has_known())
-                        && let Some(bits) = self.fold(inst, features)
-                    {
-                        self.known[inst] = Some(bits);
-                    }
-                }
-                _ => {}
+impl<'a> Decisions<'a> {
+    fn new(code: Code<'a>, plan: &'a Plan, importer: &mut Importer) -> Self {
+        let (module, features) = (code.module(), Features::of(code.module()));
+        let bits = |constant| match module.is_open(constant) {
+            true => {
+                Some(importer.constant(constant)).and_then(|copy| importer.target().as_u64(copy))
             }
+            false => module.as_u64(constant),
+        };
+        let constants = module.constants().map(bits).collect();
+        let (derived, live) = (ValueMap::new(), Vec::new());
+        let mut this = Self { code, plan, derived, constants, is_complete: true, live };
+        this.derived.reset(&code);
+        for &inst in &plan.derived {
+            this.derived[inst] = this.compute(inst, features);
+            this.is_complete &= this.derived[inst].is_some();
         }
-        (count, touched)
+        this
     }
 
-    fn never_runs(&mut self, region: Region) -> bool {
+    fn compute(&self, inst: Value, features: Features) -> Option<u64> {
+        let (code, mut operands) = (self.code, SmallVec::<[Lanes; 3]>::new());
+        for src in code.srcs(inst) {
+            operands.push(Lanes::splat(code.src_type(src), self.bits(src.value)?));
+        }
+        Some(
+            evaluate(features, code.op(inst).alu()?, code.flags(inst), code.ty(inst), &operands)?
+                .get(0),
+        )
+    }
+
+    fn bits(&self, value: Value) -> Option<u64> {
+        value.constant_index().map_or(self.derived[value], |index| self.constants[index])
+    }
+
+    /// The uses before pruning stand in for those after it, until they are counted.
+    fn resumption(&self, copier: &Copier) -> Resumption {
+        let (code, mut resumption) = (self.code, Resumption::default());
+        for &inst in &self.live {
+            let phis = code.op(inst).exit().map_or(&[][..], |exit| code.phis(exit));
+            for &value in phis.iter().chain([&inst]) {
+                let (copy, facts) = (copier.value(value), self.plan.facts[value]);
+                if copy.is_instruction() {
+                    resumption.uses[copy] += facts.uses;
+                    resumption.touched.extend(facts.is_touched.then_some(copy));
+                }
+            }
+        }
+        resumption
+    }
+}
+
+impl Pruning for Decisions<'_> {
+    #[inline]
+    fn keeps(&mut self, inst: Value) -> bool {
+        let facts = self.plan.facts[inst];
+        let is_kept = !(facts.is_derived && !facts.is_needed && self.is_complete);
+        self.live.extend(is_kept.then_some(inst));
+        is_kept
+    }
+
+    fn only_arm(&self, branch: Value) -> Option<Region> {
+        let bits = self.bits(can_dissolve(self.code, branch).then(|| self.code.arg(branch, 0))?)?;
+        Some(self.code.region_pair(branch)[usize::from(bits == 0)])
+    }
+
+    fn can_run(&self, region: Region) -> bool {
         let code = self.code;
-        let Some(construct) = code.owner(region.label()) else { return false };
-        let Some(bits) = code.args(construct).next().and_then(|decider| self.scalar(decider))
-        else {
-            return false;
+        let construct = code.owner(region.label()).expect("the region is of a construct");
+        let Some(bits) = code.args(construct).next().and_then(|decider| self.bits(decider)) else {
+            return true;
         };
         if let Op::If(_) = code.op(construct) {
-            return region != code.region_pair(construct)[usize::from(bits == 0)];
+            return region == code.region_pair(construct)[usize::from(bits == 0)];
         }
-        let names = |case: Region| code.case_literals(case).contains(&bits);
+        let names = |&case: &Region| code.case_literals(case).contains(&bits);
         let is_default =
-            || code.is_default_case(region) && !code.regions(construct).iter().any(|&it| names(it));
+            || code.is_default_case(region) && !code.regions(construct).iter().any(names);
         // Another case may fall through to it.
-        !names(region) && !is_default() && code.jumps(region.label()).is_empty()
-    }
-
-    fn fold(&mut self, inst: Value, features: Features) -> Option<u64> {
-        let code = self.code;
-        let op = code.op(inst).alu().filter(|_| code.ty(inst).is_scalar())?;
-        let mut operands = SmallVec::<[Lanes; 3]>::new();
-        for arg in code.args(inst) {
-            let bits = self.scalar(arg)?;
-            operands.push(Lanes::splat(code.ty(arg), bits));
-        }
-        let is_whole = code.srcs(inst).all(|src| src == code.whole(src.value));
-        let result =
-            is_whole.then(|| evaluate(features, op, code.flags(inst), code.ty(inst), &operands));
-        Some(result??.get(0))
-    }
-
-    fn scalar(&mut self, value: Value) -> Option<u64> {
-        if !value.is_constant() || !self.code.ty(value).is_scalar() {
-            return self.known[value];
-        }
-        let copy = self.importer.constant(value);
-        self.importer.target().as_u64(copy)
+        names(&region) || is_default() || !code.jumps(region.label()).is_empty()
     }
 }

@@ -26,6 +26,7 @@ pub(super) struct PendingDebugInfo {
     /// The word offsets of OpSourceExtension and OpModuleProcessed.
     remarks: Vec<usize>,
     is_resolved: bool,
+    pub skips_text: bool,
 }
 
 /// A bit for each operand that `OpenCL.DebugInfo.100` has as a literal, from its grammar.
@@ -141,7 +142,7 @@ impl<'a> Context<'a> {
         if !self.module.has_debug_info() {
             return Ok(());
         }
-        let here = self.at;
+        let (here, is_skipped) = (self.at, self.facts.debug.skips_text);
         for (id, at) in std::mem::take(&mut self.facts.debug.nodes) {
             self.at = at;
             let (node, words) = (self.module.debug_node(id), self.input.instruction(at)?.operands);
@@ -160,13 +161,16 @@ impl<'a> Context<'a> {
         for (id, pieces) in std::mem::take(&mut self.facts.debug.sources) {
             // A piece may end in the middle of a character.
             let mut bytes = Vec::new();
-            for (at, start) in pieces {
+            for (at, start) in pieces.into_iter().filter(|_| !is_skipped) {
                 bytes.extend_from_slice(
                     self.input.string_bytes(self.input.instruction(at)?, start)?.0,
                 );
                 self.spend(bytes.len() / 4096)?;
             }
-            let text = self.module.intern_name(&String::from_utf8_lossy(&bytes));
+            // The lossy conversion is ten times slower on text that needs none.
+            let text = String::from_utf8(bytes)
+                .unwrap_or_else(|it| String::from_utf8_lossy(it.as_bytes()).into());
+            let text = self.module.intern_name(&text);
             self.module.debug_node_mut(id).operands.push(DebugOperand::Text(text));
         }
         for at in std::mem::take(&mut self.facts.debug.remarks) {

@@ -40,6 +40,7 @@ pub fn read(bytes: &[u8]) -> Result<Module> {
 #[derive(Default)]
 pub struct Reader {
     limits: Limits,
+    skips_source_text: bool,
     scratch: Scratch,
     dropped_debug_info: bool,
 }
@@ -53,6 +54,11 @@ impl Reader {
     /// Sets the limits beyond which input is refused. Each module keeps them for the passes.
     pub fn set_limits(&mut self, limits: Limits) {
         self.limits = limits;
+    }
+
+    /// Sets whether embedded source text is left unread, for a caller that will strip the module.
+    pub fn skip_source_text(&mut self, skips: bool) {
+        self.skips_source_text = skips;
     }
 
     /// Reads a module of either byte order. What it returns passes the validator.
@@ -108,6 +114,7 @@ impl Reader {
             location: LocationId::NONE,
             scratch: std::mem::take(&mut self.scratch),
         };
+        context.facts.debug.skips_text = self.skips_source_text;
         let outcome = context.read_module();
         let outcome = outcome.map_err(|error| context.input.locate(error, context.at));
         self.dropped_debug_info = context.facts.dropped_debug_info;

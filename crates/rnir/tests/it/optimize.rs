@@ -59,7 +59,13 @@ fn a_second_run_reports_no_progress() {
     for seed in 24..32 {
         let mut module = rnir::read(&to_bytes(&glsl("comp", &random_program(seed)))).unwrap();
         assert!(rnir::optimize(&mut module).unwrap());
-        assert!(!rnir::optimize(&mut module).unwrap(), "seed {seed}");
+        let first = module.to_string();
+        let progress = rnir::optimize(&mut module).unwrap();
+        assert!(
+            !progress,
+            "seed {seed}: {}",
+            similar::TextDiff::from_lines(&first, &module.to_string()).unified_diff()
+        );
     }
 }
 
@@ -259,10 +265,10 @@ fn fast_math_groups_uniform_work() {
 fn invariants_leave_a_long_loop_but_not_one_that_a_driver_unrolls() {
     let is_hoisted = |trips: u32| {
         let body = format!(
-            "void main() {{ float x = f[0], sum = 0.0;
-             for (uint i = 0; i < {trips}; i++) sum = sum * f[i & 15] + exp2(x); f[1] = sum; }}"
+            "void main() {{ float x = fract(f[0]), sum = 0.0;
+             for (uint i = 0; i < {trips}; i++) sum = max(sum, f[i & 15] + exp2(x)); f[1] = sum; }}"
         );
-        let assembly = optimized_with(&compute("", &body), OptimizeOptions::default());
+        let (assembly, _) = checked(&compute("", &body), OptimizeOptions::default());
         assembly.find("Exp2").unwrap() < assembly.find("OpLoopMerge").unwrap()
     };
     assert!(is_hoisted(100) && !is_hoisted(6));
