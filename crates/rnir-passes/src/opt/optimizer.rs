@@ -195,7 +195,7 @@ impl Optimizer {
 
     fn prepare(&mut self, module: &Module, options: &OptimizeOptions) {
         self.sweep.prepare(module, options.fast_math);
-        self.dead_code.prepare(module);
+        self.dead_code.prepare(module, options.optimize_size);
         self.variables.prepare();
     }
 
@@ -212,18 +212,18 @@ impl Optimizer {
     /// Removes dead code and simplifies in turn. Whenever that has settled, it takes the next of the
     /// steps that are only worth it then.
     fn rounds(&mut self, b: &mut Builder, options: &OptimizeOptions, room: &mut u32) -> bool {
-        let (mut progress, mut is_reshaped) = (false, false);
+        let mut progress = false;
         for round in 0..MAX_ROUNDS {
             progress |= self.dead_code.run(b, &mut self.worklist);
             // Most loops can be judged at once, which spares the rounds that would follow at the end.
             let mut changed = round == 0 && self.loops(b, options, room) || self.simplify(b, false);
-            changed = changed || round > 0 && !is_reshaped && self.loops(b, options, room);
+            changed = changed || round > 0 && self.loops(b, options, room);
             changed = changed || options.fast_math && regroup(b, &mut self.worklist);
             if !changed {
                 if !portable::reshape(b) {
                     return progress;
                 }
-                (is_reshaped, self.worklist.wants_sweep) = (true, true);
+                self.worklist.wants_sweep = true;
             }
             progress = true;
         }

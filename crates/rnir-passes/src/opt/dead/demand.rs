@@ -49,6 +49,8 @@ pub(super) struct Demand {
     declared: Qualifiers,
     /// Whether one function is all the code there is, so that it sees every read of a global.
     is_alone: bool,
+    /// Whether arithmetic keeps its last component. Dropping just one takes a shuffle for each source.
+    pub spares_shuffles: bool,
     marks: ValueMap<Mark>,
     /// Every instruction, last first.
     instructions: Vec<Value>,
@@ -216,7 +218,10 @@ impl Demand {
     pub fn narrowed(&self, b: &Builder, value: Value) -> Option<u16> {
         let (ty, needed) = (b.result_type(value), self.marks[value].needed);
         let can_narrow = match b.op(value) {
-            Op::Alu(op, _) => op == AluOp::Vec || op.is_per_component(),
+            Op::Alu(op, _) => {
+                op == AluOp::Vec
+                    || op.is_per_component() && !(self.spares_shuffles && needed == 0b111)
+            }
             op => matches!(op, Op::Phi(_)),
         };
         let count = needed.count_ones();

@@ -39,7 +39,7 @@ pub(crate) const PASSES: &[PassInfo] = &[
 /// Removes dead instructions, constructs, phis, components, members, stores and locals.
 pub fn dce(module: &mut Module) -> bool {
     let mut dead = DeadCode::default();
-    dead.prepare(module);
+    dead.prepare(module, false);
     module.for_each_body(|b| dead.run(b, &mut Worklist::default()))
 }
 
@@ -51,8 +51,9 @@ pub(super) struct DeadCode {
 
 impl DeadCode {
     /// Gets ready for the functions of a module.
-    pub fn prepare(&mut self, module: &Module) {
+    pub fn prepare(&mut self, module: &Module, optimize_size: bool) {
         self.demand.prepare(module);
+        self.demand.spares_shuffles = optimize_size;
     }
 
     /// Cleans one function, and counts its uses.
