@@ -252,7 +252,7 @@ impl Copier {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn record(&mut self, bodies: &mut Bodies, from: Value, to: Value) {
         self.bind(from, to);
         let (location, name) =

@@ -87,7 +87,7 @@ impl Body {
     }
 
     /// The region of a cursor, and the instructions before and after it.
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub fn locate(&self, cursor: Cursor) -> (Region, Option<Value>, Option<Value>) {
         let placed =
