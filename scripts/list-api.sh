@@ -8,7 +8,7 @@ cd "$(dirname "$0")/.."
 json=${CARGO_TARGET_DIR:-target}/api
 RUSTC_BOOTSTRAP=1 RUSTDOCFLAGS='-Z unstable-options --output-format json' \
     cargo doc --quiet --locked --no-deps --target-dir "$json" \
-    -p rnir -p rnir-format -p rnir-interp -p rnir-ir -p rnir-passes -p rnir-spirv
+    -p rnir -p rnir-format -p rnir-glsl -p rnir-interp -p rnir-ir -p rnir-passes -p rnir-spirv
 cargo run --quiet --locked -p list-api -- "$json/doc" >api/rust.txt
 
 cargo build --quiet --locked --workspace --bin rnir

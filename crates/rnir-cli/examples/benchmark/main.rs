@@ -9,6 +9,7 @@
 
 mod chart;
 mod sources;
+mod variants;
 
 use std::fs;
 use std::hint::black_box;
@@ -156,10 +157,15 @@ fn time_spirv(arguments: &Arguments, paths: &[PathBuf]) -> Result<()> {
         Bench { to_spirv: Optimizer::new(), to_nirb: Optimizer::new().with_form(Form::Nirb) };
     let shaders = gather(arguments, paths, &mut bench)?;
 
-    let mut best = [Duration::MAX; PHASES.len()];
+    let (mut best, mut by_file) =
+        ([Duration::MAX; PHASES.len()], vec![Duration::MAX; shaders.len()]);
     for _ in 0..arguments.rounds {
         let mut times = Times::default();
-        shaders.iter().try_for_each(|shader| bench.add(&shader.bytes, &mut times))?;
+        for (shader, least) in shaders.iter().zip(&mut by_file) {
+            let before: Duration = times[..3].iter().sum();
+            bench.add(&shader.bytes, &mut times)?;
+            *least = (*least).min(times[..3].iter().sum::<Duration>() - before);
+        }
         best = std::array::from_fn(|phase| best[phase].min(times[phase]));
     }
     let ours: Duration = best[..3].iter().sum();
@@ -178,8 +184,17 @@ fn time_spirv(arguments: &Arguments, paths: &[PathBuf]) -> Result<()> {
         println!("{name:24}{:12.2}{:18.1}", seconds * 1e3, seconds * 1e9 / instructions as f64);
     }
     if !arguments.alone {
-        println!("\nrnir is {:.1} times as fast", theirs.div_duration_f64(ours));
+        let ratios =
+            shaders.iter().zip(by_file).map(|(it, ours)| it.spirv_opt.div_duration_f64(ours));
+        let mut ratios: Vec<_> = ratios.collect();
+        ratios.sort_by(f64::total_cmp);
+        let (total, median, worst) =
+            (theirs.div_duration_f64(ours), ratios[ratios.len() / 2], ratios[0]);
+        println!(
+            "\nrnir is {total:.1} times as fast: {median:.1} on the median file, {worst:.1} on the worst"
+        );
     }
+    variants::time(shaders.iter().map(|shader| &shader.bytes[..]), arguments.rounds)?;
     if let Some(path) = &arguments.svg {
         fs::write(path, chart::bars(&title, &rows))?;
     }
