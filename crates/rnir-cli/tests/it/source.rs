@@ -21,7 +21,7 @@ fn glsl_takes_macros_includes_and_a_depfile() {
 #[test]
 fn a_backslash_in_an_include_separates_folders() {
     let s = Sandbox::new();
-    s.put("a.frag", &USES_HEADER.replace("base.glsl", r"lib\base.glsl"));
+    s.put("a.frag", USES_HEADER.replace("base.glsl", r"lib\base.glsl"));
     s.put("lib/base.glsl", "const float BASE = 3.0;\n");
     s.ok("rnir opt a.frag -DGAIN=7.0 -o a.spv --depfile a.d");
     assert_eq!(s.get("a.d"), b"a.spv: a.frag lib/base.glsl\n");
