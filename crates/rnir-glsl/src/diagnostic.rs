@@ -11,6 +11,7 @@ use crate::source_map::Place;
 
 /// Whether a diagnostic keeps a shader from being compiled.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Severity {
     /// It does.
     Error,

@@ -10,7 +10,7 @@ use rnir_ir::Stage;
 pub struct Options {
     /// The stage. By default `#pragma shader_stage` says it, or else the source's name.
     pub stage: Option<Stage>,
-    /// Macros, each `NAME` or `NAME=VALUE`. One without a value is 1.
+    /// Macros, each `NAME` or `NAME=VALUE`. One without a value is empty, as in glslang.
     pub defines: Vec<String>,
     /// The name that the pipeline knows the entry point by. The function is always `main`.
     pub entry_name: Option<String>,

@@ -28,6 +28,13 @@ fn a_backslash_in_an_include_separates_folders() {
 }
 
 #[test]
+fn a_macro_without_a_value_is_empty_in_both_front_ends() {
+    let s = Sandbox::new();
+    s.put("a.comp", "#version 450\nEXPORT void main() {}\n");
+    s.ok("rnir opt a.comp -DEXPORT -o a.spv && rnir opt a.comp -DEXPORT --front-end glslang -o b.spv");
+}
+
+#[test]
 fn the_output_holds_no_path() {
     let s = Sandbox::new();
     for folder in ["here", "over/there"] {

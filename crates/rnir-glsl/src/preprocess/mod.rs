@@ -232,7 +232,7 @@ impl<'a> Preprocessor<'a, '_> {
     /// comment in one cannot swallow another.
     fn define_from_options(&mut self) {
         for (number, define) in self.options.defines.iter().enumerate() {
-            let (name, value) = define.split_once('=').unwrap_or((define, "1"));
+            let (name, value) = define.split_once('=').unwrap_or((define, ""));
             let text = format!("{name} {value}").replace(['\n', '\r'], " ");
             let source = Source::new(format!("<define {}>", number + 1), text.into_bytes());
             let file = self.unit.sources.add_file(self.arena, &source);
