@@ -194,3 +194,14 @@ fn instructions_can_have_their_source_locations() {
     );
     assert_eq!(module.text(module.entry_points[0].name), "shade");
 }
+
+#[test]
+fn an_array_has_one_length_in_all_layouts_when_the_number_has_both_signs() {
+    let text = "#version 450
+        struct S { float a[7]; };
+        layout(binding = 0) buffer B { int i; uint u; } b;
+        layout(binding = 1) buffer C { S s; } c;
+        void copy() { S s = c.s; b.i = int(s.a[b.i]); }
+        void main() { b.i = 7; c.s.a[0] = 1.0; b.u = 7u; copy(); }";
+    valid_spirv(&compile("comp", text));
+}

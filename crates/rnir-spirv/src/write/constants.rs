@@ -75,6 +75,17 @@ impl ModuleWriter<'_> {
         }
     }
 
+    /// The length of an array type. Of two signs it takes the one that came first, since arrays
+    /// match only if their lengths have one id.
+    pub(super) fn array_length(&mut self, length: u32) -> Id {
+        let (Constants { scalars, positions, .. }, bits) = (&*self.constants, length.into());
+        let declared = [Type::U32, Type::I32].map(|ty| positions.get(&(ty, bits)));
+        match declared.into_iter().flatten().min() {
+            Some(&position) => scalars[position as usize].id,
+            None => self.new_scalar(None, bits),
+        }
+    }
+
     fn new_scalar(&mut self, ty: Option<Type>, bits: u64) -> Id {
         if let Some(ty) = ty {
             self.type_id(ty);

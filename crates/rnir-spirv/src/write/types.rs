@@ -299,7 +299,7 @@ impl ModuleWriter<'_> {
         let element = self.part_form(form, 0);
         let element = self.type_id(element);
         let length = match array.length {
-            Length::Known(length) => Some(self.any_integer(length)),
+            Length::Known(length) => Some(self.array_length(length)),
             Length::Spec(length) => Some(self.integer_constant(length)),
             Length::Runtime => None,
         };

@@ -256,7 +256,7 @@ impl ModuleWriter<'_> {
         };
         let mut pointee = self.type_id(ty);
         if let Some(length) = length {
-            let length = self.any_integer(length);
+            let length = self.array_length(length);
             pointee = self.declare(Opcode::TYPE_ARRAY, 0, &[pointee, length]);
         }
         let variable = self.new_global(StorageClass::INPUT, pointee, None);
@@ -313,7 +313,7 @@ impl ModuleWriter<'_> {
     }
 
     fn word_array(&mut self, length: u32) -> Id {
-        let operands = [self.type_id(Type::U32), self.any_integer(length.max(1))];
+        let operands = [self.type_id(Type::U32), self.array_length(length.max(1))];
         self.declare(Opcode::TYPE_ARRAY, 0, &operands)
     }
 

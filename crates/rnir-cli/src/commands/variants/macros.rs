@@ -12,7 +12,7 @@ pub type Macros = BTreeMap<String, String>;
 pub fn combinations(defines: &[String], limits: &Limits) -> Result<Vec<Macros>> {
     let mut all = vec![Macros::new()];
     for define in defines {
-        let (name, values) = define.split_once('=').unwrap_or((define, "1"));
+        let (name, values) = define.split_once('=').unwrap_or((define, ""));
         ensure!(!all[0].contains_key(name), "-D names `{name}` twice; give its values as one list");
         let values = split(values);
         check_count(all.len().saturating_mul(values.len()), limits)?;
