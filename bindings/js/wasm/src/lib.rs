@@ -3,7 +3,8 @@
 //! Only byte strings cross, so no generator of bindings is needed. Rust owns all memory: it tells
 //! the host where to copy a string to, or from.
 
-#![cfg(target_family = "wasm")]
+// Elsewhere its imports could not be linked, but they can be linted.
+#![cfg(any(target_family = "wasm", clippy))]
 #![expect(unsafe_code, reason = "the boundary with JavaScript")]
 
 use rnir::glsl::{Include, Source};

@@ -1,6 +1,7 @@
 //! `rnir._native`, which the typed functions of the Python package call.
 
 use std::ffi::OsString;
+use std::io::{self, Write};
 use std::sync::mpsc;
 use std::{panic, thread};
 
@@ -58,7 +59,10 @@ fn find(include: &Py<PyAny>, question: Question) -> PyResult<Option<Source>> {
 /// Runs the `rnir` command, and returns its exit status.
 #[pyfunction]
 fn run_command(py: Python<'_>, arguments: Vec<OsString>) -> u8 {
-    py.detach(|| rnir_cli::run(arguments))
+    let status = py.detach(|| rnir_cli::run(arguments));
+    // Only a Rust program does this by itself when it ends.
+    let _ = io::stdout().flush();
+    status
 }
 
 #[pymodule]
