@@ -10,8 +10,8 @@ use anyhow::{Context, Result, ensure};
 use public_api::PublicApi;
 use regex_lite::{Captures, Regex};
 
-const CRATES: [&str; 6] =
-    ["rnir", "rnir_format", "rnir_interp", "rnir_ir", "rnir_passes", "rnir_spirv"];
+const CRATES: [&str; 7] =
+    ["rnir", "rnir_format", "rnir_glsl", "rnir_interp", "rnir_ir", "rnir_passes", "rnir_spirv"];
 
 /// Lines to leave out: paths, traits that are absent or that nobody should lean on, and the
 /// iterators and traits that `bitflags` adds to a set of flags.
@@ -69,7 +69,9 @@ impl Listing {
             let line = item.to_string();
             let path =
                 exported.captures(&line)?.iter().skip(1).flatten().next()?.as_str().to_owned();
-            Some((path.rsplit("::").next()?.to_owned(), path))
+            // The front end has an `Error` and an `Options` of its own.
+            let name = if path.starts_with("glsl::") { &path } else { path.rsplit("::").next()? };
+            Some((name.to_owned(), path))
         });
         Ok(Self {
             reexports: paths.collect(),
@@ -93,6 +95,10 @@ impl Listing {
             "std" | "core" | "alloc" => name.into(),
             "rnir" => format!("{modules}{name}"),
             _ if !CRATES.contains(&krate) => format!("{HIDDEN}{}", &path[0]),
+            "rnir_glsl" => {
+                let exported = self.reexports.get(&format!("glsl::{name}"));
+                exported.cloned().unwrap_or_else(|| format!("{HIDDEN}{}", &path[0]))
+            }
             _ if innermost == "sealed" => "Sealed".into(),
             _ if let Some(path) = exported(name) => path.clone(),
             _ if let Some(module) = exported(innermost)

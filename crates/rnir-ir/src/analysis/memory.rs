@@ -90,7 +90,7 @@ impl MemoryAccess {
     }
 
     /// The sources besides the offset that say where it is, such as a buffer.
-    pub fn resources(&self, code: Code) -> SmallVec<[Value; 2]> {
+    pub fn resources(&self, code: Code) -> Vec<Value> {
         let (first, end) = match self.kind {
             AccessKind::Load => (0, usize::MAX),
             AccessKind::Store => (1, usize::MAX),
@@ -111,11 +111,11 @@ impl MemoryAccess {
     }
 
     /// Its constant indices, with some of them changed where it has those.
-    pub fn indices_with(&self, code: Code, changes: &[(Index, u32)]) -> SmallVec<[u32; 8]> {
+    pub fn indices_with(&self, code: Code, changes: &[(Index, u32)]) -> Vec<u32> {
         let (Op::Intrinsic(_, id) | Op::Custom(_, id)) = code.op(self.inst) else {
-            return SmallVec::new();
+            return Vec::new();
         };
-        let mut indices = SmallVec::from_slice(code.module().indices(id));
+        let mut indices = code.module().indices(id).to_vec();
         for &(index, value) in changes {
             if let Some(position) = self.index_position(code, index) {
                 indices[position] = value;

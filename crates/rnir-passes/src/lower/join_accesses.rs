@@ -18,7 +18,6 @@ use rnir_ir::{
     Access, Builder, Cursor, Effects, Flags, Index, Modes, Module, Op, Src, Type, Value,
 };
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
 
 use super::support::{gather, moved, split_constant};
 use crate::pass::PassInfo;
@@ -92,8 +91,8 @@ impl Member {
 struct Key {
     /// The intrinsic's number, or the name of a user's.
     operation: Result<u32, rnir_ir::Name>,
-    indices: SmallVec<[u32; 8]>,
-    resources: SmallVec<[Value; 2]>,
+    indices: Vec<u32>,
+    resources: Vec<Value>,
     dynamic_offset: Option<Src>,
     bits: u32,
     /// The offset within a component.
