@@ -77,7 +77,7 @@ pub struct TexLowering {
 /// Lowers the forms of texture instructions that `lowering` names.
 ///
 /// ```
-/// # mod rnir { pub use rnir_passes as passes; }
+/// # mod rnir { pub use rnir_passes::passes; }
 /// let mut lowering = rnir::passes::TexLowering::default();
 /// lowering.gradient = true;
 /// # let mut module = rnir_ir::Module::new();

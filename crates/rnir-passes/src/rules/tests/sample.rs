@@ -2,7 +2,8 @@
 
 use fastrand::Rng;
 use rnir_ir::{
-    AluOp, BaseType, Builder, Code, Flags, Lanes, Op, Src, Swizzle, Type, Value, float_to_bits,
+    AluClass, AluOp, BaseType, Builder, Code, Flags, Lanes, Op, Src, Swizzle, Type, Value,
+    float_to_bits,
 };
 
 use crate::rules::table::{MAX_NAMES, Node};
@@ -113,6 +114,12 @@ impl Sampler {
                 *src = src.then(reversal);
             }
         }
+        // No rule brings in a sign that its match lacks, so integers come with either.
+        let is_integer =
+            matches!(op.result_class(), AluClass::Int | AluClass::Signed | AluClass::Unsigned)
+                && ty.bits() > 1;
+        let ty =
+            if is_integer { ty.with_base(self.pick(&[BaseType::Int, BaseType::Uint])) } else { ty };
         let inst = b.alu_with(op, ty, Flags::empty(), &srcs);
         Some(if backward { Src::new(inst, reversal) } else { b.whole(inst) })
     }
