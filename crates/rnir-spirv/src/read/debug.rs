@@ -8,7 +8,7 @@ use rnir_ir::{DebugId, DebugNode, DebugOp, DebugOperand, DebugRecord, DebugValue
 
 use rustc_hash::FxHashMap;
 
-use super::error::{error, operands};
+use super::error::operands;
 use super::ids::{Definition, Set};
 use super::input::Instruction;
 use super::{Context, Result};
@@ -233,9 +233,8 @@ impl<'a> Context<'a> {
     /// to get here is taken for optimized out.
     fn record(&mut self, op: DebugOp, words: &[u32]) -> Result {
         operands!([variable, value, expression, ref indices @ ..] = words);
-        let Some(variable) = self.debug_node(variable) else {
-            return Err(error!(Invalid, "%{variable} is no source variable"));
-        };
+        // Of a variable that is DebugInfoNone, there is nothing to say.
+        let Some(variable) = self.debug_node(variable) else { return Ok(()) };
         let mut record = DebugRecord::new(variable, DebugValue::Unavailable);
         record.location = self.location;
         let part: Option<Vec<u32>> = indices.iter().map(|&index| self.known(index)).collect();

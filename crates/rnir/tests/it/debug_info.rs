@@ -180,6 +180,15 @@ fn a_member_at_a_place_that_its_source_lacks_is_mended() {
 }
 
 #[test]
+fn a_value_of_no_variable_is_left_out() {
+    let text = rnir::read(&own(SHADER, true)).unwrap().to_string();
+    let unknown = text.replace("DebugLocalVariable \"y\"", "DebugInfoNone \"y\"");
+    let spirv = rnir::write(&rnir::read(unknown.as_bytes()).unwrap(), Form::Spv).unwrap();
+    let seen = changes(&rnir::read(&spirv).unwrap(), &[1, 5, 0, 0]).join("\n");
+    assert!(seen.contains("v = 3") && !seen.contains("y = 3"), "{seen}");
+}
+
+#[test]
 fn a_list_of_references_and_a_long_text_are_described() {
     let text = "#version 460
         #extension GL_EXT_buffer_reference : require
