@@ -4,7 +4,7 @@ use super::generic::OperandSite;
 use super::{Check, Validator, expect_count, expect_shape};
 use crate::print::Item;
 use crate::spv::{AddressingModel, Capability, MemoryModel};
-use crate::{EntryPoint, FunctionId, Modes, Module, Operand, Target, Type, Var};
+use crate::{DebugId, DebugOp, EntryPoint, FunctionId, Modes, Module, Operand, Target, Type, Var};
 
 /// The list that a variable is in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,6 +35,7 @@ impl Validator {
                 .any(|&found| matches!(found, Capability::KERNEL | Capability::ADDRESSES));
         ensure!(!is_kernel, "this is an OpenCL kernel, and not a shader");
         ensure!(!module.has_nul_in_a_name(), "a name cannot hold the character U+0000");
+        module.debug_nodes().try_for_each(|id| debug_node(module, id))?;
         ensure!(
             matches!(module.target.handle_bits, None | Some(32 | 64)),
             "a handle has 32 or 64 bits"
@@ -231,5 +232,22 @@ pub(super) fn runs_alone(module: &Module, id: FunctionId, role: &str) -> Check {
 fn may_be_named(module: &Module, var: Var) -> Check {
     let is_buffer = module.variable(var).mode().may_be(Modes::UBO | Modes::SSBO);
     ensure!(is_buffer, "a decoration can name no variable but a buffer");
+    Ok(())
+}
+
+/// A node must be an instruction that may stand among the declarations, and that no driver runs.
+fn debug_node(module: &Module, id: DebugId) -> Check {
+    match (module.debug_op(id), module.debug_node(id).set.map(|set| module.text(set))) {
+        (Some(op), _) => {
+            let is_code =
+                [DebugOp::LINE, DebugOp::SCOPE, DebugOp::DECLARE, DebugOp::VALUE].contains(&op);
+            ensure!(!is_code && op != DebugOp::SOURCE_CONTINUED, "{op} cannot be a debug node");
+        }
+        (None, Some(set)) => {
+            let is_run = matches!(set, "NonSemantic.DebugPrintf" | "NonSemantic.DebugBreak");
+            ensure!(set.starts_with("NonSemantic.") && !is_run, "{set:?} has no debug nodes");
+        }
+        (None, None) => {}
+    }
     Ok(())
 }

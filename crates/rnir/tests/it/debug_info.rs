@@ -189,6 +189,18 @@ fn a_value_of_no_variable_is_left_out() {
 }
 
 #[test]
+fn a_node_that_spirv_cannot_declare_is_refused() {
+    let text = rnir::read(&own(SHADER, true)).unwrap().to_string();
+    for (good, bad, words) in [
+        ("NonSemantic.Shader.DebugInfo.100", "GLSL.std.450", "has no debug nodes"),
+        ("DebugTypeVector", "DebugLine", "cannot be a debug node"),
+    ] {
+        let error = rnir::read(text.replace(good, bad).as_bytes()).unwrap_err().to_string();
+        assert!(error.contains(words), "{error}");
+    }
+}
+
+#[test]
 fn a_list_of_references_and_a_long_text_are_described() {
     let text = "#version 460
         #extension GL_EXT_buffer_reference : require
